@@ -1,0 +1,98 @@
+"""JSON and JSON Lines."""
+
+import json
+import re
+from collections.abc import Sequence
+
+from beacof._data.header import ID_FIELDS, Header
+from beacof._data.limits import MAX_ROWS, TOO_DEEP, TOO_MANY_ROWS, Pairs, Unreadable, clean_object, listing
+from beacof._data.source import Record, Source, located
+from beacof._errors import InputError
+
+_DECODER = json.JSONDecoder(object_pairs_hook=Pairs)
+_CONTENT = re.compile(r"\S")
+
+
+def read_json(text: str, file: str, required: Sequence[str]) -> Source:
+    documents = _documents(text, file)
+    if len(documents) == 1:
+        items = _unwrap(documents[0][1], file, required)
+        placed = [(f"record {number}", item) for number, item in enumerate(items, 1)]
+    else:
+        placed = [(f"line {line}", item) for line, item in documents]
+    if len(placed) > MAX_ROWS:
+        raise InputError(f"{file}: {TOO_MANY_ROWS}.")
+    headers: dict[tuple[str, ...], Header] = {}
+    records = []
+    for place, item in placed:
+        try:
+            if not isinstance(item, Pairs):
+                raise Unreadable('each record must be an object such as {"id": 1, "text": "…"}')
+            fields = clean_object(item)
+            if (names := tuple(fields)) not in headers:
+                headers[names] = Header.checked(names)
+                headers[names].require(required)
+        except Unreadable as error:
+            raise located(file, place, error) from None
+        cells = zip(headers[names].names, fields.values(), strict=True)
+        records.append(Record(place, headers[names], {k: v for k, v in cells if v is not None and v != ""}))
+    return Source(file, records)
+
+
+def _documents(text: str, file: str) -> list[tuple[int, object]]:
+    """The JSON values that follow one another in a text, each with its first line."""
+    documents: list[tuple[int, object]] = []
+    line, start, end = 1, 0, 0
+    while len(documents) <= MAX_ROWS and (content := _CONTENT.search(text, end)):
+        line += text.count("\n", start, content.start())
+        start = content.start()
+        try:
+            document, end = _DECODER.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            place = f"line {error.lineno}, column {error.colno}"
+            raise located(file, place, f"this is not valid JSON ({_syntax(error)})") from None
+        except RecursionError:
+            raise located(file, f"line {line}", TOO_DEEP) from None
+        except ValueError:
+            raise located(file, f"line {line}", "a number has too many digits") from None
+        documents.append((line, document))
+    return documents
+
+
+def _syntax(error: json.JSONDecodeError) -> str:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :].strip()
+    if not after:
+        return "the file ends too early"
+    if before.endswith(",") and after.startswith(("]", "}")):
+        return "remove the comma before the closing bracket"
+    if after.startswith(("//", "/*", "#")):
+        return "comments are not allowed"
+    if after.startswith(("'", "“", "‘")):
+        return "names and texts need straight double quotes"
+    if error.msg.startswith(("Invalid control", "Unterminated")):
+        return "a quote is not closed, or a text holds a raw tab or line break"
+    return error.msg[0].lower() + error.msg[1:].removesuffix(" at")
+
+
+def _unwrap(document: object, file: str, required: Sequence[str]) -> Sequence[object]:
+    """The records of a document that is a list, an object around a list, or one record."""
+    if not isinstance(document, Pairs):
+        return document if isinstance(document, list) else [document]
+    lists = [(key, v) for key, v in document if type(v) is list and v and isinstance(v[0], Pairs)]
+    if required:
+        fitting = [(key, items) for key, items in lists if _covers(items[0], required)]
+        if not fitting and _covers(document, required):
+            return [document]
+        lists = fitting or lists
+    elif _covers(document, [ID_FIELDS]):
+        return [document]
+    if len(lists) > 1:
+        names = listing([key for key, _ in lists])
+        raise InputError(f"{file}: there are several lists of records ({names}). Keep one in the file.")
+    if lists:
+        return lists[0][1]
+    return [] if all(value == [] for _, value in document) else [document]
+
+
+def _covers(record: Pairs, required: Sequence[str]) -> bool:
+    return not Header(key for key, _ in record).missing(required)
