@@ -88,12 +88,16 @@ def _utf16(data: bytes) -> str | None:
     head = data[:65_536]
     if b"\0" not in head or len(data) % 2:
         return None
-    plain = {
-        codec: len(re.findall(r"[\t\n\r -~]", head.decode(codec, "replace")))
-        for codec in ("utf-16-le", "utf-16-be")
+    if head.count(0) < len(head) / 8 and head.isascii():  # plain text with stray NULs
+        return None
+    readings = {codec: head.decode(codec, "replace") for codec in ("utf-16-le", "utf-16-be")}
+    # Some Chinese characters turn into letters in the wrong byte order, but none into a separator.
+    scores = {
+        codec: (len(re.findall(r'[\t\n\r ,;"]', text)), len(re.findall(r"[\t\n\r -~]", text)))
+        for codec, text in readings.items()
     }
-    best = max(plain, key=plain.__getitem__)
-    return best if plain[best] >= max(2, len(head) // 400, 2 * min(plain.values())) else None
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best][1] >= max(2, len(head) // 400) else None
 
 
 def _legacy(data: bytes, where: str) -> str:
@@ -147,7 +151,7 @@ def _western_run(before: str, run: str, after: str) -> bool:
     """Accented letters sit in Latin words, in the word's case; symbols sit beside words."""
     rest = [c for c in run if c not in _PUNCTUATION]
     letters = "".join(c for c in rest if c not in _SYMBOLS)
-    if len(rest) > 3 or not all(c.isalpha() for c in letters) or ("¡" in run[:-1] and not letters):
+    if len(rest) > 3 or not all(c.isalpha() for c in letters) or re.search("¡[^¡ÁÉÍÓÚ]", run):
         return False
     if not letters:
         return not (before and after and set(rest) & set("¹³¥£¿¡¾¼"))

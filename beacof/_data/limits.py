@@ -46,7 +46,7 @@ def clean_text(text: str) -> str:
     if bad := _UNSTORABLE.search(text):
         kind = "a NUL character" if bad[0] == "\0" else "half of a Unicode character"
         raise Unreadable(f"the text holds {kind} at {quote(text[max(0, bad.start() - 20) :])}; remove it")
-    return text.replace("\r\n", "\n").replace("\r", "\n").strip()
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").strip()
 
 
 def clean(value: object, depth: int = 0) -> Value:

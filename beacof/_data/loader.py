@@ -63,7 +63,7 @@ def _read(path: Path, required: Sequence[str]) -> Source:
     for start, kind in _FOREIGN.items():
         if data.startswith(start):
             raise InputError(f"{file}: this is {kind}. {_FORMATS}")
-    text = decode(data, file)
+    text = _unfenced(decode(data, file))
     if not text or text.isspace():
         raise InputError(f"{file}: the file is empty.")
     if re.match(r"\s*<(?:\?xml|!doctype|html)", text, re.IGNORECASE):
@@ -79,6 +79,13 @@ def _read(path: Path, required: Sequence[str]) -> Source:
             if source.records and (required or len(source.records[0].header.names) > 1):
                 return source
     return read_json(text, file, required)
+
+
+def _unfenced(text: str) -> str:
+    """Data copied from a chat or a README, without the Markdown fence around it. Lines keep their numbers."""
+    if (opening := re.match(r"(\s*)```\w* *(?=\n)", text)) and (body := text.rstrip()).endswith("\n```"):
+        return opening[1] + body[opening.end() : -3]
+    return text
 
 
 def _ids(source: Source) -> list[str]:

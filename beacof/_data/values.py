@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 
 from beacof._data.limits import TOO_DEEP, Pairs, Unreadable, Value, clean, listing, quote
 
+_PLAIN = str.maketrans("−－．，％\u2009\u202f", "--.,%  ")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
 _NUMBERS = {
     mark: re.compile(
@@ -34,7 +35,7 @@ def as_text(value: Value) -> str:
 
 
 def _figure(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).replace("−", "-").removesuffix("%").strip()
+    return text.translate(_PLAIN).removesuffix("%").strip()
 
 
 def decimal_mark(text: str) -> str | None:
@@ -144,6 +145,7 @@ def as_choice(value: Value, options: Mapping[str, str]) -> str:
         lambda key, _: _loose(key) == loose,
         lambda _, option: option == text,
         lambda _, option: _loose(option) == loose,
+        lambda _, option: _loose(option).rstrip(".。") == loose.rstrip(".。"),
         lambda _, option: truth is not None and _TRUTH.get(_loose(option)) is truth,
         lambda key, option: (
             lettered is not None
