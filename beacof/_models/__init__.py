@@ -1,0 +1,1 @@
+"""The model routes, and the retries and limits above them."""

@@ -57,7 +57,10 @@ def _tensors(file: Path) -> Iterator[tuple[str, NDArray[Any]]]:
     for name, entry in json.loads(raw[8:start].tobytes()).items():
         if name != "__metadata__":
             first, last = entry["data_offsets"]
-            yield name, raw[start + first : start + last].view(_STORED_AS[entry["dtype"]]).reshape(entry["shape"])
+            yield (
+                name,
+                raw[start + first : start + last].view(_STORED_AS[entry["dtype"]]).reshape(entry["shape"]),
+            )
 
 
 def _as_float32(stored: NDArray[Any]) -> NDArray[np.float32]:
@@ -95,9 +98,13 @@ def _describe_tokenizer(writer: gguf.GGUFWriter, source: Path, config: dict[str,
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens])
+    writer.add_token_types(
+        [gguf.TokenType.CONTROL if t in special else gguf.TokenType.NORMAL for t in tokens]
+    )
     writer.add_token_merges([m if isinstance(m, str) else " ".join(m) for m in tokenizer["model"]["merges"]])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
-    writer.add_chat_template(json.loads((source / "tokenizer_config.json").read_text("utf-8"))["chat_template"])
+    writer.add_chat_template(
+        json.loads((source / "tokenizer_config.json").read_text("utf-8"))["chat_template"]
+    )

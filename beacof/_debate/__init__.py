@@ -1,0 +1,1 @@
+"""Debates: seats, speeches, the Meta-Agent and the protocols."""

@@ -1,0 +1,34 @@
+"""A seat in a debate."""
+
+from collections.abc import Sequence
+
+import attrs
+from attrs.validators import ge, gt, instance_of, le, matches_re, optional
+
+from beacof._errors import InputError
+
+
+@attrs.frozen
+class Agent:
+    """A participant. Whatever is left as None follows the run's settings."""
+
+    name: str = attrs.field(validator=matches_re(r"\w[\w .'-]{0,59}"))
+    role: str = attrs.field(default="", validator=instance_of(str))
+    """Who the agent is and what it wants, addressed to it: "You are the buyer. Pay as little as you can." """
+    private: str = attrs.field(default="", kw_only=True, validator=instance_of(str))
+    """What this agent alone knows."""
+    model: str | None = attrs.field(default=None, kw_only=True, validator=optional(instance_of(str)))
+    answer: str | None = attrs.field(default=None, kw_only=True)
+    """The option that it is bound to argue for."""
+    prior_mean: float | None = attrs.field(default=None, kw_only=True, validator=optional([ge(0), le(1)]))
+    prior_precision: float | None = attrs.field(default=None, kw_only=True, validator=optional(ge(0)))
+    forgetting: float | None = attrs.field(default=None, kw_only=True, validator=optional([gt(0), le(1)]))
+
+
+def check_seats(agents: Sequence[Agent]) -> None:
+    if not all(isinstance(agent, Agent) for agent in agents):
+        raise InputError('`agents` must be a list such as [Agent("buyer", "You want a low price."), ...].')
+    if not 2 <= len(agents) <= 16:
+        raise InputError(f"A debate needs 2 to 16 agents, not {len(agents)}.")
+    if len({agent.name.casefold() for agent in agents}) != len(agents):
+        raise InputError("Two agents have the same name. Each needs its own.")

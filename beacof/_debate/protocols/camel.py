@@ -1,0 +1,23 @@
+"""Cooperative role play (Li et al. 2023): one side instructs and the other solves."""
+
+from beacof._debate.discussion import Discussion
+from beacof._debate.protocols.interface import Outcome, Protocol, needs_pair
+
+_DONE = "[DONE]"
+
+
+async def _play(discussion: Discussion) -> Outcome:
+    instructor, solver = discussion.agents[:2]
+    for round in discussion.rounds:
+        instruction = "You lead: give your partner one instruction or question that moves the task forward."
+        if round > 1:
+            instruction += f" If nothing is left to do, say so and end with {_DONE}."
+        if _DONE in (await discussion.speak(instructor, round, instruction)).text and round > 1:
+            break
+        await discussion.speak(
+            solver, round, "Carry out your partner's last instruction, and give the result."
+        )
+    return {"answer": discussion.answers()[solver.name]} if discussion.episode.case.options else None
+
+
+CAMEL = Protocol(_play, needs_pair)

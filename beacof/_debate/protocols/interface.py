@@ -1,0 +1,44 @@
+"""What every protocol is."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+import attrs
+
+from beacof._debate.discussion import Discussion
+
+Outcome = Mapping[str, Any] | None
+"""None leaves the decision to the scenario: its judge, or the group's vote."""
+
+
+@attrs.frozen(kw_only=True)
+class Shape:
+    """What a protocol needs to know about a scenario to say whether it applies."""
+
+    answers: bool
+    judged: bool
+    seats: int
+    """0 where the seats depend on the case."""
+    golds: int
+
+
+@attrs.frozen
+class Protocol:
+    play: Callable[[Discussion], Awaitable[Outcome]]
+    refusal: Callable[[Shape], str | None] = lambda shape: None
+    equal_rounds: bool = False
+    """Whether its presence switches early stopping off for every arm."""
+    seatless: bool = False
+    """Whether it does without the scenario's agents, so that no call is spent on seating them."""
+
+
+def needs_answers(shape: Shape) -> str | None:
+    return None if shape.answers else "it counts the agents' answers, and these cases have no options"
+
+
+def needs_decision(shape: Shape) -> str | None:
+    return None if shape.answers or shape.judged else "there is no answer or verdict to give"
+
+
+def needs_pair(shape: Shape) -> str | None:
+    return None if shape.seats in (0, 2) else f"it is for two agents, not {shape.seats}"

@@ -1,0 +1,50 @@
+"""Multi-agent debate (Liang et al. 2023): an affirmative, a negative told to disagree, and a moderator."""
+
+from beacof._debate.discussion import Discussion
+from beacof._debate.protocols.interface import Outcome, Protocol, needs_pair
+from beacof._replies.fields import Field
+from beacof._runs.asking import NoReading
+
+_UNDECIDED = "undecided"
+
+
+async def _play(discussion: Discussion) -> Outcome:
+    episode, (affirmative, negative) = discussion.episode, discussion.agents[:2]
+    options, judged = episode.case.options, discussion._debate.ruling(episode)
+    for round in discussion.rounds:
+        await discussion.speak(affirmative, round, "State your view and defend it.")
+        await discussion.speak(
+            negative, round, "You disagree with the last speaker: give another view, and why."
+        )
+        last = round == discussion.rounds[-1]
+        if judged:
+            question = "Have you heard enough to decide?"
+            if not last and await _moderate(discussion, round, question, {"yes": "yes", "no": "no"}) == "yes":
+                break
+        elif options:
+            question = (
+                "Give the right answer."
+                if last
+                else f"Give the right answer if it is clear, or {_UNDECIDED}."
+            )
+            choices = dict(options) if last else {**options, _UNDECIDED: _UNDECIDED}
+            answer = await _moderate(discussion, round, question, choices)
+            if last or answer in options:
+                return {"answer": answer}
+    return None
+
+
+async def _moderate(discussion: Discussion, round: int, question: str, choices: dict[str, str]) -> str | None:
+    episode, prompt = discussion.episode, discussion.prompt(f"You moderate this debate. {question}")
+    try:
+        fields = {"answer": Field.choice(choices)}
+        said = await episode.ask(
+            prompt, fields, model=episode.judge_model, seat="moderator", step=f"round {round}"
+        )
+    except NoReading as error:
+        episode.note(str(error))
+        return None
+    return str(said["answer"])
+
+
+MAD = Protocol(_play, needs_pair)

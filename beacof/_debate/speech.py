@@ -1,0 +1,133 @@
+"""Getting one speech from one model."""
+
+import contextlib
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import attrs
+
+from beacof._debate.agent import Agent
+from beacof._debate.settings import DebateSettings
+from beacof._models.calls import Reply
+from beacof._replies.fields import Field
+from beacof._replies.parse import read_fields
+from beacof._replies.text import Unreadable, read_speech, repeats, visible
+from beacof._runs.asking import Flawed, NoReading, Prompt
+from beacof._runs.episode import Episode, How
+
+_TOKENS_A_SENTENCE = 60
+_SPEECH_ALONE = Field.group({"speech": Field.text()})
+
+
+def option_text(options: Mapping[str, str], key: str) -> str:
+    return key if options.get(key, key) == key else f"{key} ({options[key]})"
+
+
+def speaking(episode: Episode[DebateSettings], model: str) -> float:
+    """The temperature at which a model speaks."""
+    own = episode.spec(model).temperature
+    return episode.settings.temperature if own is None else own
+
+
+@attrs.frozen(kw_only=True)
+class Speech:
+    """A speech to be asked for."""
+
+    episode: Episode[DebateSettings]
+    agent: Agent
+    others: Sequence[str]
+    round: int
+    prompt: Prompt
+    earlier: Sequence[str]
+    lead_in: str
+    confidence: bool
+    cue: Mapping[str, Any]
+
+    async def get(self) -> dict[str, Any]:
+        """The turn's `text`, with its `answer` and `confidence` where there are any."""
+        episode, model = self.episode, self.agent.model or ""
+        small = episode.embedded(model)
+        sentences = episode.settings.sentences or (2 if small else None)
+        length = {None: f"at most {episode.settings.words} words", 1: "one sentence"}.get(sentences)
+        style = f"Write {length or f'at most {sentences} sentences'}"
+        if not small or not self.prompt.context.isascii():
+            style += ", in the language of the case"
+        prompt = attrs.evolve(self.prompt, instruction=f"{self.prompt.instruction} {style}.")
+        words = 25 * sentences if sentences else episode.settings.words
+        how = How(
+            model=model,
+            seat=self.agent.name,
+            step=f"speech {self.round}",
+            temperature=speaking(episode, model),
+            max_tokens=_TOKENS_A_SENTENCE * sentences + 20 if sentences else 3 * words,
+            cue={**self.cue, "bound": self.agent.answer, "words": words},
+        )
+        if small:
+            return await self._prefilled(prompt, how, sentences)
+        if episode.case.options and (not self.agent.answer or self.confidence):
+            return await self._structured(prompt, how)
+        return {"text": await episode._question(prompt, self._read, how).one(), "answer": self.agent.answer}
+
+    def _read(self, reply: Reply, index: int) -> str:
+        return read_speech(reply.texts[index], self.agent.name, self.others, index in reply.cut)
+
+    async def _structured(self, prompt: Prompt, how: How) -> dict[str, Any]:
+        options = self.episode.case.options
+        fields = {"speech": Field.text("what you say"), "answer": Field.choice(options)}
+        form = Field.group(fields | ({"confidence": Field.number(0, 1)} if self.confidence else {}))
+
+        def read(reply: Reply, index: int) -> dict[str, Any]:
+            try:
+                said = read_fields(reply.texts[index], form, index in reply.cut)
+            except Unreadable as problem:
+                raise Flawed(str(problem), self._salvage(reply, index, problem)) from None
+            text = read_speech(said["speech"], self.agent.name, self.others)
+            return {
+                "text": text,
+                "answer": self.agent.answer or said["answer"],
+                "confidence": said.get("confidence"),
+            }
+
+        said: dict[str, Any] = await self.episode._structured(prompt, form, how, read).one()
+        return said
+
+    def _salvage(self, reply: Reply, index: int, problem: Unreadable) -> dict[str, Any]:
+        """The words of a reply that was not in the form asked for, and its answer if it states one."""
+        text, cut, answer = reply.texts[index], index in reply.cut, self.agent.answer
+        with contextlib.suppress(Unreadable):
+            choice = Field.group({"answer": Field.choice(self.episode.case.options)})
+            answer = answer or read_fields(text, choice, cut)["answer"]
+        if "{" in visible(text):
+            try:
+                text, cut = read_fields(text, _SPEECH_ALONE, cut)["speech"], False
+            except Unreadable:
+                raise problem from None
+        return {"text": read_speech(text, self.agent.name, self.others, cut), "answer": answer}
+
+    async def _prefilled(self, prompt: Prompt, how: How, sentences: int | None) -> dict[str, Any]:
+        """Small models keep to their part better when the answer is read first and the speech is begun."""
+        episode, said, lead_in = self.episode, {"answer": self.agent.answer}, self.lead_in
+        if episode.case.options and not self.agent.answer:
+            with contextlib.suppress(NoReading):
+                said = await self._answer(prompt, how)
+        if said["answer"]:
+            lead_in = lead_in.replace("{answer}", option_text(episode.case.options, said["answer"]))
+
+        def read(reply: Reply, index: int) -> str:
+            text = self._read(reply, index)
+            if repeats(text.removeprefix(lead_in), self.earlier):
+                raise Flawed("it repeated an earlier speech", text)
+            return text
+
+        lead_in = "" if "{answer}" in lead_in else lead_in
+        return said | {
+            "text": await episode._question(prompt, read, how, prefill=lead_in, sentences=sentences).one()
+        }
+
+    async def _answer(self, prompt: Prompt, how: How) -> dict[str, Any]:
+        labels, step = list(self.episode.case.options), f"answer {self.round}"
+        odds = await self.episode._probe(prompt, labels, {**how, "step": step}, "My answer:").one()
+        best, heat = max(odds.values()), max(how["temperature"], 0.01)
+        weights = [(odds[label] / best) ** (1 / heat) for label in labels]
+        answer = self.episode.rng(self.agent.name, step).choices(labels, weights)[0]
+        return {"answer": answer, "confidence": odds[answer] / sum(odds.values())}

@@ -1,0 +1,96 @@
+"""What goes to a model, what comes back, and the ways a call can fail."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any, Protocol
+
+import attrs
+
+from beacof._errors import ModelError
+
+
+@attrs.frozen(kw_only=True)
+class Request:
+    """One chat request. A model of your own is an async function from this to a `Reply` or a string."""
+
+    messages: tuple[Mapping[str, str], ...]
+    """With the keys `role` and `content`."""
+    temperature: float = 0.0
+    max_tokens: int = 256
+    seed: int = 0
+    n: int = 1
+    """How many samples are wanted. Return fewer, and the rest are asked for one by one."""
+    schema: Mapping[str, Any] | None = None
+    """The JSON schema of the reply, when it must be JSON."""
+    logprobs: bool = False
+    """Whether `Reply.first_token` is wanted."""
+    prefill: str = ""
+    """How the reply begins. Only the embedded model is given one."""
+    sentences: int | None = None
+    """The most sentences that a speech may have."""
+
+
+def _encodable(texts: Any) -> tuple[str, ...]:
+    return tuple(
+        text.encode("utf-8", "replace").decode() for text in ([texts] if isinstance(texts, str) else texts)
+    )
+
+
+@attrs.frozen
+class Reply:
+    """A model's samples, with what they used."""
+
+    texts: tuple[str, ...] = attrs.field(converter=_encodable)
+    cut: tuple[int, ...] = attrs.field(default=(), kw_only=True)
+    """The positions in `texts` of those that ended at the token limit."""
+    first_token: Mapping[str, float] | None = attrs.field(default=None, kw_only=True)
+    """The likeliest first tokens, with their probabilities."""
+    prompt_tokens: int = attrs.field(default=0, kw_only=True)
+    completion_tokens: int = attrs.field(default=0, kw_only=True)
+    cached_tokens: int = attrs.field(default=0, kw_only=True)
+    notes: tuple[str, ...] = attrs.field(default=(), kw_only=True)
+    """What the route had to change, such as a dropped seed."""
+
+
+Model = Callable[[Request], Awaitable[Reply | str]]
+
+
+@attrs.frozen
+class Cue:
+    """The side channel to `synthetic`. It travels beside the request, and no other route reads it."""
+
+    truth: Any = None
+    hints: Mapping[str, Any] = attrs.field(factory=dict)
+
+
+class Route(Protocol):
+    """One way to reach one model on one server. It makes one attempt, and neither retries nor records."""
+
+    async def start(self) -> None: ...
+    async def send(self, request: Request, cue: Cue) -> Reply: ...
+    async def close(self) -> None: ...
+
+
+class Transient(Exception):
+    """A failure that another attempt may not meet."""
+
+    def __init__(self, cause: str, *, throttled: bool = False, retry_after: float | None = None) -> None:
+        super().__init__(cause)
+        self.throttled = throttled
+        self.retry_after = retry_after
+
+
+class Unreachable(Transient):
+    """Nothing is listening at the server's address."""
+
+
+class Rejected(ModelError):
+    """The server refused this request, and would again."""
+
+
+class TooLong(Rejected):
+    """The prompt does not fit the model's context."""
+
+
+def rough_tokens(text: str) -> int:
+    """About how many tokens a text is, without a tokenizer."""
+    return len(text.encode("utf-8", "replace")) // 4 + 1

@@ -1,0 +1,75 @@
+"""The direct route: `/chat/completions` over aiohttp, for vLLM, llama-server and the like."""
+
+import os
+from typing import Any
+
+import aiohttp
+import orjson
+
+from beacof._errors import InputError
+from beacof._models import wire
+from beacof._models.calls import Cue, Reply, Request, Transient, Unreachable
+from beacof._models.spec import ModelSpec, redact
+
+_CONNECT_SECONDS = 5
+
+
+class Direct:
+    def __init__(self, name: str, spec: ModelSpec, address: str) -> None:
+        provider, _, self._model = name.partition("/")
+        self._name, self._spec = name, spec
+        self._url = address.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        self._headers = {"Content-Type": "application/json"}
+        variable = spec.api_key_env or f"{provider.upper()}_API_KEY"
+        if key := os.environ.get(variable, "").strip():
+            if not (key.isascii() and key.isprintable()):
+                raise InputError(f"The key in {variable} has a line break or another stray character.")
+            self._headers["Authorization"] = f"Bearer {key}"
+        self._dialect = wire.Dialect()
+
+    async def start(self) -> None:
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),  # the throttle above this route sets the limit
+            timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            headers=self._headers,
+        )
+
+    async def send(self, request: Request, cue: Cue) -> Reply:
+        body = wire.body_of(request, self._spec)
+        body["model"] = self._model
+        return await self._dialect.send(request, body, self._post)
+
+    async def _post(self, body: wire.Body) -> Any:
+        try:
+            async with self._session.post(
+                self._url, data=orjson.dumps(body), allow_redirects=False
+            ) as response:
+                content = await response.read()
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            raise Unreachable(redact(str(error), self._spec)) from None
+        except (aiohttp.ClientError, OSError) as error:
+            raise Transient(redact(f"{type(error).__name__}: {error}", self._spec)) from None
+        try:
+            data = orjson.loads(content)
+        except orjson.JSONDecodeError:
+            data = None
+        error_body = data.get("error") if isinstance(data, dict) else None
+        if response.status == 200 and not error_body:
+            return data
+        status = response.status
+        if status == 200:  # some gateways put the real status inside the body
+            code = error_body.get("code") if isinstance(error_body, dict) else None
+            status = code if isinstance(code, int) and code >= 400 else 502
+        said = _wording(error_body) or content[:4000].decode("utf-8", "replace")
+        raise wire.failure(self._name, status, redact(said, self._spec), response.headers)
+
+    async def close(self) -> None:
+        await self._session.close()
+
+
+def _wording(error: Any) -> str:
+    if not isinstance(error, dict):
+        return str(error or "")
+    parts = (error.get(key) for key in ("code", "type", "message"))
+    return ": ".join(dict.fromkeys(part for part in parts if isinstance(part, str)))

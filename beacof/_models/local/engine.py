@@ -1,0 +1,108 @@
+"""The embedded route: a llama.cpp server object, called in a worker thread."""
+
+import os
+import platform
+import secrets
+import threading
+from pathlib import Path
+from typing import Any
+
+import anyio.to_thread
+import attrs
+
+from beacof._errors import StopRun
+from beacof._models import wire
+from beacof._models.calls import Cue, Rejected, Reply, Request, TooLong
+from beacof._models.local.weights import Status, locate, source_of
+from beacof._models.spec import ModelSpec
+
+_SLOTS = 10
+_CORES = threading.Lock()  # one model computes at a time, on every core
+_SENTENCE = r"""
+sentence ::= ([^.!?。！？\n] | [0-9] "." [0-9] | ("Mr" | "Mrs" | "Ms" | "Dr" | "St") ".")+ [.!?。！？] ["”]?
+"""
+
+
+class Embedded:
+    def __init__(self, name: str, spec: ModelSpec, status: Status) -> None:
+        self._name, self._spec, self._status = name, spec, status
+        self._source = source_of(name)
+        self._server: Any = None
+
+    async def start(self) -> None:
+        await anyio.to_thread.run_sync(self._load, abandon_on_cancel=True)
+
+    def _load(self) -> None:
+        self._llama = llama = _import_llama()
+        path = locate(self._source, self._status)
+        params = llama.CommonParams()
+        params.model.path = str(path)
+        params.n_ctx, params.n_parallel, params.kv_unified = self._spec.context, _SLOTS, True
+        params.cache_ram_mib, params.warmup, params.verbosity = 512, False, 0
+        params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _cores()
+        if all(
+            device["type"] == llama.ggml_backend_dev_type.GGML_BACKEND_DEVICE_TYPE_CPU
+            for device in llama.get_device_info()
+        ):
+            # On a CPU, prompts are read about a tenth faster without it.
+            params.flash_attn_type = llama.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+        # The server object opens a loopback port that nothing here uses, so it is locked.
+        params.api_keys = [secrets.token_urlsafe(32)]
+        params.ui, params.endpoint_slots, params.offline = False, False, True
+        try:
+            self._server = llama.Server(params)
+        except RuntimeError as error:
+            raise StopRun(f"llama.cpp could not load {path} ({error}). Is it a whole GGUF file?") from None
+
+    async def send(self, request: Request, cue: Cue) -> Reply:
+        return await anyio.to_thread.run_sync(self._complete, request, abandon_on_cancel=True)
+
+    def _complete(self, request: Request) -> Reply:
+        with _CORES:
+            data = self._server.handle_chat_completions(self._body(request))
+        if error := data.get("error"):
+            kind = TooLong if error.get("type") == "exceed_context_size_error" else Rejected
+            raise kind(f"{self._name} could not answer: {error.get('message')}.")
+        reply = wire.reply_of(data, request)
+        if len(reply.texts) > 1:  # llama.cpp's usage counts the first sample alone
+            written = sum(
+                len((choice.get("logprobs") or {}).get("content", ())) for choice in data["choices"]
+            )
+            return attrs.evolve(reply, completion_tokens=written)
+        return reply
+
+    def _body(self, request: Request) -> wire.Body:
+        body = {"top_k": 0, "top_p": 1.0, "min_p": 0.0} | wire.body_of(request, self._spec)
+        if request.n > 1:
+            body |= {"n": min(request.n, _SLOTS), "logprobs": True, "top_logprobs": 1}
+        if request.prefill:
+            body["messages"].append({"role": "assistant", "content": request.prefill})
+        if request.schema:  # unlike response_format, a grammar keeps numbers within their bounds
+            del body["response_format"]
+            body["grammar"] = self._llama.json_schema_to_grammar(dict(request.schema))
+        elif request.sentences:
+            body["grammar"] = f"root ::= sentence{{1,{request.sentences}}}{_SENTENCE}"
+            # Small models copy whole speeches from the transcript; this penalises long copied runs.
+            body |= {"dry_multiplier": 0.8, "dry_allowed_length": 5, "dry_penalty_last_n": self._spec.context}
+        return body
+
+    async def close(self) -> None:
+        self._server = None
+
+
+def _cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable if usable <= 4 else max(4, usable // 2)  # past a few, half are usually hyperthreads
+
+
+def _import_llama() -> Any:
+    processor = Path("/proc/cpuinfo")
+    if platform.machine() == "x86_64" and processor.exists() and "avx2" not in processor.read_text():
+        raise StopRun("The embedded model needs a processor with AVX2. Use a server: see --api-base.")
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")  # spinning threads collapse on a busy machine
+    try:
+        import xllamacpp
+    except ImportError as error:
+        remedy = "Install libgomp1 with your system's package manager." if "libgomp" in str(error) else ""
+        raise StopRun(f"The embedded model could not start ({error}). {remedy}".strip()) from None
+    return xllamacpp

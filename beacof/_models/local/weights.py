@@ -1,0 +1,108 @@
+"""Finding the GGUF file for a `local/…` name, downloading and converting it on first use."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+import filelock
+import platformdirs
+
+from beacof._errors import InputError, StopRun
+
+DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+Status = Callable[[str], None]
+_PREFERRED = ("q8_0", "q6_k", "q5_k_m", "q4_k_m", "q4_0")
+_SHARD = re.compile(r"-\d{5}-of-\d{5}")
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("BEACOF_CACHE") or platformdirs.user_cache_dir("beacof"))
+
+
+def source_of(name: str) -> str:
+    """The file or repository that a name stands for."""
+    source = name.partition("/")[2] or DEFAULT
+    if source.endswith(".gguf"):
+        if not Path(source).expanduser().is_file():
+            raise InputError(f"There is no model file at {source}. An absolute path is written local//PATH.")
+    elif not re.fullmatch(r"[\w.-]+/[\w.-]+(:[\w.-]+)?", source):
+        raise InputError(f"'{name}' is not a model. Use local, local/OWNER/REPOSITORY or local/FILE.gguf.")
+    return source
+
+
+def locate(source: str, status: Status) -> Path:
+    """The model's file. Once it is cached, no request is made."""
+    if source.endswith(".gguf"):
+        return Path(source).expanduser()
+    folder = cache_folder() / "models"
+    stem = source.replace("/", "--").replace(":", "--")
+    converted, pointer = folder / f"{stem}.q8_0.gguf", folder / f"{stem}.path"
+
+    def cached() -> Path | None:
+        path = Path(pointer.read_text("utf-8")) if pointer.exists() else converted
+        return path if path.is_file() else None
+
+    try:
+        if path := cached():
+            return path
+        folder.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(folder / f"{stem}.lock"):
+            if path := cached():
+                return path
+            path = _download(source, converted, status)
+            if path != converted:
+                pointer.write_text(str(path), "utf-8")
+            return path
+    except StopRun:
+        raise
+    except Exception as error:  # the hub's client raises many unrelated types
+        cause = " ".join(str(error).split())[:200]
+        raise StopRun(
+            f"Could not get {source} ({cause}). Check the name, the network and the disk."
+        ) from error
+
+
+def _download(source: str, converted: Path, status: Status) -> Path:
+    import huggingface_hub as hub
+
+    from beacof._models.local.convert import check_convertible, convert
+
+    repo, _, quantisation = source.partition(":")
+    files = hub.list_repo_files(repo)
+    if wanted := choose_gguf(files, quantisation):
+        convertible = False
+    else:
+        check_convertible(repo, json.loads(Path(hub.hf_hub_download(repo, "config.json")).read_text("utf-8")))
+        weights = [file for file in files if file.endswith(".safetensors") and "/" not in file]
+        wanted, convertible = [*weights, "config.json", "tokenizer.json", "tokenizer_config.json"], True
+    size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(repo, file)).size or 0 for file in wanted)
+    status(f"First use of {repo}: downloading {size / 1e9:.1f} GB from huggingface.co.")
+    paths = [Path(hub.hf_hub_download(repo, file)) for file in wanted]
+    if not convertible:
+        return paths[0]
+
+    def progress(done: int, total: int) -> None:
+        if done == 1 or 5 * done // total > 5 * (done - 1) // total:
+            status(f"Converting to {converted.name}: {done / total:.0%}")
+
+    partial = converted.with_suffix(".partial")
+    try:
+        convert(paths[0].parent, partial, progress)
+        with partial.open("r+b") as file:
+            os.fsync(file.fileno())
+        return partial.replace(converted)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def choose_gguf(files: list[str], quantisation: str = "") -> list[str]:
+    """The shards of one quantisation among a repository's files; none if it has no GGUF."""
+    models = sorted(file for file in files if file.endswith(".gguf") and "mmproj" not in file)
+    for tag in (quantisation.lower(),) if quantisation else (*_PREFERRED, ""):
+        if first := next((file for file in models if tag in file.lower()), None):
+            return [file for file in models if _SHARD.sub("", file) == _SHARD.sub("", first)]
+    if quantisation:
+        raise StopRun(f"The repository has no GGUF file marked {quantisation}.")
+    return []

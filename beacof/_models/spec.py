@@ -1,0 +1,61 @@
+"""A model's settings, as `--config` gives them."""
+
+import os
+import re
+from urllib.parse import urlsplit
+
+import attrs
+from attrs.validators import ge, gt, le, optional
+
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+OPERATIONAL = ("api_base", "api_key_env", "concurrency", "requests_per_minute", "tokens_per_minute")
+"""Settings that change how a model is reached, not what it says."""
+
+
+@attrs.frozen(kw_only=True)
+class Price:
+    """Per million tokens."""
+
+    input: float = attrs.field(validator=ge(0))
+    output: float = attrs.field(validator=ge(0))
+
+    def of(self, prompt_tokens: int, completion_tokens: int) -> float:
+        return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
+
+
+@attrs.frozen(kw_only=True)
+class ModelSpec:
+    api_base: tuple[str, ...] = ()
+    api_key_env: str | None = None
+    temperature: float | None = attrs.field(default=None, validator=optional([ge(0), le(2)]))
+    top_p: float | None = attrs.field(default=None, validator=optional([gt(0), le(1)]))
+    max_tokens: int | None = attrs.field(default=None, validator=optional(gt(0)))
+    context: int = attrs.field(default=8192, validator=ge(256))
+    concurrency: int | None = attrs.field(default=None, validator=optional(gt(0)))
+    requests_per_minute: float | None = attrs.field(default=None, validator=optional(gt(0)))
+    tokens_per_minute: float | None = attrs.field(default=None, validator=optional(gt(0)))
+    price: Price | None = None
+    family: str | None = None
+    size: float | None = attrs.field(default=None, validator=optional(gt(0)))
+
+
+def address_problem(url: str) -> str | None:
+    """Why a server address cannot be used. Addresses are stored, so they may hold no secret."""
+    try:
+        parts = urlsplit(url)
+        parts.port  # noqa: B018  (raises for a bad port)
+    except ValueError:
+        return "is not a valid URL"
+    if parts.username or parts.password or parts.query:
+        return "may not hold credentials or a query; put the key in the environment"
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        return "must start with http:// or https://, as in http://localhost:8000/v1"
+    return None
+
+
+def redact(text: str, spec: ModelSpec) -> str:
+    """A provider's message, shortened, without any key that it may echo."""
+    for name, value in os.environ.items():
+        if value.strip() and (name == spec.api_key_env or (len(value) >= 8 and _SECRET_NAME.search(name))):
+            text = text.replace(value.strip(), "[key]")
+    return " ".join(text.split())[:300].encode("utf-8", "replace").decode()

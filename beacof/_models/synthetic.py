@@ -1,0 +1,154 @@
+"""A seeded statistical stand-in for a model. Its rules are set out in docs/models.md."""
+
+import random
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import parse_qsl
+
+import anyio.lowlevel
+import attrs
+import orjson
+
+from beacof._errors import InputError, unknown
+from beacof._models.calls import Cue, Reply, Request, rough_tokens
+from beacof._seeds import generator
+
+NOTICE = "No language model ran: `synthetic` is a statistical stand-in, and says nothing about real models."
+_OPENNESS = {"cooperate": 1.5, "coopete": 0.75, "compete": 0.25}
+_STRENGTH = re.compile(r"strength (\d\.\d\d)")
+
+
+@attrs.frozen
+class Traits:
+    accuracy: float = 0.7
+    susceptibility: float = 0.4
+    certainty: float = 0.7
+    noise: float = 0.2
+
+    @classmethod
+    def of(cls, name: str) -> "Traits":
+        traits = {}
+        for key, text in parse_qsl(name.partition("?")[2], keep_blank_values=True):
+            if key not in attrs.fields_dict(cls):
+                raise unknown("synthetic trait", key, attrs.fields_dict(cls))
+            if not re.fullmatch(r"\d*\.?\d+", text) or float(text) > 1:
+                raise InputError(f"The synthetic trait {key} must be a number from 0 to 1, not '{text}'.")
+            traits[key] = float(text)
+        return cls(**traits)
+
+
+class Synthetic:
+    def __init__(self, name: str, *, wordy: bool = False) -> None:
+        """A `wordy` stand-in pads its text to a real reply's length, for estimates of cost."""
+        self._name, self._wordy = name, wordy
+        self._traits = Traits.of(name) if name.startswith("synthetic") else Traits()
+
+    async def start(self) -> None:
+        """There is nothing to open."""
+
+    async def send(self, request: Request, cue: Cue) -> Reply:
+        await anyio.lowlevel.checkpoint()
+        padding = " And so on." * (cue.hints.get("words", 30) // 2) if self._wordy else ""
+        draw = _Draw(self._traits, cue, generator(self._name.partition("?")[0], request.seed), padding)
+        first = draw.odds(cue.hints["labels"], draw.truth("answer")) if request.logprobs else None
+        if first:
+            texts = [max(first, key=first.__getitem__)]
+        elif request.schema:
+            texts = [orjson.dumps(draw.value(request.schema, ())).decode() for _ in range(request.n)]
+        else:
+            texts = [draw.speech(None) for _ in range(request.n)]
+        prompt = sum(rough_tokens(message["content"]) for message in request.messages)
+        completion = sum(map(rough_tokens, texts))
+        return Reply(texts, first_token=first, prompt_tokens=prompt, completion_tokens=completion)
+
+    async def close(self) -> None:
+        """There is nothing to close."""
+
+
+class _Draw:
+    """The random choices behind one request."""
+
+    def __init__(self, traits: Traits, cue: Cue, rng: random.Random, padding: str) -> None:
+        self.traits, self.cue, self.hints, self.rng, self.padding = traits, cue, cue.hints, rng, padding
+        # The chance of being right on this request; over many requests its mean is `accuracy`.
+        self.knows = float(rng.random() < traits.accuracy)
+        if 0 < traits.accuracy < 1 and rng.random() >= traits.certainty:
+            self.knows = rng.betavariate(3 * traits.accuracy, 3 * (1 - traits.accuracy))
+        self.luck = rng.random()
+
+    def truth(self, field: str) -> Any:
+        return self.cue.truth.get(field) if isinstance(self.cue.truth, Mapping) else self.cue.truth
+
+    def value(self, schema: Mapping[str, Any], path: tuple[str, ...]) -> Any:
+        truth = self.truth(path[0]) if len(path) == 1 else None
+        if "enum" in schema:
+            odds = self.odds(schema["enum"], truth)
+            return self.rng.choices(list(odds), list(odds.values()))[0]
+        if schema["type"] == "object":
+            values = {name: self.value(part, (*path, name)) for name, part in schema["properties"].items()}
+            if "speech" in values:
+                values["speech"] = self.speech(values.get("answer"))
+            return values
+        if schema["type"] in ("number", "integer"):
+            return self.number(schema, path, truth)
+        if (
+            isinstance(truth, list if schema["type"] == "array" else str)
+            and self.rng.random() < self.traits.accuracy
+        ):
+            if "enum" not in schema.get("items", ()) or set(truth) <= set(schema["items"]["enum"]):
+                return truth
+        if schema["type"] == "array":
+            return [self.value(schema["items"], (*path, "item"))]
+        return f"[synthetic] Placeholder {self.rng.randrange(10**6)}.{self.padding}"
+
+    def number(self, schema: Mapping[str, Any], path: tuple[str, ...], truth: Any) -> float:
+        low, high = schema["minimum"], schema["maximum"]
+        if "speech" in self.hints:
+            return round(self.appraisal(), 4) if path[0] == "scores" else 0.8
+        if path[-2:-1] == ("payoffs",):
+            return round(self.rng.uniform(4, 7), 2)
+        if path[-2:-1] == ("forecast",):
+            return round(self.rng.uniform(0.1, 0.6), 2)
+        if type(truth) in (int, float) and low <= truth <= high and self.rng.random() < self.traits.accuracy:
+            return float(truth)
+        drawn = self.rng.uniform(low, high)
+        return round(drawn) if schema["type"] == "integer" else min(max(round(drawn, 4), low), high)
+
+    def odds(self, labels: list[str], truth: Any) -> dict[str, float]:
+        """How likely each label is: its own view, pulled towards its peers' by its susceptibility."""
+        if "speech" in self.hints:
+            yes = self.appraisal()
+            return dict(zip(labels, (yes, 1 - yes), strict=True))
+        if not (own := self.hints.get("own")):
+            if truth in labels and len(labels) > 1:
+                wrong = [label for label in labels if label != truth]
+                own = {truth: self.knows, wrong[int(self.luck * len(wrong))]: 1 - self.knows}
+            else:
+                own = {label: self.rng.uniform(0.2, 1) for label in labels}
+        own, peers = _shares(own, labels), self.hints.get("peers")
+        if not peers or not any(peers.get(label) for label in labels):
+            return own
+        pull = min(1.0, self.traits.susceptibility * _OPENNESS.get(self.hints.get("strategy", ""), 1.0))
+        peers = _shares(peers, labels)
+        return {label: (1 - pull) * own[label] + pull * peers[label] for label in labels}
+
+    def speech(self, answer: str | None) -> str:
+        """A speech states its own strength, which is all that a synthetic evaluator reads."""
+        answer, truth = self.hints.get("bound") or answer, self.truth("answer")
+        if answer is None or truth is None:
+            strength = self.rng.uniform(0.25, 0.85)
+        else:
+            typical = 0.7 if answer == truth else 0.25 if self.hints.get("bound") else 0.6
+            strength = typical + self.rng.uniform(-0.15, 0.15)
+        return f"[synthetic] Argument {self.rng.randrange(10**6)} has strength {strength:.2f}.{self.padding}"
+
+    def appraisal(self) -> float:
+        stated = _STRENGTH.search(self.hints["speech"])
+        noise = self.traits.noise if stated else 1.0
+        return (1 - noise) * (float(stated[1]) if stated else 0) + noise * (self.luck + self.rng.random()) / 2
+
+
+def _shares(weights: Mapping[str, float], labels: list[str]) -> dict[str, float]:
+    total = sum(weights.get(label, 0.0) for label in labels)
+    return {label: weights.get(label, 0.0) / total if total else 1 / len(labels) for label in labels}

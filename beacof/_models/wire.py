@@ -1,0 +1,162 @@
+"""The chat-completions format, which all three real routes speak."""
+
+import email.utils
+import json
+import math
+import re
+import time
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from beacof._errors import StopRun
+from beacof._models.calls import Rejected, Reply, Request, TooLong, Transient, rough_tokens
+from beacof._models.spec import ModelSpec
+
+Body = dict[str, Any]
+_QUOTA = re.compile(
+    r"insufficient.(quota|balance|credit|funds)|exceeded your current quota|credit balance", re.I
+)
+_BAD_KEY = re.compile(
+    r"api.?key.{0,20}(not valid|invalid|must be set)|(invalid|missing).{0,20}api.?key", re.I
+)
+_NO_MODEL = re.compile(r"model.{0,80}(not.found|not exist)|(unknown|invalid|no such) model", re.I)
+_TOO_LONG = re.compile(
+    r"context.?(length|size|window)|prompt is too long|maximum model length|input length", re.I
+)
+_OPTIONAL = {
+    "response_format": re.compile(r"response.format|schema|structured output|grammar", re.I),
+    "n": re.compile(r"(?<![\w\\])n\b|n_cmpl|one completion choice"),
+    "seed": re.compile(r"\bseed\b"),
+    "max_tokens": re.compile(r"max_completion_tokens"),
+    "temperature": re.compile(r"temperature.{0,80}(support|deprecated)|support.{0,40}temperature", re.I),
+}
+
+
+def body_of(request: Request, spec: ModelSpec) -> Body:
+    body: Body = {
+        "messages": list(request.messages),
+        "temperature": request.temperature,
+        "max_tokens": request.max_tokens,
+        "seed": request.seed,
+    }
+    if spec.top_p is not None:
+        body["top_p"] = spec.top_p
+    if request.n > 1:
+        body["n"] = request.n
+    if request.logprobs:
+        body |= {"logprobs": True, "top_logprobs": 20}
+    if request.schema:
+        form = {"name": "reply", "strict": True, "schema": request.schema}
+        body["response_format"] = {"type": "json_schema", "json_schema": form}
+    return body
+
+
+class Dialect:
+    """Learns which optional parameters a server refuses, and does without them from then on."""
+
+    def __init__(self) -> None:
+        self.refused: set[str] = set()
+
+    async def send(self, request: Request, body: Body, post: Callable[[Body], Awaitable[Any]]) -> Reply:
+        while True:
+            dropped = sorted(self.refused & body.keys())
+            try:
+                return reply_of(await post(_without(body, dropped)), request, _notes(dropped))
+            except TooLong:
+                raise
+            except Rejected as error:
+                if request.logprobs and "logprobs" in str(error):
+                    raise no_logprobs() from None
+                left = (name for name in _OPTIONAL if name in body and name not in dropped)
+                if not (blamed := next((name for name in left if _OPTIONAL[name].search(str(error))), None)):
+                    raise
+                self.refused.add(blamed)
+
+
+def _without(body: Body, dropped: list[str]) -> Body:
+    if not dropped:
+        return body
+    kept = {name: value for name, value in body.items() if name not in dropped}
+    if "max_tokens" in dropped:
+        kept["max_completion_tokens"] = body["max_tokens"]
+    if "response_format" in dropped:
+        *earlier, last = body["messages"]
+        schema = json.dumps(body["response_format"]["json_schema"]["schema"], ensure_ascii=False)
+        kept["messages"] = [*earlier, {**last, "content": f"{last['content']}\nJSON schema: {schema}"}]
+    return kept
+
+
+def _notes(dropped: list[str]) -> tuple[str, ...]:
+    return tuple(f"takes no {name}, so none was sent" for name in dropped if name in ("seed", "temperature"))
+
+
+def no_logprobs() -> StopRun:
+    return StopRun(
+        "This model gives no token probabilities, which reader=probe and estimator=logprob need. "
+        "Start a run with the default reader and estimator, or use vLLM or llama-server."
+    )
+
+
+def reply_of(data: Any, request: Request, notes: tuple[str, ...] = ()) -> Reply:
+    try:
+        choices = data["choices"]
+        texts = [_content(choice["message"].get("content")) for choice in choices]
+        tokens = (choices[0].get("logprobs") or {}).get("content") if request.logprobs else None
+        first: dict[str, float] | None = None
+        if tokens:
+            first = {}
+            for entry in tokens[0]["top_logprobs"]:
+                first[entry["token"]] = first.get(entry["token"], 0.0) + math.exp(min(entry["logprob"], 0.0))
+        usage = data.get("usage") or {}
+        if usage.get("prompt_tokens") is None or usage.get("completion_tokens") is None:
+            prompt = sum(rough_tokens(message["content"]) for message in request.messages)
+            usage = {"prompt_tokens": prompt, "completion_tokens": sum(map(rough_tokens, texts))}
+            notes += ("reported no usage, so its tokens are estimated from the text",)
+        if not texts:
+            raise Transient("the server's reply had no choices")
+        return Reply(
+            texts,
+            cut=tuple(i for i, choice in enumerate(choices) if choice.get("finish_reason") == "length"),
+            first_token=first,
+            prompt_tokens=int(usage["prompt_tokens"]),
+            completion_tokens=int(usage["completion_tokens"]),
+            cached_tokens=int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
+            notes=notes,
+        )
+    except (LookupError, TypeError, AttributeError, ValueError):
+        raise Transient("the server's reply was not a chat completion") from None
+
+
+def _content(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part.get("type") == "text")
+    return content or ""
+
+
+def failure(model: str, status: int, message: str, headers: Mapping[str, str]) -> Exception:
+    """What an HTTP error means: stop the run, try again, or fail this one request."""
+    said = f"HTTP {status}: {message}"
+    if status == 402 or _QUOTA.search(message):
+        return StopRun(f"The quota for {model} is used up ({said}). Add credit, then resume.")
+    if status in (401, 403) or _BAD_KEY.search(message):
+        return StopRun(f"The server refused the API key for {model} ({said}). Set a valid key, then resume.")
+    if status in (404, 405) or 300 <= status < 400 or (status != 429 and _NO_MODEL.search(message)):
+        return StopRun(
+            f"The server does not know {model} ({said}). Check the model's name, and --api-base, "
+            "which usually ends in /v1."
+        )
+    if status == 413 or (status != 429 and _TOO_LONG.search(message)):
+        return TooLong(f"The prompt is too long for {model} ({said}).")
+    if status in (408, 409, 425, 429) or status >= 500:
+        return Transient(said, throttled=status == 429, retry_after=_retry_after(headers))
+    return Rejected(f"{model} refused a request ({said}).")
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    value = headers.get("retry-after") or ""
+    try:
+        seconds = float(value)
+    except ValueError:
+        date = email.utils.parsedate_tz(value)
+        seconds = email.utils.mktime_tz(date) - time.time() if date else math.nan
+    return max(seconds, 0.0) if math.isfinite(seconds) else None

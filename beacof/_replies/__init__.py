@@ -1,0 +1,1 @@
+"""Reading what models write, without guessing."""

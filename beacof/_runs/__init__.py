@@ -1,0 +1,1 @@
+"""Planning, playing, storing and reading runs."""

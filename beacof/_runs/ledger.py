@@ -1,0 +1,94 @@
+"""The one place where calls are cleared against the caps and replies are stored."""
+
+from typing import Protocol
+
+import anyio
+
+from beacof._errors import StopRun
+from beacof._models.calls import Reply
+from beacof._runs.plan import Operation
+from beacof._runs.store import Call, Key, Place, Store
+from beacof._runs.watcher import Watcher
+
+Stored = dict[Place, tuple[Reply, float | None]]
+
+
+class CapReached(StopRun):
+    """The run has used what `--max-calls` or `--max-cost` allows."""
+
+
+class Books(Protocol):
+    """The ledger as an episode sees it, in this process or from a worker."""
+
+    async def recall(self, key: Key) -> Stored: ...
+    async def admit(self, most: float) -> None: ...
+    async def release(self, most: float) -> None: ...
+    async def commit(self, most: float, call: Call) -> None: ...
+    def replayed(self) -> None: ...
+    def halt(self, cause: StopRun) -> None: ...
+
+
+class Ledger:
+    def __init__(self, store: Store, operation: Operation, watcher: Watcher) -> None:
+        self._store, self._caps, self._watcher = store, operation, watcher
+        self.usage = store.usage()
+        self.replays: int = store.get("replayed", 0)
+        self.stopped: StopRun | None = None
+        self.halted = anyio.Event()
+        self._in_flight, self._reserved = 0, 0.0
+        self._settled: anyio.Event | None = None
+
+    async def recall(self, key: Key) -> Stored:
+        return self._store.replies(key)
+
+    async def admit(self, most: float) -> None:
+        """Reserve one call costing at most `most`. A call in flight may fail or cost less, so it is awaited."""
+        while not self.stopped and (cap := self._exceeded(most)):
+            if self._in_flight:
+                await self._next_settlement()
+            else:
+                self.halt(CapReached(f"The run has reached {cap}. Resume it with a higher cap."))
+        if self.stopped:
+            raise type(self.stopped)(str(self.stopped))
+        self._in_flight += 1
+        self._reserved += most
+
+    def _exceeded(self, most: float) -> str | None:
+        calls, cost = self._caps.max_calls, self._caps.max_cost
+        if calls is not None and self.usage.calls + self._in_flight >= calls:
+            return f"--max-calls {calls}"
+        if cost is not None and (self.usage.cost or 0.0) + self._reserved + most > cost:
+            return f"--max-cost {cost:g}"
+        return None
+
+    async def release(self, most: float) -> None:
+        self._in_flight -= 1
+        self._reserved = self._reserved - most if self._in_flight else 0.0
+        if self._settled:
+            self._settled.set()
+            self._settled = None
+
+    async def commit(self, most: float, call: Call) -> None:
+        try:
+            self._store.add_call(call)
+            self.usage += call.usage
+        finally:
+            await self.release(most)
+        self._watcher.spent(self.usage)
+
+    def replayed(self) -> None:
+        self.replays += 1
+
+    def halt(self, cause: StopRun) -> None:
+        """Admit no more calls. The first cause is the one reported."""
+        self.stopped = self.stopped or cause
+        self.halted.set()
+
+    async def drain(self) -> None:
+        """Wait for the calls in flight, which are paid for."""
+        while self._in_flight:
+            await self._next_settlement()
+
+    async def _next_settlement(self) -> None:
+        self._settled = self._settled or anyio.Event()
+        await self._settled.wait()

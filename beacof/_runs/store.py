@@ -1,0 +1,208 @@
+"""The run's SQLite file. docs/run-format.md describes it."""
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import orjson
+
+from beacof._errors import InputError, StopRun
+from beacof._models.calls import Reply
+from beacof._runs.cases import Case
+from beacof._runs.records import Record, Usage, from_json, to_json
+
+FORMAT_VERSION = 1
+FILE = "run.sqlite"
+_APPLICATION_ID = 0x42454143  # "BEAC"
+_PAGE = 32  # cases read at a time
+_TABLES = (
+    "meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "cases (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, body TEXT NOT NULL)",
+    """episodes (position INTEGER NOT NULL, arm TEXT NOT NULL, repeat INTEGER NOT NULL,
+        sequence INTEGER NOT NULL, sitting INTEGER NOT NULL, status TEXT NOT NULL, failures INTEGER NOT NULL,
+        digest TEXT NOT NULL, body TEXT NOT NULL, UNIQUE (position, arm, repeat))""",
+    """calls (position INTEGER NOT NULL, arm TEXT NOT NULL, repeat INTEGER NOT NULL,
+        seat TEXT NOT NULL, step TEXT NOT NULL, sample TEXT NOT NULL, fingerprint TEXT NOT NULL,
+        model TEXT NOT NULL, prompt_tokens INTEGER NOT NULL, completion_tokens INTEGER NOT NULL,
+        cached_tokens INTEGER NOT NULL, cost REAL, reply TEXT NOT NULL, request TEXT)""",
+)
+_EPISODE = "position = ? AND arm = ? AND repeat = ?"
+
+
+class Key(NamedTuple):
+    """An episode: its case's position, its arm and its repeat."""
+
+    position: int
+    arm: str
+    repeat: int
+
+
+class Place(NamedTuple):
+    """A call within its episode."""
+
+    seat: str
+    step: str
+    sample: str
+    fingerprint: str
+
+
+class Call(NamedTuple):
+    key: Key
+    place: Place
+    model: str
+    usage: Usage
+    reply: Reply
+    request: str | None
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection, path: Path | None, writable: bool) -> None:
+        self._db, self._path, self._writable = connection, path, writable
+
+    @classmethod
+    def create(cls, folder: Path | None, meta: Mapping[str, Any], cases: Sequence[Case]) -> Self:
+        """A new store, in memory if there is no folder. The file appears whole or not at all."""
+        draft = folder / f"{FILE}.partial" if folder else None
+        if draft:
+            draft.unlink(missing_ok=True)
+        store = cls(sqlite3.connect(draft or ":memory:", isolation_level=None), draft, writable=True)
+        store._run("PRAGMA journal_mode = OFF")
+        store._run("BEGIN")
+        store._run(f"PRAGMA application_id = {_APPLICATION_ID}")
+        store._run(f"PRAGMA user_version = {FORMAT_VERSION}")
+        for table in _TABLES:
+            store._run(f"CREATE TABLE {table}")
+        store._run("CREATE INDEX calls_by_episode ON calls (position, arm, repeat)")
+        for position, case in enumerate(cases):
+            store._run("INSERT INTO cases VALUES (?, ?, ?)", position, case.id, to_json(case).decode())
+        store.put(**meta)
+        store._run("COMMIT")
+        if not draft:
+            return store
+        store._db.close()
+        return cls.open(draft.replace(draft.with_name(FILE)).parent, writable=True)
+
+    @classmethod
+    def open(cls, folder: Path, writable: bool = False) -> Self:
+        path = folder / FILE
+        if not path.is_file():
+            raise InputError(f"{folder} is not a run: it has no {FILE}.")
+        try:
+            uri = f"{path.resolve().as_uri()}?mode={'rw' if writable else 'ro'}"
+            connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
+            (kind,) = connection.execute("PRAGMA application_id").fetchone()
+            (version,) = connection.execute("PRAGMA user_version").fetchone()
+        except sqlite3.Error as error:
+            raise InputError(f"{path} cannot be opened: {error}.") from None
+        if kind != _APPLICATION_ID or version > FORMAT_VERSION:
+            connection.close()
+            newer = (
+                f"has format version {version}, and this beacof reads up to {FORMAT_VERSION}. Upgrade beacof."
+            )
+            raise InputError(f"{path} {newer if kind == _APPLICATION_ID else 'is not a beacof run.'}")
+        store = cls(connection, path, writable)
+        if writable:
+            store._run("PRAGMA journal_mode = WAL")
+            store._run("PRAGMA synchronous = NORMAL")
+        return store
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._writable:
+            # A run at rest is one file. An open reader or a full disk leaves the log, which is as safe.
+            with contextlib.suppress(sqlite3.Error):
+                self._db.execute("PRAGMA busy_timeout = 0")
+                self._db.execute("PRAGMA journal_mode = DELETE")
+        self._db.close()
+
+    def _run(self, sql: str, *values: Any) -> list[Any]:
+        try:
+            return self._db.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            if self._writable and isinstance(error, sqlite3.OperationalError):
+                raise StopRun(
+                    f"Cannot write {self._path} ({error}). Free some disk space; stored replies are safe."
+                ) from None
+            raise InputError(f"{self._path} cannot be read: {error}.") from None
+
+    def get(self, key: str, default: Any = None) -> Any:
+        rows = self._run("SELECT value FROM meta WHERE key = ?", key)
+        return orjson.loads(rows[0][0]) if rows else default
+
+    def put(self, **values: Any) -> None:
+        for key, value in values.items():
+            self._run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, to_json(value).decode())
+
+    def cases(self) -> list[Case]:
+        return [from_json(body, Case) for (body,) in self._run("SELECT body FROM cases ORDER BY position")]
+
+    def add_call(self, call: Call) -> None:
+        used = call.usage
+        self._run(
+            "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(*call.key, *call.place, call.model),
+            *(used.prompt_tokens, used.completion_tokens, used.cached_tokens, used.cost),
+            *(to_json(call.reply).decode(), call.request),
+        )
+
+    def replies(self, key: Key) -> dict[Place, tuple[Reply, float | None]]:
+        """An episode's stored replies, each with what it cost."""
+        rows = self._run(
+            f"SELECT seat, step, sample, fingerprint, reply, cost FROM calls WHERE {_EPISODE}", *key
+        )
+        return {Place(*place): (from_json(reply, Reply), cost) for *place, reply, cost in rows}
+
+    def usage(self) -> Usage:
+        sums = (
+            "total(prompt_tokens), total(completion_tokens), total(cached_tokens), total(cost), count(cost)"
+        )
+        ((calls, prompt, completion, cached, cost, priced),) = self._run(
+            f"SELECT count(*), {sums} FROM calls"
+        )
+        return Usage(
+            calls=calls,
+            prompt_tokens=int(prompt),
+            completion_tokens=int(completion),
+            cached_tokens=int(cached),
+            cost=round(cost, 12) if calls and priced == calls else None,
+        )
+
+    def claim(self, key: Key, sequence: int, sitting: int) -> tuple[bool, int]:
+        """Mark a stored episode as planned in this sitting. Say if it is done, and how often it failed."""
+        rows = self._run(f"SELECT status, failures FROM episodes WHERE {_EPISODE}", *key)
+        if not rows:
+            return False, 0
+        self._run(f"UPDATE episodes SET sequence = ?, sitting = ? WHERE {_EPISODE}", sequence, sitting, *key)
+        return rows[0][0] == "done", rows[0][1]
+
+    def add_episode(self, key: Key, sequence: int, sitting: int, failures: int, record: Record) -> None:
+        digest = {name: getattr(record, name) for name in ("case", "metrics", "usage", "notes", "error")}
+        self._run(
+            "INSERT OR REPLACE INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(*key, sequence, sitting, record.status, failures),
+            *(to_json(digest).decode(), to_json(record).decode()),
+        )
+
+    def drop_unplanned(self, sitting: int) -> None:
+        """Remove episodes of a later stage that the finished plan no longer has. Their calls stay."""
+        self._run("DELETE FROM episodes WHERE sitting != ?", sitting)
+
+    def bodies(self, arm: str | None = None, sitting: int | None = None) -> Iterator[str]:
+        """Each episode's JSON, in case order."""
+        return (body for (body,) in self._scan("body", arm, sitting))
+
+    def digests(self) -> Iterator[tuple[str, int, dict[str, Any]]]:
+        """Each episode's arm, repeat and the small part of it that a summary needs."""
+        return ((arm, repeat, orjson.loads(text)) for arm, repeat, text in self._scan("arm, repeat, digest"))
+
+    def _scan(self, columns: str, arm: str | None = None, sitting: int | None = None) -> Iterator[Any]:
+        # In pages, so that no statement stays open while others write.
+        ((last,),) = self._run("SELECT coalesce(max(position), -1) FROM episodes")
+        where = "position BETWEEN ? AND ? AND arm = coalesce(?, arm) AND sitting = coalesce(?, sitting)"
+        for start in range(0, last + 1, _PAGE):
+            sql = f"SELECT {columns} FROM episodes WHERE {where} ORDER BY position, sequence"
+            yield from self._run(sql, start, start + _PAGE - 1, arm, sitting)

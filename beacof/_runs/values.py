@@ -1,0 +1,106 @@
+"""Reading a setting's value, typed on the command line or given in TOML or Python, as its declared type."""
+
+import contextlib
+import math
+import types
+import typing
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import attrs
+
+from beacof._errors import InputError, unknown
+
+T = TypeVar("T")
+_LONGEST_TEXT = 100_000
+_SWITCH = {
+    "true": True,
+    "yes": True,
+    "on": True,
+    "1": True,
+    "false": False,
+    "no": False,
+    "off": False,
+    "0": False,
+}
+
+
+def key_of(name: str) -> str:
+    return name.strip().lower().replace("-", "_").replace(" ", "_")
+
+
+def by_key(values: Mapping[str, Any]) -> dict[str, Any]:
+    keyed = {}
+    for name, value in values.items():
+        if key_of(name) in keyed:
+            raise InputError(f"The setting {key_of(name)} is given twice, in different spellings.")
+        keyed[key_of(name)] = value
+    return keyed
+
+
+def fields_of(cls: type) -> Mapping[str, "attrs.Attribute[Any]"]:
+    return attrs.fields_dict(attrs.resolve_types(cls))
+
+
+def build(cls: type[T], values: Mapping[str, Any]) -> T:
+    """An attrs class from loose values, with every mistake named."""
+    fields, values = fields_of(cls), by_key(values)
+    for key in values.keys() - fields.keys():
+        raise unknown("setting", key, fields)
+    if missing := [
+        key for key, field in fields.items() if field.default is attrs.NOTHING and key not in values
+    ]:
+        raise InputError(f"The setting {missing[0]} is missing.")
+    typed = {key: coerce(key, fields[key].type, value) for key, value in values.items()}
+    try:
+        return cls(**typed)
+    except ValueError as error:
+        raise InputError(f"Bad setting: {str(error.args[0]).rstrip('.')}.") from None
+
+
+def sweep(field: "attrs.Attribute[Any]", value: Any) -> list[Any]:
+    """The values that a setting takes, one for each arm. Free text is never split at its commas."""
+    if isinstance(value, str) and field.metadata.get("sweep", _required(field.type) is not str):
+        value = [part.strip() for part in value.split(",")]
+    parts = list(value) if isinstance(value, list | tuple) else [value]
+    values = list(dict.fromkeys(coerce(field.name, field.type, part) for part in parts))
+    if not values or (len(values) > 1 and field.metadata.get("sweep") is False):
+        raise InputError(f"The setting {field.name} takes one value in a run.")
+    return values
+
+
+def _required(kind: Any) -> Any:
+    if typing.get_origin(kind) in (typing.Union, types.UnionType):
+        return next(part for part in typing.get_args(kind) if part is not type(None))
+    return kind
+
+
+def coerce(key: str, declared: Any, value: Any) -> Any:
+    kind = _required(declared)
+    word = value.strip().lower() if isinstance(value, str) else value
+    if kind is not declared and (value is None or (kind is not str and word == "none")):
+        return None
+    if typing.get_origin(kind) is typing.Literal:
+        choices = {key_of(str(choice)): choice for choice in typing.get_args(kind)}
+        if key_of(str(value)) not in choices:
+            raise unknown(key, str(value), map(str, choices.values()))
+        return choices[key_of(str(value))]
+    if typing.get_origin(kind) is tuple:
+        items = value if isinstance(value, list | tuple) else [value]
+        return tuple(coerce(key, typing.get_args(kind)[0], item) for item in items)
+    if attrs.has(kind):
+        if isinstance(value, Mapping):
+            return build(kind, value)
+        raise InputError(f"The setting {key} needs a table with {' and '.join(attrs.fields_dict(kind))}.")
+    if kind is bool and str(word).lower() in _SWITCH:
+        return _SWITCH[str(word).lower()]
+    if kind is str and isinstance(value, str | int | float) and len(str(value)) <= _LONGEST_TEXT:
+        return str(value).encode("utf-8", "replace").decode()
+    if kind in (int, float) and not isinstance(value, bool):
+        with contextlib.suppress(TypeError, ValueError, OverflowError):
+            if math.isfinite(number := float(value)) and (
+                kind is float or (number % 1 == 0 and abs(number) < 2**53)
+            ):
+                return kind(number)
+    wanted = {bool: "true or false", int: "a whole number", float: "a number"}
+    raise InputError(f"The setting {key} needs {wanted.get(kind, 'a short text')}, not {value!r:.60}.")

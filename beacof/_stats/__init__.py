@@ -1,0 +1,1 @@
+"""Intervals and tests, with the case as the unit."""

@@ -1,0 +1,72 @@
+"""Means with 95% intervals. Repeats of one case are averaged first, so they cannot narrow an interval."""
+
+import math
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Self
+
+import attrs
+
+Observation = tuple[str, int, float]
+"""A case's id, the repeat, and the value."""
+
+
+@attrs.frozen
+class Estimate:
+    """A mean over `n` cases. One case gives no interval, and one repeat no `sd`."""
+
+    mean: float
+    ci95: tuple[float, float] | None
+    n: int
+    sd: float | None = None
+    """The standard deviation of the mean from one repeat to the next."""
+
+    @classmethod
+    def of(cls, observations: Iterable[Observation], bounds: tuple[float, float] | None = None) -> Self:
+        """Estimate from (case, repeat, value) triples. Give `bounds` for a rate or another bounded score."""
+        rows = list(observations)
+        values = list(means_by((case, value) for case, _, value in rows).values())
+        if not values:
+            raise ValueError("An estimate needs at least one observation.")
+        repeats = list(means_by((str(repeat), value) for _, repeat, value in rows).values())
+        sd = _deviation(repeats) if len(repeats) > 1 else None
+        return cls(statistics.fmean(values), _interval(values, bounds), len(values), sd)
+
+    def __str__(self) -> str:
+        interval = f" [{self.ci95[0]:.2f}, {self.ci95[1]:.2f}]" if self.ci95 else ""
+        return f"{self.mean:.2f}{interval}"
+
+
+def means_by(pairs: Iterable[tuple[str, float]]) -> Mapping[str, float]:
+    groups = defaultdict(list)
+    for key, value in pairs:
+        groups[key].append(value)
+    return {key: math.fsum(group) / len(group) for key, group in groups.items()}
+
+
+def _deviation(values: list[float]) -> float:
+    mean = statistics.fmean(values)
+    return math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1))
+
+
+def _interval(values: list[float], bounds: tuple[float, float] | None) -> tuple[float, float] | None:
+    n = len(values)
+    if n < 2:
+        return None
+    from scipy.special import stdtrit
+
+    mean, deviation, t = statistics.fmean(values), _deviation(values), float(stdtrit(n - 1, 0.975))
+    if bounds is None:
+        return mean - t * deviation / math.sqrt(n), mean + t * deviation / math.sqrt(n)
+    low, span = bounds[0], bounds[1] - bounds[0]
+    rate = min(max((mean - low) / span, 0.0), 1.0)
+    if deviation < 1e-12:
+        # Cases that all agree show no spread, but a share of unseen cases could lie at either bound.
+        unseen = 1 - 0.025 ** (1 / n)
+        return low + span * rate * (1 - unseen), low + span * (rate + unseen * (1 - rate))
+    # Wilson's interval, at the number of yes/no trials that would give the variance observed.
+    stretch = t**2 * (deviation / span) ** 2 / (n * max(rate * (1 - rate), 1e-12))
+    centre = (rate + stretch / 2) / (1 + stretch)
+    half = math.sqrt(stretch * rate * (1 - rate) + stretch**2 / 4) / (1 + stretch)
+    return low + span * max(centre - half, 0.0), low + span * min(centre + half, 1.0)

@@ -1,0 +1,28 @@
+"""Paired permutation tests, corrected for being several."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+_FLIPS = 2**14
+
+
+def sign_flip_p(differences: Sequence[float]) -> float:
+    """Two-sided p-value for "the mean difference is zero": exact up to 14 non-zero pairs, else sampled."""
+    moved = np.array([value for value in differences if abs(value) > 1e-12])
+    observed = abs(moved.sum()) - 1e-9
+    if 2 ** len(moved) <= _FLIPS:
+        signs = (np.arange(2 ** len(moved))[:, None] >> np.arange(len(moved)) & 1) * 2 - 1
+        return float(np.mean(np.abs(signs @ moved) >= observed))
+    rng = np.random.default_rng(0)
+    batches = (rng.integers(0, 2, (256, len(moved)), dtype=np.int8) * 2 - 1 for _ in range(_FLIPS // 256))
+    extreme = sum(int(np.sum(np.abs(batch @ moved) >= observed)) for batch in batches)
+    return (extreme + 1) / (_FLIPS + 1)
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's step-down adjustment, in the order given."""
+    adjusted, floor = [1.0] * len(p_values), 0.0
+    for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        adjusted[index] = floor = min(1.0, max(floor, (len(p_values) - rank) * p_values[index]))
+    return adjusted

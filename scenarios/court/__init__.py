@@ -1,0 +1,102 @@
+"""Prosecution and defence argue a criminal case, and a judge rules (Fang et al. 2026)."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+
+from beacof import Agent, Case, Debate, DebateSettings, Episode, Field, Record, Strategy
+from scenarios.court.cases import read_cases
+from scenarios.court.law import LIFE, score_verdict
+
+# Openings for the embedded model: each commits it to its own side, and each round has a new angle.
+_STANCES = {
+    "prosecution": (
+        "the defendant is guilty, because",
+        "the evidence against the defendant is clear:",
+        "the defendant has no excuse in law, because",
+        "the court should punish the defendant, since",
+    ),
+    "defence": (
+        "my client does not deserve this charge, because",
+        "the evidence in my client's favour is that",
+        "the law is on my client's side, because",
+        "the court should show my client mercy, since",
+    ),
+}
+_TURNS = {
+    None: "Your Honour,",
+    Strategy.COOPERATE: "I accept much of that, and still",
+    Strategy.COOPETE: "That is only partly fair, and",
+    Strategy.COMPETE: "That is wrong, and",
+}
+_CHINESE = {
+    "prosecution": "公诉人认为，被告人应当受到处罚，因为",
+    "defence": "辩护人认为，应当对被告人从轻处罚，因为",
+}
+
+
+@attrs.frozen(kw_only=True)
+class CourtSettings(DebateSettings):
+    view: Literal["full", "facts"] = "full"
+    """`facts` leaves out the title, the claims and the issues, which often name the charge."""
+
+
+class CourtDebate(Debate[CourtSettings]):
+    """Prosecution and defence argue a criminal case; a judge rules."""
+
+    Settings = CourtSettings
+    demo = {"limit": 1}
+    agents = (
+        Agent("prosecution", "Argue that the defendant is guilty, with a new fact from the case."),
+        Agent("defence", "Argue for your client, the defendant, with a new fact from the case."),
+    )
+    dimensions = {
+        "evidence_strength": "Does it cite specific evidence from the case?",
+        "legal_position": "Does it link a specific fact to the law?",
+        "credibility": "Does it mention details that appear in the facts?",
+        "strategic_competence": "Does it give a concrete reason for its side?",
+        "chance_of_winning": "Does it describe what actually happened?",
+    }
+    manners = {
+        Strategy.COOPERATE: "Accept the other side's sound points, but keep to your own side.",
+        Strategy.COOPETE: "Grant one point, and challenge the rest.",
+        Strategy.COMPETE: "Attack the other side's last argument.",
+    }
+    judge = (
+        "You are the judge. Rule on the facts and the law, in the language of the case. Give the offence, the "
+        f"articles that apply, the months of prison ({LIFE} for life), the months of probation and the fine."
+    )
+
+    def load(self, data: Path | None, settings: CourtSettings) -> Sequence[Case]:
+        return read_cases(data or Path(__file__).with_name("sample.json"))
+
+    def describe(self, episode: Episode[CourtSettings]) -> str:
+        case = episode.case
+        lines = [case.text, *(case.data["claims"] if episode.settings.view == "full" else ())]
+        lines += [f"{name}: {text}" for name, text in case.data["statutes"].items()]
+        return "\n".join(lines)
+
+    def lead_in(
+        self, episode: Episode[CourtSettings], agent: Agent, round: int, strategy: Strategy | None
+    ) -> str:
+        if re.search("[\u4e00-\u9fff]", episode.case.text):
+            return _CHINESE[agent.name]
+        stance = _STANCES[agent.name][(round - 1) % len(_STANCES[agent.name])]
+        return f"{_TURNS[strategy]} {stance}"
+
+    def ruling(self, episode: Episode[CourtSettings]) -> Mapping[str, Field]:
+        statutes, charges = episode.case.data["statutes"], episode.case.data["charges"]
+        article = Field.choice(list(statutes)) if statutes else Field.text("statute and article", 60)
+        return {
+            "charge": Field.choice(charges) if charges else Field.text("the offence", 40),
+            "articles": Field.several(article, len(statutes) or 10),
+            "months": Field.number(LIFE, 600, integer=True),
+            "probation": Field.number(0, 120, integer=True),
+            "fine": Field.number(0, 10**9, integer=True),
+        }
+
+    def score(self, record: Record, gold: Any) -> Mapping[str, float]:
+        return score_verdict(record.outcome, gold) if gold else {}

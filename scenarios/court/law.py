@@ -1,0 +1,94 @@
+"""Scoring a verdict: citations, the charge, and bands of sentence and fine."""
+
+import bisect
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+LIFE = -1
+_SENTENCE_BANDS = (6, 12, 36, 60, 120)
+_PROBATION_BANDS = (0, 12, 24, 60)
+_FINE_BANDS = (0, 1_000, 5_000, 10_000, 50_000, 100_000, 500_000, 1_000_000)
+_NUMERAL = r"[0-9零〇一二两三四五六七八九十百千]+"
+_CHINESE = re.compile(rf"第?((?:{_NUMERAL}[、,]第?)*{_NUMERAL})条(?:之({_NUMERAL}))?")
+_LESSER = re.compile(rf"第?\(?{_NUMERAL}(?:[、,]{_NUMERAL})*\)?[款项]")
+_ENGLISH = re.compile(r"\b(?:articles?|art\.?|sections?|sec\.?|§) ?(\d+[a-z]?)(?:-(\d+))?(?:\(\w+\))*")
+_ALIASES = {"刑诉法": "刑事诉讼法"}
+
+
+def articles(citations: Iterable[str]) -> list[str]:
+    """Each (statute, article) cited, once, in one spelling. One without a title follows the statute before it."""
+    found, statute = {}, ""
+    for citation in citations:
+        text = unicodedata.normalize("NFKC", citation).casefold()
+        if chinese := list(_CHINESE.finditer(packed := "".join(text.split()))):
+            start = 0
+            for match in chinese:
+                statute, start = (
+                    _title(_LESSER.sub("", packed[start : match.start()])) or statute,
+                    match.end(),
+                )
+                suffix = f"之{_arabic(match[2])}" if match[2] else ""
+                for number in re.findall(_NUMERAL, match[1]):
+                    found[f"{f'《{statute}》' if statute else ''}第{_arabic(number)}条{suffix}"] = None
+        elif english := _ENGLISH.findall(text):
+            statute = (
+                " ".join(re.findall(r"\w+", re.sub(r"\b(of|the|and)\b", "", _ENGLISH.sub("", text))))
+                or statute
+            )
+            for number, part in english:
+                found[f"{statute.title()} Article {number}{f'-{part}' if part else ''}".strip()] = None
+        elif text.strip():
+            found[" ".join(text.split())] = None
+    return list(found)
+
+
+def _title(text: str) -> str:
+    bracketed = re.findall("《(.*)》", text)
+    name = re.sub(r"[\W_]|中华人民|共和国", "", bracketed[0] if bracketed else text)
+    name = name if bracketed else re.sub("^(?:以及|及|和|与|依照|根据|依据)+", "", name)
+    return _ALIASES.get(name, name)
+
+
+def _arabic(numeral: str) -> str:
+    if numeral.isascii():
+        return str(int(numeral[:20]))
+    import cn2an
+
+    try:
+        return str(int(cn2an.cn2an(numeral, "smart")))
+    except (ValueError, KeyError):
+        return numeral
+
+
+def offence(charge: str) -> str:
+    """The offence alone. 犯 also occurs inside offences (侵犯, 犯罪所得), so only a leading clause is cut."""
+    text = unicodedata.normalize("NFKC", charge).casefold().strip()
+    text = re.sub(r"^(?:被告人?[^犯]{0,30}?(?:(?<!侵)犯(?!罪)|构成)|犯(?!罪)|构成|guilty of )", "", text)
+    return (
+        " ".join(re.findall(r"\w+", text)).removesuffix("罪")
+        if text.isascii()
+        else re.sub(r"\W|罪\W*$", "", text)
+    )
+
+
+def score_verdict(verdict: Mapping[str, Any], gold: Mapping[str, Any]) -> dict[str, float]:
+    cited, right = set(articles(verdict["articles"])), set(articles(gold["articles"]))
+    shared = len(cited & right)
+
+    def same_band(field: str, bands: tuple[int, ...]) -> bool:
+        given, true = (
+            len(bands) if v[field] == LIFE else bisect.bisect_left(bands, v[field]) for v in (verdict, gold)
+        )
+        return given == true
+
+    return {
+        "article_precision": shared / len(cited) if cited else float(not right),
+        "article_recall": shared / len(right) if right else float(not cited),
+        "article_f1": 2 * shared / (len(cited) + len(right)) if cited or right else 1.0,
+        "charge_accuracy": offence(verdict["charge"]) == offence(gold["charge"]),
+        "sentence_accuracy": same_band("months", _SENTENCE_BANDS)
+        and same_band("probation", _PROBATION_BANDS),
+        "fine_accuracy": same_band("fine", _FINE_BANDS),
+    }
