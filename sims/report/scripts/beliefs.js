@@ -1,0 +1,60 @@
+// An episode's beliefs over the rounds: one panel for each dimension, and one for their mean.
+
+const PANEL = { height: 108, gap: 52, left: 34, between: 16 };
+
+function beliefPanel({ beliefs, dimensions }, styleOf) {
+  const holder = el("div");
+  const show = (courses, caption) => refill(holder, beliefChart(courses, dimensions, styleOf, caption));
+  if (distinct(beliefs.map((belief) => belief.subject)).length === beliefs.length) {
+    show(beliefs, "What its listeners believe of each speaker");
+    return el("aside.beliefs", holder);
+  }
+  const observers = distinct(beliefs.flatMap((belief) => belief.observers));
+  const pick = (name) => show(beliefs.filter((belief) => belief.observers.includes(name)), `What ${name} believes of each speaker`);
+  pick(observers[0]);
+  const picker = choice("observer", observers.map((name) => [name, name]), (event) => pick(event.target.value));
+  return el("aside.beliefs", el("div.controls", el("label", "Listeners differ. Show the beliefs of ", picker)), holder);
+}
+
+function beliefChart(courses, dimensions, styleOf, caption) {
+  const panels = dimensions.map((name, d) => [spaced(name), (means, sds) => [means[d], sds[d]]]);
+  if (panels.length > 1) panels.unshift(["overall", (means, sds) => [mean(means), Math.hypot(...sds) / sds.length]]);
+  const last = Math.max(...courses.map(({ course }) => course.at(-1)[0]));
+  return figure("Beliefs", `${caption}, round by round from the prior at 0. Bands are ±1 standard deviation.`, (width) => {
+    const across = Math.min(panels.length, width > 700 ? 3 : 2);
+    const down = Math.ceil(panels.length / across);
+    const inner = { width: width - PANEL.left - 8, height: down * (PANEL.height + PANEL.gap) - 26 };
+    const legendRows = Math.ceil(courses.length / Math.max(1, Math.floor(inner.width / 140)));
+    const margin = { l: PANEL.left, r: 8, t: 12 + 20 * legendRows, b: 26 };
+    const layout = { height: inner.height + margin.t + margin.b, margin, showlegend: true, annotations: [] };
+    layout.legend = { ...LAYOUT.legend, tracegroupgap: 0 };
+    const traces = panels.flatMap(([title, read], i) => {
+      const [column, id] = [i % across, i ? i + 1 : ""];
+      const left = (column * (inner.width + PANEL.between)) / across / inner.width;
+      const right = left + ((inner.width + PANEL.between) / across - PANEL.between) / inner.width;
+      const top = 1 - (26 + Math.floor(i / across) * (PANEL.height + PANEL.gap)) / inner.height;
+      const shared = { automargin: false, tickfont: { size: 11 } };
+      layout[`xaxis${id}`] = axis("", {
+        ...shared, anchor: `y${id}`, domain: [left, Math.min(right, 1)], range: [-0.04 * last, 1.04 * last], dtick: Math.ceil(last / 6), showgrid: false,
+      });
+      layout[`yaxis${id}`] = axis("", {
+        ...shared, anchor: `x${id}`, domain: [Math.max(top - PANEL.height / inner.height, 0), top], range: [-0.01, 1.01], dtick: 0.5, showticklabels: !column,
+      });
+      const text = `<b>${label(title, Math.floor(inner.width / across / 7))}</b>`;
+      layout.annotations.push({ text, xref: "paper", yref: "paper", x: left, y: top, xanchor: "left", yanchor: "bottom", align: "left", showarrow: false });
+      return courses.flatMap((belief) => beliefTraces(belief, read, styleOf(belief.subject), { xaxis: `x${id}`, yaxis: `y${id}` }, i === 0));
+    });
+    return { traces, layout };
+  });
+}
+
+function beliefTraces({ subject, course }, read, style, axes, showlegend) {
+  const rounds = course.map(([round]) => round);
+  const points = course.map(([, means, sds]) => read(means, sds));
+  const edge = (sign) => points.map(([centre, sd]) => Math.min(1, Math.max(0, centre + sign * sd)));
+  const hovertext = points.map(([centre, sd], i) => `${plain(subject)}, round ${rounds[i]}: ${fixed(centre)} ± ${fixed(sd)}`);
+  return [
+    band(subject, style, rounds, edge(-1), edge(1), axes),
+    line(subject, style, rounds, points.map(([centre]) => centre), { ...axes, hovertext, showlegend }),
+  ];
+}

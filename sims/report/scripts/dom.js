@@ -1,0 +1,52 @@
+// Building elements. Text only ever becomes text nodes, so nothing in a run is read as HTML.
+
+/** el("p.quiet", {title: "…"}, ...children). Children may be nested lists; null and false are skipped. */
+function el(selector, ...parts) {
+  const [tag, ...classes] = selector.split(".");
+  const node = document.createElement(tag);
+  if (classes.length) node.classList.add(...classes);
+  if (parts[0]?.constructor === Object) Object.assign(node, parts.shift());
+  return fill(node, parts);
+}
+
+function fill(node, ...parts) {
+  node.replaceChildren(...parts.flat(Infinity).filter((part) => part != null && part !== false));
+  return node;
+}
+
+/** A drop-down of [value, label] pairs. */
+function choice(name, options, onchange) {
+  return el("select", { name, ariaLabel: name, onchange }, options.map(([value, label]) => el("option", { value }, label)));
+}
+
+function table(columns, rows) {
+  return el("table", el("thead", el("tr", columns)), el("tbody", rows));
+}
+
+const distinct = (values) => [...new Set(values)];
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const fixed = (value) => (value == null ? "–" : value.toFixed(2).replace(/^-(?=0\.00$)/, "").replace("-", "−"));
+const whole = (value) => value?.toLocaleString("en") ?? "–";
+const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+const spaced = (name) => name.replaceAll("_", " ");
+const numberCell = (text) => el("td.number", text);
+const numberHead = (text) => el("th.number", text);
+
+function mean(values) {
+  const known = values.filter((value) => value != null);
+  return known.length ? sum(known) / known.length : null;
+}
+
+/** Any JSON value, in words. */
+function shown(value) {
+  if (value == null) return "–";
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "number") return String(Number.isInteger(value) ? value : Number(value.toFixed(3)) || value);
+  if (typeof value === "string") return value;
+  const parts = Array.isArray(value) ? value.map(shown) : Object.entries(value).map(([key, part]) => `${key}: ${shown(part)}`);
+  return parts.join(parts.some((part) => part.length > 30) ? "\n" : ", ") || "none";
+}
+
+function facts(values) {
+  return el("table.facts", el("tbody", Object.entries(values).map(([name, value]) => el("tr", el("th", name), el("td", shown(value))))));
+}

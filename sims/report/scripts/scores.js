@@ -1,0 +1,33 @@
+// The overview's charts: each metric's estimates, arm by arm.
+
+function scoreCharts({ results, ranges }) {
+  const estimates = results.flatMap(({ arm, metrics }) =>
+    Object.entries(metrics).filter(([, value]) => typeof value?.mean === "number").map(([metric, value]) => ({ ...value, arm, metric })),
+  );
+  const isRate = (row) => !Object.hasOwn(ranges, row.metric) && [row.mean, ...(row.ci95 ?? [])].every((x) => x >= 0 && x <= 1);
+  if (results.length === 1) {
+    const rates = estimates.filter((row) => isRate(row) && row.ci95);
+    return rates.length ? [dotChart(results[0].arm, rates, "metric", true)] : [];
+  }
+  return distinct(estimates.map((row) => row.metric))
+    .map((metric) => estimates.filter((row) => row.metric === metric))
+    .filter((rows) => rows.length > 1)
+    .map((rows) => dotChart(rows[0].metric, rows, "arm", rows.every(isRate)));
+}
+
+function dotChart(title, rows, by, areRates) {
+  const names = rows.map((row) => row[by]);
+  const lines = Math.max(...names.map((name) => label(name).split("<br>").length));
+  return figure(title, null, () => ({
+    traces: [{
+      x: rows.map((row) => row.mean), y: rows.map((_, i) => i), mode: "markers", cliponaxis: false,
+      marker: { color: COLOURS[0], size: 9 }, error_x: errorBars(rows, COLOURS[0]),
+      hoverinfo: "text", hovertext: rows.map((row) => `${plain(row[by])}: ${described(row)}`),
+    }],
+    layout: {
+      height: 44 + rows.length * (12 + 15 * lines),
+      xaxis: axis("", areRates ? { range: [-0.02, 1.02], dtick: 0.25 } : { rangemode: "tozero" }),
+      yaxis: namedAxis("", names, 24, downwards(names)),
+    },
+  }));
+}

@@ -1,0 +1,57 @@
+// One speech, with why its strategy was chosen and how it was scored.
+
+const STRATEGIES = ["cooperate", "coopete", "compete"];
+
+function turnCard(turn, episode, style) {
+  const card = el("article.card.turn",
+    el("div.who",
+      el("span.mark", { ariaHidden: "true" }, style.glyph),
+      el("b", turn.speaker),
+      STRATEGIES.includes(turn.strategy) && el(`span.badge.${turn.strategy}`, turn.strategy),
+      turn.answer != null && el("span.badge", `answer: ${turn.answer}`),
+      turn.confidence != null && el("span.quiet", `confidence ${fixed(turn.confidence)}`),
+      el("span.quiet.model", turn.model)),
+    el("p.text", { dir: "auto" }, turn.text),
+    (turn.payoffs || turn.evaluation) && el("details",
+      el("summary", [turn.payoffs && reason(turn, episode.policy), turn.evaluation && verdict(turn.evaluation)].filter(Boolean).join(" · ")),
+      turn.payoffs && choiceTable(turn, episode.turns),
+      turn.evaluation && evaluationTable(turn.evaluation)));
+  card.style.setProperty("--speaker", style.colour);
+  return card;
+}
+
+function reason({ strategy, expected_utilities: utilities }, policy) {
+  const why = `Why ${strategy}:`;
+  if (policy === "llm") return `${why} the model chose it`;
+  if (policy === "quantal") return `${why} drawn at random, favouring higher utility`;
+  if (policy !== "best-response" || !utilities) return `${why} chosen by the policy ${policy}`;
+  const [rival] = STRATEGIES.filter((other) => other !== strategy).sort((a, b) => utilities[b] - utilities[a]);
+  if (utilities[rival] === utilities[strategy]) return `${why} tied with ${rival} at utility ${fixed(utilities[rival])}`;
+  return `${why} utility ${fixed(utilities[strategy])} against ${fixed(utilities[rival])} to ${rival}`;
+}
+
+const verdict = ({ scores }) => `scored ${fixed(mean(Object.values(scores)))}`;
+const percent = (chance) => `${Math.round(100 * chance)}%`;
+
+function choiceTable(turn, turns) {
+  const row = (name, values, format, kind = "tr") =>
+    values && el(kind, el("th", name), STRATEGIES.map((strategy) => numberCell(format(values[strategy]))));
+  const peers = Object.entries(turn.advantages ?? {});
+  const forecastOf = (peer) => turns.find((other) => other.round === turn.round && other.speaker === peer)?.forecast;
+  const checks = [["regret", turn.regret], ["epsilon", turn.epsilon], ["forecast's Brier score", turn.brier], ["residual", turn.residual]]
+    .filter(([, value]) => value != null).map(([name, value]) => `${name} ${fixed(value)}`);
+  return el("div",
+    table([el("th"), STRATEGIES.map((strategy) => numberHead(strategy === turn.strategy ? `✓ ${strategy}` : strategy))], [
+      row("payoff", turn.payoffs, fixed),
+      peers.map(([peer]) => row(`forecast of ${peer}`, forecastOf(peer), percent)),
+      row("expected utility", turn.expected_utilities, fixed, "tr.chosen"),
+      row(`forecast of ${turn.speaker} itself`, turn.forecast, percent),
+    ]),
+    peers.length > 0 && el("p", `Chance, as ${turn.speaker} sees it, that a peer is the more capable: ${peers.map(([peer, p]) => `${peer} ${percent(p)}`).join(", ")}.`),
+    checks.length > 0 && el("p.quiet", checks.join(" · ")));
+}
+
+function evaluationTable({ scores, confidence }) {
+  return el("div", table([el("th", "the Meta-Agent's reading"), ["score", "confidence"].map(numberHead)],
+    Object.keys(scores).map((name) => el("tr", el("th", spaced(name)), [scores[name], confidence[name]].map(fixed).map(numberCell)))));
+}

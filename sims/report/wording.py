@@ -1,0 +1,50 @@
+"""Values as the page prints them."""
+
+import re
+from typing import Any
+
+import orjson
+
+_URL_SECRETS = re.compile(r"(\w+://)(?:[^/\s]*@)?([^\s?#']*)(?:\?[^\s']*)?")
+
+
+def cell(value: Any) -> str:
+    """A finding, for a table."""
+    match value:
+        case None:
+            return "–"
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return f"{value:,}"
+        case float():
+            return f"{value:.2g}" if 0 < abs(value) < 0.005 else f"{value:,.2f}"
+        case [float() as low, float() as high]:
+            return f"{low:,.2f} to {high:,.2f}"
+        case list():
+            return ", ".join(map(cell, value))
+        case dict():
+            return "; ".join(f"{name}: {cell(part)}" for name, part in value.items())
+    return str(value)
+
+
+def setting(value: Any) -> str:
+    """A setting, in full and as it would be typed."""
+    if isinstance(value, list):
+        return ", ".join(map(setting, value))
+    return without_secrets(value if isinstance(value, str) else orjson.dumps(value).decode())
+
+
+def money(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}" if cost >= 1e-4 else "< $0.0001"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def without_secrets(text: str) -> str:
+    """The text without the user, password and query of any address in it: the report gets mailed."""
+    return _URL_SECRETS.sub(r"\1\2", text)
