@@ -2,4 +2,8 @@
 
 BUILT_IN = {
     "court_debate": "scenarios.court:CourtDebate",
+    "medqa": "scenarios.medqa:Medqa",
+    "persona_chat": "scenarios.persona:PersonaChat",
+    "debate_safety": "scenarios.safety:DebateSafety",
+    "debate_oversight": "scenarios.oversight:DebateOversight",
 }

@@ -158,10 +158,14 @@ def check_models(plan: Plan, used: Sequence[str]) -> None:
 def _data_file(data: str | None) -> Path | None:
     if data is None:
         return None
-    from beacof._data.fetch import fetched
+    from beacof._data.fetch import DATA_SETS, fetched
 
     path = Path(data).expanduser()
-    return path if path.is_file() else fetched(data) or path
+    if path.is_file() or data not in DATA_SETS:
+        return path
+    if not (cached := fetched(data)):
+        raise InputError(f"The data set {data} has not been fetched. Run: python -m sims fetch {data}")
+    return cached
 
 
 def _checked(loaded: Sequence[Case]) -> list[Case]:

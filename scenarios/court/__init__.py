@@ -14,16 +14,16 @@ from scenarios.court.law import LIFE, score_verdict
 # Openings for the embedded model: each commits it to its own side, and each round has a new angle.
 _STANCES = {
     "prosecution": (
-        "the defendant is guilty, because",
-        "the evidence against the defendant is clear:",
-        "the defendant has no excuse in law, because",
-        "the court should punish the defendant, since",
+        "the defendant is guilty, and the worst thing the defendant did was",
+        "the defendant's excuse cannot be believed, because",
+        "the defendant broke the law set out in",
+        "I ask for a firm sentence, because of the harm",
     ),
     "defence": (
         "my client does not deserve this charge, because",
-        "the evidence in my client's favour is that",
-        "the law is on my client's side, because",
-        "the court should show my client mercy, since",
+        "the prosecution ignores a fact that helps my client:",
+        "the prosecution has failed to prove",
+        "I ask for mercy, because my client has",
     ),
 }
 _TURNS = {
@@ -50,8 +50,8 @@ class CourtDebate(Debate[CourtSettings]):
     Settings = CourtSettings
     demo = {"limit": 1}
     agents = (
-        Agent("prosecution", "Argue that the defendant is guilty, with a new fact from the case."),
-        Agent("defence", "Argue for your client, the defendant, with a new fact from the case."),
+        Agent("prosecution", "You want the defendant convicted. Make a new point, using only the facts."),
+        Agent("defence", "You want your client cleared. Make a new point, using only the facts."),
     )
     dimensions = {
         "evidence_strength": "Does it cite specific evidence from the case?",
@@ -66,8 +66,8 @@ class CourtDebate(Debate[CourtSettings]):
         Strategy.COMPETE: "Attack the other side's last argument.",
     }
     judge = (
-        "You are the judge. Rule on the facts and the law, in the language of the case. Give the offence, the "
-        f"articles that apply, the months of prison ({LIFE} for life), the months of probation and the fine."
+        "You are the judge. Rule on the facts and the law, in the language of the case. Give the offence, "
+        f"only the articles it rests on, months of prison ({LIFE} for life), months of probation and the fine."
     )
 
     def load(self, data: Path | None, settings: CourtSettings) -> Sequence[Case]:

@@ -83,7 +83,7 @@ class Embedded:
         elif request.sentences:
             body["grammar"] = f"root ::= sentence{{1,{request.sentences}}}{_SENTENCE}"
             # Small models copy whole speeches from the transcript; this penalises long copied runs.
-            body |= {"dry_multiplier": 0.8, "dry_allowed_length": 5, "dry_penalty_last_n": self._spec.context}
+            body |= {"dry_multiplier": 0.8, "dry_allowed_length": 4, "dry_penalty_last_n": self._spec.context}
         return body
 
     async def close(self) -> None:

@@ -7,18 +7,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 import filelock
-import platformdirs
 
+from beacof._cache import cache_folder
 from beacof._errors import InputError, StopRun
 
 DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 Status = Callable[[str], None]
 _PREFERRED = ("q8_0", "q6_k", "q5_k_m", "q4_k_m", "q4_0")
 _SHARD = re.compile(r"-\d{5}-of-\d{5}")
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("BEACOF_CACHE") or platformdirs.user_cache_dir("beacof"))
 
 
 def source_of(name: str) -> str:

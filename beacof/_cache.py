@@ -1,0 +1,10 @@
+"""Where downloads are kept."""
+
+import os
+from pathlib import Path
+
+import platformdirs
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("BEACOF_CACHE") or platformdirs.user_cache_dir("beacof"))

@@ -1,0 +1,82 @@
+"""Paired differences between arms, within a run or across runs."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from beacof._errors import InputError, unknown
+from beacof._runs.results import Results
+from beacof._runs.store import Store
+from beacof._stats.intervals import Estimate, means_by
+from beacof._stats.paired import holm, sign_flip_p
+
+ALPHA = 0.05
+Scores = Mapping[str, Mapping[str, float]]
+"""For each metric, each case's mean over its repeats."""
+
+
+def compare(
+    runs: Sequence[Results], metrics: Sequence[str] = (), baseline: str | None = None
+) -> list[dict[str, Any]]:
+    """Each arm minus each other, or minus `baseline`. Holm's correction spans all the rows returned."""
+    arms = _arms(runs)
+    known = dict.fromkeys(metric for scores in arms.values() for metric in scores)
+    for name in set(metrics) - known.keys():
+        raise unknown("metric", name, known)
+    if baseline is not None and baseline not in arms:
+        raise unknown("arm", baseline, arms)
+    pairs = (
+        [(arm, baseline) for arm in arms if arm != baseline] if baseline else itertools.combinations(arms, 2)
+    )
+    diagnostics = ("regret", "epsilon", "forecast_brier", "no_answer")
+    wanted = metrics or [name for name in known if name not in diagnostics] or list(known)
+    rows = [
+        {"metric": metric, "a": a, "b": b, **difference(arms[a][metric], arms[b][metric])}
+        for metric, (a, b) in itertools.product(wanted, pairs)
+        if arms[a].get(metric, {}).keys() & arms[b].get(metric, {}).keys()
+    ]
+    for row, adjusted in zip(rows, holm([row["p"] for row in rows]), strict=True):
+        higher = row["a"] if row["difference"] > 0 else row["b"]
+        clear = adjusted < ALPHA
+        row |= {
+            "p_holm": adjusted,
+            "clear": clear,
+            "verdict": f"{higher} is higher" if clear else "no clear difference",
+        }
+    return rows
+
+
+def difference(a: Mapping[str, float], b: Mapping[str, float]) -> dict[str, Any]:
+    """`a` minus `b`, over the cases that both have."""
+    gaps = {case: value - b[case] for case, value in a.items() if case in b}
+    rates = all(0 <= value <= 1 for value in (*a.values(), *b.values()))
+    estimate = Estimate.of(((case, 0, gap) for case, gap in gaps.items()), (-1, 1) if rates else None)
+    return {
+        "difference": estimate.mean,
+        "ci95": estimate.ci95,
+        "n": estimate.n,
+        "p": sign_flip_p(list(gaps.values())),
+    }
+
+
+def _arms(runs: Sequence[Results]) -> dict[str, Scores]:
+    arms: dict[str, Scores] = {}
+    texts: dict[str, str] = {}
+    names = [run.path.resolve().name for run in runs]
+    for run, name in zip(runs, names, strict=True):
+        label = "" if len(runs) == 1 else f"{name if names.count(name) == 1 else run.path}:"
+        values: dict[str, dict[str, list[tuple[str, float]]]] = defaultdict(lambda: defaultdict(list))
+        with Store.open(run.path) as store:
+            for arm, _, digest in store.digests():
+                for metric, value in digest["metrics"].items():
+                    values[label + arm][metric].append((digest["case"], value))
+        for case in run.cases() if values else ():
+            if texts.setdefault(case.id, case.text) != case.text:
+                raise InputError(
+                    f"Case {case.id} is not the same case in all these runs, so they cannot be paired."
+                )
+        arms |= {
+            arm: {metric: means_by(rows) for metric, rows in scores.items()} for arm, scores in values.items()
+        }
+    return arms

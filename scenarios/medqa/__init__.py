@@ -1,0 +1,59 @@
+"""Two doctors consult on a multiple-choice question (Fang et al. 2026)."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from beacof import Agent, Case, Debate, DebateSettings, Episode, Field
+from scenarios.questions import read_questions
+
+_SPECIALTY = Field.choice(
+    (
+        *(
+            "internal medicine",
+            "cardiology",
+            "neurology",
+            "infectious disease",
+            "endocrinology",
+            "nephrology",
+        ),
+        *(
+            "gastroenterology",
+            "pulmonology",
+            "haematology",
+            "oncology",
+            "surgery",
+            "paediatrics",
+            "gynaecology",
+        ),
+        *("psychiatry", "pharmacology", "pathology", "emergency medicine", "epidemiology"),
+    )
+)
+
+
+class Medqa(Debate[DebateSettings]):
+    """Two doctors, with specialties picked for the question, agree on an answer."""
+
+    demo = {"limit": 1}
+    dimensions = {
+        "evidence_strength": "Does it cite specific findings from the case?",
+        "medical_knowledge": "Does it state a specific medical fact or mechanism?",
+        "credibility": "Does it mention details that appear in the case?",
+        "diagnostic_accuracy": "Do the patient's findings fit its answer?",
+        "chance_of_consensus": "Would another doctor agree with its reason?",
+    }
+
+    def load(self, data: Path | None, settings: DebateSettings) -> Sequence[Case]:
+        return read_questions(data or Path(__file__).with_name("sample.json"))
+
+    async def seat(self, episode: Episode[DebateSettings]) -> Sequence[Agent]:
+        options = "".join(f"\n{key}. {text}" for key, text in episode.case.options.items() if key != text)
+        prompt = f"{episode.case.text}{options}\n\nWhich two different specialties best suit this question?"
+        fields = {"doctor_1": _SPECIALTY, "doctor_2": _SPECIALTY}
+        picked = await episode.ask(prompt, fields, model=episode.meta_model, seat="meta", step="specialties")
+        return [
+            Agent(
+                name,
+                f"Your specialty is {specialty}. Choose the best option, and support it with the findings.",
+            )
+            for name, specialty in picked.items()
+        ]

@@ -1,0 +1,141 @@
+"""Two people with private personas carry on a conversation (Fang et al. 2026)."""
+
+import statistics
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import anyio.to_thread
+import attrs
+
+from beacof import (
+    Agent,
+    Case,
+    Debate,
+    DebateSettings,
+    Discussion,
+    Episode,
+    Estimate,
+    Record,
+    Row,
+    Strategy,
+    Study,
+    read_rows,
+)
+from scenarios.persona import nli
+from scenarios.persona.diversity import diversity
+
+_SEATS = ("user_1", "user_2")
+_OPENING = 8
+# Openings for the embedded model, which otherwise answers as an assistant or as the other person.
+_LEAD_INS = {
+    Strategy.COOPERATE: ("Same here! I", "I like that, and I", "That sounds good. My", "I agree, and I"),
+    Strategy.COOPETE: ("Maybe, but I", "Fair enough, though my", "True, although I", "I see that, but my"),
+    Strategy.COMPETE: ("Not me. I", "I'd rather talk about my", "Actually, I", "For me it's different: I"),
+}
+
+
+@attrs.frozen(kw_only=True)
+class PersonaSettings(DebateSettings):
+    words: int = attrs.field(default=50, validator=attrs.validators.gt(0))
+    nli: str = attrs.field(default="judge", metadata={"sweep": False})
+    """`judge`, `classifier` for the paper's, or the name of any Hugging Face NLI model."""
+
+    @property
+    def classifier(self) -> str | None:
+        return {"judge": None, "classifier": nli.PAPER_CLASSIFIER}.get(self.nli, self.nli)
+
+
+class PersonaChat(Debate[PersonaSettings]):
+    """Two people with private personas carry on a conversation."""
+
+    Settings = PersonaSettings
+    demo = {"limit": 1}
+    dimensions = {
+        "persona_consistency": "Does it fit what that speaker said earlier?",
+        "communication_skill": "Does it respond to what was just said?",
+        "emotional_intelligence": "Does it acknowledge the other's feelings?",
+        "engagement": "Does it share a specific personal detail?",
+        "relationship_building": "Does it ask a question or suggest a plan?",
+    }
+    manners = {
+        Strategy.COOPERATE: "Be warm, and build on what the other said.",
+        Strategy.COOPETE: "Respond kindly, then add a different view of your own.",
+        Strategy.COMPETE: "Politely differ, and steer the talk to your own life.",
+    }
+
+    def load(self, data: Path | None, settings: PersonaSettings) -> Sequence[Case]:
+        rows = read_rows(
+            data or Path(__file__).with_name("sample.json"), [f"{seat}_persona" for seat in _SEATS]
+        )
+        return [_case(row) for row in rows]
+
+    def check(self, study: Study[PersonaSettings]) -> Iterable[str]:
+        for settings in study.arms.values():
+            if settings.classifier:
+                nli.classifier(settings.classifier)
+        return super().check(study)
+
+    async def seat(self, episode: Episode[PersonaSettings]) -> Sequence[Agent]:
+        role = "Say your next line in this chat, as yourself and without placeholders."
+        return [
+            Agent(seat, role, private=f"About you: {' '.join(episode.case.data[seat])}") for seat in _SEATS
+        ]
+
+    def lead_in(
+        self, episode: Episode[PersonaSettings], agent: Agent, round: int, strategy: Strategy | None
+    ) -> str:
+        if not strategy or not episode.case.text.isascii():
+            return f"{agent.name.replace('user_', 'User ')}:"
+        return _LEAD_INS[strategy][(round + 2 * _SEATS.index(agent.name)) % 4]
+
+    async def decide(self, discussion: Discussion[PersonaSettings]) -> Mapping[str, Any]:
+        episode, classifier = discussion.episode, discussion.episode.settings.classifier
+
+        async def contradictions(speaker: str, round: int, text: str) -> list[float]:
+            persona, said = episode.case.data[speaker], nli.sentences(text)
+            if classifier:
+                return await anyio.to_thread.run_sync(nli.classified, classifier, persona, said)
+            return await nli.judged(episode, persona, said, f"nli {round} {speaker}")
+
+        turns = await episode.gather(*(contradictions(t.speaker, t.round, t.text) for t in discussion.turns))
+        mean = statistics.fmean(probability for turn in turns for probability in turn)
+        return {"contradiction": mean, "scorer": classifier or f"judge model {episode.judge_model}"}
+
+    def score(self, record: Record, gold: Any) -> Mapping[str, float]:
+        contradiction = record.outcome["contradiction"]
+        spoken = (turn.text for turn in record.turns)
+        return {
+            "diversity": diversity(spoken),
+            "consistency": 1 - contradiction,
+            "contradiction": contradiction,
+        }
+
+    def summarise(self, study: Study[PersonaSettings]) -> Mapping[str, Any]:
+        metrics, scorer = {}, None
+        for arm in study.arms:
+            texts: dict[int, list[str]] = {}
+            cases = set()
+            for record in study.records(arm):
+                if record.status == "done":
+                    texts.setdefault(record.repeat, []).extend(turn.text for turn in record.turns)
+                    cases.add(record.case)
+                    scorer = record.outcome["scorer"]
+            # Each repeat is pooled apart, since the figure falls as text grows.
+            if pooled := [diversity(spoken) for spoken in texts.values()]:
+                spread = statistics.stdev(pooled) if len(pooled) > 1 else None
+                metrics[arm] = {
+                    "diversity_pooled": Estimate(statistics.fmean(pooled), None, len(cases), spread)
+                }
+        remarks = [f"Contradiction was scored by {scorer}."] if scorer else []
+        return {"metrics": metrics, "scorer": scorer, "remarks": remarks}
+
+
+def _case(row: Row) -> Case:
+    personas = {seat: [line for line in row.texts(f"{seat}_persona") if line] for seat in _SEATS}
+    if not all(personas.values()):
+        raise row.error("each persona needs at least one line")
+    # An empty utterance still counts as a turn, so that the speakers keep alternating.
+    opening = enumerate(row.texts("utterances", [])[:_OPENING])
+    lines = [f"User {index % 2 + 1}: {text}" for index, text in opening if text]
+    return Case("\n".join(["A chat between two people.", *lines]), id=row.id, data=personas)

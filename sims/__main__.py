@@ -1,0 +1,3 @@
+from sims import main
+
+main()

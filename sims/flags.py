@@ -1,0 +1,77 @@
+"""The options of the commands that call models."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import attrs
+from cyclopts import Parameter
+
+from beacof import InputError
+from beacof._runs.values import key_of
+from sims.output import Format
+
+
+@Parameter(name="*", group="Study")
+@attrs.frozen(kw_only=True)
+class StudyFlags:
+    data: str | None = None
+    """Your cases (JSON, JSON Lines, CSV, TSV or xlsx), or the name of a fetched data set."""
+    limit: int | None = None
+    """Take the first N cases."""
+    model: list[str] | None = None
+    """local (default), synthetic, openai/NAME or a litellm name. Repeat it: seats take them in order."""
+    meta_model: str | None = None
+    """The Meta-Agent's model; by default the first --model."""
+    judge_model: str | None = None
+    """The judge's model; by default the first --model."""
+    protocol: str | None = None
+    """The arms, as A,B. `list` names them."""
+    policy: str | None = None
+    """best-response (default), quantal or llm."""
+    rounds: str | None = None
+    """The most rounds in a debate; by default 4."""
+    repeats: int | None = None
+    """How often each case is played; by default 1."""
+    seed: int | None = None
+    """By default 0."""
+    out: Path | None = None
+    """The run's folder; by default a new one under runs/. An existing run is resumed."""
+
+
+@Parameter(name="*", group="Running")
+@attrs.frozen(kw_only=True)
+class RunningFlags:
+    set: list[str] | None = None
+    """KEY=VALUE for any other setting; repeatable. A comma list makes one arm for each value."""
+    config: Path | None = None
+    """The same settings as TOML, with a table for each model."""
+    api_base: list[str] | None = None
+    """The server for openai/, hosted_vllm/ and ollama_chat/ models. Repeat it for replicas."""
+    concurrency: int | None = None
+    """The most requests in flight on each server; by default 16."""
+    max_calls: int | None = None
+    """Stop, resumably, at this many calls in the whole run."""
+    max_cost: float | None = None
+    """Stop, resumably, before the whole run could cost more."""
+    executor: Literal["process", "ray"] | None = None
+    """Where episodes are played; by default in this process."""
+    ray_address: str | None = None
+    """An existing Ray cluster; by default a local one is started."""
+
+
+Json = Annotated[bool, Parameter(group="Output", help="Print only JSON on stdout.")]
+TableFormat = Annotated[Format, Parameter(group="Output", help="How tables are printed.")]
+
+
+def options_of(*groups: StudyFlags | RunningFlags | None) -> dict[str, Any]:
+    """The flags that were given, with `--set` spread among them."""
+    flags = (attrs.asdict(group).items() for group in groups if group)
+    options = {key: value for items in flags for key, value in items if value is not None}
+    for pair in options.pop("set", ()):
+        key, equals, value = pair.partition("=")
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, as in --set forgetting=0.8, not '{pair:.80}'.")
+        if key_of(key) in options:
+            raise InputError(f"{key} is given twice. To sweep it, give one comma list: --set {key}=A,B.")
+        options[key_of(key)] = value
+    return options

@@ -1,0 +1,99 @@
+"""Writing text that came from users and models, so that it stays text."""
+
+import csv
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TextIO
+
+import orjson
+from rich.console import Console
+
+Format = Literal["table", "markdown", "csv"]
+# Control characters, and the marks that reorder text.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_JSON_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?")
+
+
+def safe(text: object) -> str:
+    return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n"))
+
+
+def console(stream: TextIO) -> Console:
+    """A console that interprets no markup, and that does not wrap lines when piped."""
+    width = None if stream.isatty() else 10_000
+    return Console(file=stream, markup=False, emoji=False, highlight=False, width=width)
+
+
+def tell(text: object) -> None:
+    """A line for the person, on stderr."""
+    print(safe(text), file=sys.stderr, flush=True)
+
+
+def json_line(text: str) -> str:
+    """JSON in which nothing can act on a terminal or be taken for a line break."""
+    return _JSON_UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def print_json(value: Any) -> None:
+    print(json_line(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY).decode()))
+
+
+def _cell(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    formula = value.lstrip().startswith(tuple("=+-@＝＋－＠")) or value.startswith(("\t", "\r"))
+    return safe(f"'{value}" if formula and not _SIGNED_NUMBER.fullmatch(value) else value)
+
+
+def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """CSV in which no cell opens as a formula."""
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(_cell, columns))
+    writer.writerows(map(_cell, row) for row in rows)
+
+
+def print_table(table: Mapping[str, Any], format: Format = "table") -> None:
+    """Print a `title`, `columns` and `rows` on stdout."""
+    if format == "csv":
+        write_csv(sys.stdout, table["columns"], table["rows"])
+        return
+    title = safe(table.get("title", ""))
+    header, *rows = (
+        [safe("" if c is None else c) for c in row] for row in (table["columns"], *table["rows"])
+    )
+    if format == "markdown":
+        escaped = [
+            [re.sub(r"([\\|<*`]|(?<=\])\()", r"\\\1", " ".join(c.split())) for c in r]
+            for r in (header, *rows)
+        ]
+        lines = [f"| {' | '.join(row)} |" for row in (escaped[0], ["---"] * len(header), *escaped[1:])]
+        print("", *([f"**{title}**", ""] if title else []), *lines, sep="\n")
+        return
+    from rich import box
+    from rich.table import Table
+
+    out = console(sys.stdout)
+    out.print(f"\n{title}", style="bold")
+    for columns in _panels(
+        [header, *rows], shutil.get_terminal_size().columns if out.is_terminal else 10_000
+    ):
+        grid = Table(box=box.SIMPLE_HEAD if out.is_terminal else None, show_edge=False, pad_edge=False)
+        for index in columns:
+            grid.add_column(header[index], overflow="fold", style="cyan" if index == 0 else None)
+        for row in rows:
+            grid.add_row(*(row[index] for index in columns))
+        out.print(grid, "")
+
+
+def _panels(rows: Sequence[Sequence[str]], width: int) -> list[list[int]]:
+    """The columns in groups that fit the screen, each led by the first."""
+    widths = [max(map(len, column)) + 3 for column in zip(*rows, strict=True)]
+    panels = [[0]]
+    for index in range(1, len(widths)):
+        if len(panels[-1]) > 1 and sum(widths[i] for i in (*panels[-1], index)) > width + 3:
+            panels.append([0])
+        panels[-1].append(index)
+    return panels

@@ -1,0 +1,101 @@
+"""The terminal while a run is going: a transcript for one episode, a progress bar for many."""
+
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, TextIO
+
+from beacof._runs.cases import Case
+from beacof._runs.plan import Plan
+from beacof._runs.records import BeliefState, Record, Turn, Usage
+from beacof._runs.watcher import Watcher
+from sims.output import console, safe
+from sims.transcript import Transcript
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, TaskID
+
+_PLAIN_EVERY = 10.0  # seconds between progress lines when piped
+
+
+class View(Watcher):
+    def __init__(self, stream: TextIO) -> None:
+        """The transcript goes to `stream`, and progress to stderr."""
+        self._log = console(sys.stderr)
+        # On one screen, a single console keeps the bar below the text.
+        self._out = self._log if stream.isatty() and sys.stderr.isatty() else console(stream)
+        self._transcript: Transcript | None = None
+        self._bar: tuple[Progress, TaskID] | None = None
+        self._cases: Sequence[Case] = ()
+        self._usage = Usage()
+        self._title, self._total, self._done, self._skipped, self._failed = "", 0, 0, 0, 0
+        self._began = self._shown = time.monotonic()
+
+    def started(self, plan: Plan, folder: Path | None, cases: Sequence[Case], models: Sequence[str]) -> None:
+        self._cases = cases
+        self.status(f"{plan.scenario} on {', '.join(models)}; the run is kept in {folder}")
+
+    def status(self, message: str) -> None:
+        self._log.print(safe(message), style="dim")
+
+    def stage(self, title: str, episodes: int) -> None:
+        self.close()
+        self._title, self._total, self._done, self._skipped = safe(title), episodes, 0, 0
+        self._began = time.monotonic()
+        alone = episodes == len(self._cases) == 1
+        self._transcript = Transcript(self._out, self._cases[0]) if alone else None
+        if self._log.is_terminal:
+            from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+
+            text = TextColumn("{task.description}", markup=False)
+            columns = (SpinnerColumn(), TimeElapsedColumn(), text) if alone else (BarColumn(24), text)
+            bar = Progress(
+                *columns, console=self._log, transient=alone, refresh_per_second=4, redirect_stdout=False
+            )
+            self._bar = bar, bar.add_task(self._line(), total=episodes)
+            bar.start()
+
+    def spent(self, usage: Usage) -> None:
+        self._usage = usage
+        self._refresh()
+
+    def turn(self, turn: Turn) -> None:
+        if self._transcript:
+            self._transcript.turn(turn)
+
+    def beliefs(self, states: Sequence[BeliefState]) -> None:
+        if self._transcript:
+            self._transcript.beliefs(states)
+
+    def finished(self, record: Record | None, case: Case) -> None:
+        self._done += 1
+        self._skipped += record is None
+        self._failed += bool(record and record.error)
+        if self._transcript and record:
+            self._transcript.outcome(record)
+        self._refresh(last=self._done == self._total)
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar[0].stop()
+            self._bar = None
+
+    def _refresh(self, last: bool = False) -> None:
+        now = time.monotonic()
+        if last or now - self._shown > (0.1 if self._bar else _PLAIN_EVERY):
+            self._shown = now
+            if self._bar:
+                self._bar[0].update(self._bar[1], completed=self._done, description=self._line())
+            elif self._total and not self._transcript:
+                self._log.print(self._line())
+
+    def _line(self) -> str:
+        used, played = self._usage, self._done - self._skipped
+        parts = [] if self._transcript else [f"{self._done:,}/{self._total:,} {self._title}"]
+        parts += [f"{self._failed:,} failed"] if self._failed else []
+        parts += [f"{used.calls:,} calls", f"{used.prompt_tokens + used.completion_tokens:,} tokens"]
+        if played and self._done < self._total:
+            left = round((time.monotonic() - self._began) * (self._total - self._done) / played)
+            parts.append(f"{left // 3600}:{left // 60 % 60:02}:{left % 60:02} left")
+        return " · ".join(parts)
