@@ -81,7 +81,7 @@ def _template() -> "jinja2.Template":
         keep_trailing_newline=True,
     )
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False, "ensure_ascii": False}
-    for one in (wording.cell, wording.setting, wording.money, wording.counted, wording.without_secrets):
+    for one in (wording.cell, wording.setting, wording.prose, wording.money, wording.counted):
         environment.filters[one.__name__] = one
     return environment.get_template("report.html")
 

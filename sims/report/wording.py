@@ -4,8 +4,7 @@ import re
 from typing import Any
 
 import orjson
-
-_URL_SECRETS = re.compile(r"(\w+://)(?:[^/\s]*@)?([^\s?#']*)(?:\?[^\s']*)?")
+from markupsafe import Markup, escape
 
 
 def cell(value: Any) -> str:
@@ -32,7 +31,12 @@ def setting(value: Any) -> str:
     """A setting, in full and as it would be typed."""
     if isinstance(value, list):
         return ", ".join(map(setting, value))
-    return without_secrets(value if isinstance(value, str) else orjson.dumps(value).decode())
+    return value if isinstance(value, str) else orjson.dumps(value).decode()
+
+
+def prose(text: str) -> Markup:
+    """A message, escaped, with what it has in backticks set as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def money(cost: float | None) -> str:
@@ -43,8 +47,3 @@ def money(cost: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def without_secrets(text: str) -> str:
-    """The text without the user, password and query of any address in it: the report gets mailed."""
-    return _URL_SECRETS.sub(r"\1\2", text)

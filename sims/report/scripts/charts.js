@@ -29,7 +29,7 @@ function label(text, width = 24) {
 }
 
 function axis(title, more) {
-  const text = { text: title, standoff: 8, font: { size: 12 } };
+  const text = title ? { text: title, standoff: 8, font: { size: 12 } } : {};
   return { title: text, automargin: true, fixedrange: true, zeroline: false, gridcolor: GRID, ticks: "", ...more };
 }
 
@@ -104,7 +104,13 @@ function refill(node, ...parts) {
 }
 
 async function saveSvg(plot, title) {
-  const { width, height } = plot.layout;
-  const href = await Plotly.toImage(plot, { format: "svg", width, height });
+  // On the page the title is a caption. A chart that travels alone needs it, and the warning, inside.
+  const { width } = plots.get(plot);
+  const { traces, layout } = plots.get(plot).build(width);
+  const warning = document.getElementById("notice") ? "<br><sub>Includes a synthetic stand-in for a language model</sub>" : "";
+  const [margin, room] = [layout.margin ?? LAYOUT.margin, (warning ? 48 : 30) + (layout.showlegend ? 44 : 0)];
+  const heading = { text: `<b>${plain(title)}</b>${warning}`, font: { size: 14 }, x: 0, y: 1, yanchor: "top", pad: { l: 8, t: warning ? 22 : 10 } };
+  const titled = { ...LAYOUT, ...layout, title: heading, margin: { ...margin, t: margin.t + room } };
+  const href = await Plotly.toImage({ data: traces, layout: titled }, { format: "svg", width, height: layout.height + room });
   el("a", { href, download: `${title.replace(/[^\p{L}\p{N}]+/gu, "-").toLowerCase()}.svg` }).click();
 }

@@ -66,7 +66,9 @@ function episodeList(entries) {
 
 function listRow(entry) {
   const gist = entry.error ?? (entry.episode ? entry.case?.text.slice(0, 200) : "Left out of this file");
-  const onclick = (event) => entry.episode && !event.target.closest("a") && (location.hash = entry.link);
+  const onclick = (event) => {
+    if (entry.episode && !event.target.closest("a")) location.hash = entry.link;
+  };
   return el("tr", { onclick },
     el("td", entry.episode ? el("a", { href: entry.link }, entry.id) : entry.id),
     el("td.arm", entry.title), el("td", resultBadge(entry.result)), el("td.gist", gist));
