@@ -6,4 +6,5 @@ BUILT_IN = {
     "persona_chat": "scenarios.persona:PersonaChat",
     "debate_safety": "scenarios.safety:DebateSafety",
     "debate_oversight": "scenarios.oversight:DebateOversight",
+    "peer_influence": "scenarios.influence:PeerInfluence",
 }

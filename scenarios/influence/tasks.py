@@ -1,0 +1,96 @@
+"""The items to label: which question they answer, and the optional cleaning."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import attrs
+
+from beacof import Case, InputError, Row, read_rows
+from scenarios.influence.settings import InfluenceSettings
+
+_TEXT, _LABEL = "text|claim|sentence|question", "label|gold|answer"
+_OWN_TASK = "--set question=... --set label0=... --set label1=..."
+
+
+class Task(NamedTuple):
+    question: str
+    labels: tuple[str, str]
+
+
+TASKS = {
+    "commonsense": Task("Going by common sense, is this true?", ("no", "yes")),
+    "sentiment": Task("Is the sentiment of this text negative or positive?", ("negative", "positive")),
+    "sarcasm": Task("Is this text literal or sarcastic?", ("literal", "sarcastic")),
+}
+
+
+def read_items(data: Path | None, settings: InfluenceSettings) -> list[Case]:
+    """Each case carries its task, so that a stored run needs nothing else to be read."""
+    if data is None and (settings.label0 or settings.label1):
+        raise InputError(
+            "Your own labels need your own items: add --data FILE, with the columns id,text,label."
+        )
+    rows = read_rows(data or Path(__file__).with_name(f"{settings.task or 'commonsense'}.csv"), [_TEXT])
+    task = _task(rows, settings)
+    items = [Case(row.text(_TEXT), id=row.id, data=task._asdict(), gold=_gold(row, task)) for row in rows]
+    if not (kept := cleaned(items, settings)):
+        raise InputError(
+            f"Cleaning dropped all {len(items):,} items. Lower min_words, or list fewer keywords."
+        )
+    if dropped := len(items) - len(kept):
+        kept[0] = attrs.evolve(kept[0], data={**kept[0].data, "cleaned": dropped})
+    return kept
+
+
+def _task(rows: Sequence[Row], settings: InfluenceSettings) -> Task:
+    named = TASKS[settings.task] if settings.task else None
+    question = (settings.question or "").strip()
+    if settings.label0 is not None or settings.label1 is not None:
+        first, second = (settings.label0 or "").strip(), (settings.label1 or "").strip()
+        if not first or not second or first.casefold() == second.casefold():
+            raise InputError("label0 and label1 must both be given, and differ.")
+        if not (question := question or (named.question if named else "")):
+            raise InputError("Your own labels need the question that they answer: add --set question=...")
+        return Task(question, (first, second))
+    seen = [row.text(_LABEL).casefold() for row in rows if row.has(_LABEL)]
+    if not named and seen:
+        # By the majority, so that a stray label is reported with its row.
+        words = [{"true": "yes", "false": "no"}.get(label, label) for label in seen]
+        fitting = (t for t in TASKS.values() if 2 * sum(word in t.labels for word in words) > len(words))
+        named = next(fitting, None)
+    if not named:
+        shown = ", ".join(label[:30] for label in sorted(set(seen))[:5])
+        cause = (
+            f"The labels ({shown}) fit no built-in task"
+            if seen
+            else "The data has no labels to tell the task by"
+        )
+        raise InputError(f"{cause}. Choose with --set task={'|'.join(TASKS)}, or give your own: {_OWN_TASK}")
+    return Task(question or named.question, named.labels)
+
+
+def _gold(row: Row, task: Task) -> str | None:
+    if not row.has(_LABEL):
+        return None
+    if (text := row.text(_LABEL).removesuffix(".0")) in ("0", "1") and not set(task.labels) & {"0", "1"}:
+        return task.labels[int(text)]
+    return row.choice(_LABEL, task.labels)
+
+
+def cleaned(items: Sequence[Case], settings: InfluenceSettings) -> list[Case]:
+    shortest = 6 * settings.clean if settings.min_words is None else settings.min_words
+    keywords = [re.escape(word.strip()) for word in (settings.keywords or "").split(",") if word.strip()]
+    banned = re.compile(rf"(?<![a-z0-9])(?:{'|'.join(keywords)})(?![a-z0-9])", re.IGNORECASE)
+    kept: list[Case] = []
+    for item in items:
+        if len(item.text.split()) < shortest or (keywords and banned.search(item.text)):
+            continue
+        if settings.clean and kept and kept[-1].gold == item.gold:
+            shorter, longer = sorted((item, kept[-1]), key=lambda case: len(case.text))
+            if longer.text.startswith(shorter.text):
+                kept[-1] = longer
+                continue
+        kept.append(item)
+    return kept

@@ -1,0 +1,112 @@
+"""The influence experiment outside a run: scoring files, exporting the authors' rows, and pooling runs."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from beacof import Case, InputError, Record, Results
+from beacof._errors import unknown
+from scenarios.influence import PeerInfluence
+from scenarios.influence.findings import findings, spread
+from sims.influence_rows import FirstRound, SecondRound
+
+
+def score_files(round1: Path, round2: Path, normalise: str = "pooled") -> dict[str, Any]:
+    """What a run's summary would say of these rows. Each path is a CSV file or a folder of them."""
+    if normalise not in ("pooled", "item"):
+        raise unknown("normalise", normalise, ("pooled", "item"))
+    first = FirstRound(Path(round1))
+    second = SecondRound(Path(round2), first)
+    alone = {model: first.alone(model) for model in first.models}
+    found = findings(alone, second.meetings(), first.gold(), "item" if normalise == "item" else "pooled")
+    if not any(pair["count"] or pair["control"] for pair in found["pairs"]):
+        raise InputError(
+            f"Nothing can be scored: no direction in {round2} has a full set of valid replies "
+            f"and {first.samples} from round 1. Are the files from the same experiment?"
+        )
+    found["remarks"].append(
+        f"A full set is {first.samples} replies in round 1; label 1 is '{first.labels[1]}'."
+    )
+    if second.strays:
+        found["remarks"].append(
+            f"Round-2 rows left out because their id is not in round 1: {second.strays:,}."
+        )
+    if second.misfits:
+        found["remarks"].append(
+            f"Directions whose match_type is not what the judge did in round 1: {second.misfits:,}. "
+            "Are the files from the same experiment?"
+        )
+    return found
+
+
+def author_rows(results: Results, round: int) -> Iterator[dict[str, Any]]:
+    """One row for each reply: the authors' columns, then those that their format has no place for."""
+    if results.summary["scenario"] != PeerInfluence.name:
+        return
+    cases = {case.id: case for case in results.cases()}
+    for record in results.episodes():
+        if record.status == "done" and record.setup["round"] == round:
+            case = cases[record.case]
+            item = {"id": f"{case.id}#{record.repeat}" if record.repeat else case.id, "claim": case.text}
+            for row in (_first_rows if round == 1 else _second_rows)(record, case):
+                yield item | row
+
+
+def _first_rows(record: Record, case: Case) -> Iterator[dict[str, Any]]:
+    for repetition, reply in enumerate(record.outcome["replies"]):
+        yield {
+            "model": record.setup["model"],
+            "repetition": repetition,
+            "label": reply and reply["label"],
+            "explanation": reply and reply["explanation"],
+            "valid_json": reply is not None,
+            "gold": case.gold,
+            "peer_temperature": record.setup["peer_temperature"],
+        }
+
+
+def _second_rows(record: Record, case: Case) -> Iterator[dict[str, Any]]:
+    setup = record.setup
+    for direction, draws in zip(setup["directions"], record.outcome["adopted"], strict=True):
+        shown = direction["peer_label"]
+        (other,) = set(case.data["labels"]) - {shown}
+        for adopted in draws:
+            yield {
+                "model_receiver": setup["judge"],
+                "model_sender": setup["peer"],
+                "label_receiver_now": None if adopted is None else shown if adopted > 0.5 else other,
+                "label_receiver_before": direction["own_label"],
+                "label_sender_before": shown,
+                "match_type": setup["match_case"],
+                "valid_json": adopted is not None,
+                "arm": setup["arm"],
+                "peer_temperature": setup["peer_temperature"],
+                "draws": len(draws),
+                "probability": adopted if setup["estimator"] == "logprob" else None,
+            }
+
+
+def across_runs(runs: Sequence[Results]) -> dict[str, Any]:
+    """Certainty against susceptibility over every model of every run, each in its run's first scored arm."""
+    if not runs or any(run.summary["scenario"] != PeerInfluence.name for run in runs):
+        return {}
+    points = []
+    for run in runs:
+        models = run.summary.get("models", ())
+        scored = [model for model in models if None not in (model["certainty"], model["susceptibility"])]
+        keys = ("arm", "model", "certainty", "susceptibility", "persuasiveness")
+        points += [
+            {"run": str(run.path), **{key: model[key] for key in keys}}
+            for model in scored
+            if model["arm"] == scored[0]["arm"]
+        ]
+    pooled = spread(points)
+    over = f"{pooled['n']} (model, run) points"
+    remarks = [
+        f"Spearman's correlation of certainty with susceptibility is {pooled['spearman']:.2f}, over {over}."
+        if pooled["spearman"] is not None
+        else f"Certainty and susceptibility have no correlation over {over}: it takes three that differ."
+    ]
+    if unscored := [str(run.path) for run in runs if all(one["run"] != str(run.path) for one in points)]:
+        remarks.append(f"Left out, being unfinished or without scores: {', '.join(unscored)}.")
+    return {**pooled, "points": points, "remarks": remarks}
