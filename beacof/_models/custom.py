@@ -5,6 +5,7 @@ import inspect
 from beacof._blame import blame
 from beacof._errors import BeacofError, StopRun
 from beacof._models.calls import Cue, Model, Reply, Request, Transient
+from beacof._models.spec import ModelSpec, redact
 
 
 class Custom:
@@ -23,9 +24,10 @@ class Custom:
         except BeacofError:
             raise
         except (ConnectionError, TimeoutError) as error:
-            raise Transient(blame(error)) from error
+            raise Transient(redact(blame(error), ModelSpec())) from error
         except Exception as error:
-            raise StopRun(f"The model {self._name} raised an error: {blame(error)}") from error
+            cause = redact(blame(error), ModelSpec())
+            raise StopRun(f"The model {self._name} raised an error: {cause}") from error
         if isinstance(reply, str):
             return Reply(reply)
         if not isinstance(reply, Reply) or not reply.texts:

@@ -1,5 +1,7 @@
 """The direct route: `/chat/completions` over aiohttp, for vLLM, llama-server and the like."""
 
+import contextlib
+import json
 import os
 from typing import Any
 
@@ -25,7 +27,7 @@ class Direct:
             if not (key.isascii() and key.isprintable()):
                 raise InputError(f"The key in {variable} has a line break or another stray character.")
             self._headers["Authorization"] = f"Bearer {key}"
-        self._dialect = wire.Dialect()
+        self._dialect = wire.Dialect(name, spec)
 
     async def start(self) -> None:
         self._session = aiohttp.ClientSession(
@@ -50,10 +52,7 @@ class Direct:
             raise Unreachable(redact(str(error), self._spec)) from None
         except (aiohttp.ClientError, OSError) as error:
             raise Transient(redact(f"{type(error).__name__}: {error}", self._spec)) from None
-        try:
-            data = orjson.loads(content)
-        except orjson.JSONDecodeError:
-            data = None
+        data = _decoded(content)
         error_body = data.get("error") if isinstance(data, dict) else None
         if response.status == 200 and not error_body:
             return data
@@ -66,6 +65,15 @@ class Direct:
 
     async def close(self) -> None:
         await self._session.close()
+
+
+def _decoded(content: bytes) -> Any:
+    with contextlib.suppress(orjson.JSONDecodeError):
+        return orjson.loads(content)
+    # Servers write half a surrogate pair or half a character at the token limit, and -Infinity for a logprob.
+    with contextlib.suppress(ValueError, RecursionError):
+        return json.loads(content.decode("utf-8", "replace"))
+    return None
 
 
 def _wording(error: Any) -> str:

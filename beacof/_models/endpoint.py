@@ -79,8 +79,13 @@ class Endpoint:
     def token_limit(self, needed: int, room: int) -> int:
         return self.spec.max_tokens or room * (needed if self.kind == "local" else needed + _REASONING_ROOM)
 
-    async def call(self, request: Request, cue: Cue, affinity: int, account: Account) -> Reply:
-        """Get one reply and commit it. Calls with the same `affinity` go to the same replica."""
+    async def call(
+        self, request: Request, cue: Cue, affinity: int, account: Account, suspect: bool = False
+    ) -> Reply:
+        """Get one reply and commit it. Calls with the same `affinity` go to the same replica.
+
+        A `suspect` call is from an episode that has failed before, so its refusal says nothing of the server.
+        """
         attempt = 0
         while True:
             replica = self._replica(affinity + attempt // 3)
@@ -90,11 +95,11 @@ class Endpoint:
                 await anyio.sleep(self._after_absence(replica, error))
             except Transient as error:
                 attempt += 1
-                await anyio.sleep(self._after_error(replica, error, attempt))
+                await anyio.sleep(self._after_error(replica, error, attempt, suspect))
             except TooLong:
                 raise
             except Rejected as error:
-                raise self._give_up(str(error), weight=1) from None
+                raise self._give_up(str(error), weight=0 if suspect else 1) from None
             else:
                 self._failures, replica.errors, replica.absent_since = 0, 0, None
                 replica.window.succeeded()
@@ -119,8 +124,9 @@ class Endpoint:
             try:
                 with anyio.fail_after(None if self.kind == "local" else self._patience.timeout):
                     reply = await replica.route.send(request, cue)
-            except Exception as error:
-                await account.release(most)
+            except BaseException as error:
+                with anyio.move_on_after(1, shield=True):  # a cancelled call gives its place back too
+                    await account.release(most)
                 if isinstance(error, TimeoutError):
                     raise Transient(f"no reply within {self._patience.timeout:g} s") from None
                 if isinstance(error, Transient) and error.throttled:
@@ -166,16 +172,18 @@ class Endpoint:
             )
         return 0.0 if self._elsewhere() else 0.5
 
-    def _after_error(self, replica: Replica, error: Transient, attempt: int) -> float:
+    def _after_error(self, replica: Replica, error: Transient, attempt: int, suspect: bool) -> float:
         replica.errors, replica.absent_since = replica.errors + 1, None
         if replica.errors >= _ERRORS_TO_SHUN:
             replica.shunned_until = time.monotonic() + _SHUNNED_FOR
         if attempt >= self._patience.attempts:
-            raise self._give_up(f"{self.name} failed {attempt} times in a row ({error}).", weight=7)
+            cause = f"{self.name} failed {attempt} times in a row ({error})."
+            raise self._give_up(cause, weight=0 if suspect else 7)
         asked = error.retry_after or 0.0
         if asked > _LONGEST_RETRY_AFTER:
             raise StopRun(
-                f"The server for {self.name} asks for a wait of {asked / 60:.0f} minutes ({error})."
+                f"The server for {self.name} asks for a wait of {asked / 60:.0f} minutes ({error}). "
+                "Resume the run then."
             )
         ceiling = min(_LONGEST_BACKOFF, self._patience.backoff * 2 ** min(attempt - 1, 20))
         delay = asked + self._jitter.uniform(ceiling / 2, ceiling)

@@ -54,16 +54,19 @@ class Provider:
         self._name, self._spec = name, spec
         self._fixed: dict[str, Any] = {"model": name, "max_retries": 0, "timeout": 86_400}
         if address:
-            self._fixed["api_base"] = address.rstrip("/")
+            # Ollama's own API is at the root, beside the /v1 that other clients are given.
+            root = address.rstrip("/")
+            self._fixed["api_base"] = root.removesuffix("/v1") if provider == "ollama_chat" else root
         if spec.api_key_env:
-            self._fixed["api_key"] = os.environ.get(spec.api_key_env)
+            self._fixed["api_key"] = os.environ[spec.api_key_env].strip()
         if provider == "ollama_chat":
             # Unregistered, the first call blocks the loop on /api/show. Without the rest, Ollama
-            # silently drops whatever does not fit a 4k context.
+            # silently drops whatever does not fit a 4k context. litellm files plain keywords
+            # under `options`, where `truncate` is ignored.
             litellm.register_model({name: {"litellm_provider": provider, "mode": "chat"}})
-            self._fixed |= {"num_ctx": spec.context, "truncate": False}
+            self._fixed |= {"num_ctx": spec.context, "extra_body": {"truncate": False}}
         self._supported = litellm.get_supported_openai_params(model, provider) or ()
-        self._dialect = wire.Dialect()
+        self._dialect = wire.Dialect(name, spec)
         self._dialect.refused |= {"n", "seed", "response_format"}.difference(self._supported)
 
     async def start(self) -> None:
@@ -75,13 +78,11 @@ class Provider:
         return await self._dialect.send(request, wire.body_of(request, self._spec), self._post)
 
     async def _post(self, body: wire.Body) -> Any:
-        import openai
-
         try:
             return (await self._litellm.acompletion(**self._fixed, **body)).model_dump()
         except ImportError as error:
             raise StopRun(f"{self._name} needs another package: {error}") from None
-        except openai.OpenAIError as error:
+        except Exception as error:  # on a malformed reply, litellm lets other types through
             said = redact(str(error).split("\nTraceback")[0], self._spec)
             if any(_NOT_THERE.search(str(cause)) for cause in _causes(error)):
                 raise Unreachable(said) from None

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import attrs
 from attrs.validators import ge, gt, le, optional
 
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 OPERATIONAL = ("api_base", "api_key_env", "concurrency", "requests_per_minute", "tokens_per_minute")
 """Settings that change how a model is reached, not what it says."""
 
@@ -53,9 +53,19 @@ def address_problem(url: str) -> str | None:
     return None
 
 
+def keys(spec: ModelSpec) -> list[str]:
+    """Whatever in the environment may be a key, longest first so that none is hidden only in part."""
+    found = (
+        value.strip()
+        for name, value in os.environ.items()
+        if name == spec.api_key_env or name.endswith("API_KEY") or (len(value) >= 8 and _SECRET.search(name))
+    )
+    return sorted(filter(None, found), key=len, reverse=True)
+
+
 def redact(text: str, spec: ModelSpec) -> str:
     """A provider's message, shortened, without any key that it may echo."""
-    for name, value in os.environ.items():
-        if value.strip() and (name == spec.api_key_env or (len(value) >= 8 and _SECRET_NAME.search(name))):
-            text = text.replace(value.strip(), "[key]")
-    return " ".join(text.split())[:300].encode("utf-8", "replace").decode()
+    for key in keys(spec):
+        # A placeholder such as "x" must not eat the words around it.
+        text = re.sub(re.escape(key) if len(key) >= 8 else rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", text)
+    return " ".join(text.split())[:400].encode("utf-8", "replace").decode()

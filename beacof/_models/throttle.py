@@ -13,6 +13,11 @@ class Window:
         self._most, self._size = most, float(most)
         self._shrunk_at = 0.0
 
+    def limit(self, most: int) -> None:
+        """Models that share a server share its window, and the lowest of their limits holds."""
+        self._most = min(self._most, most)
+        self._resize(min(self._size, self._most))
+
     def throttled(self, sent_at: float) -> None:
         if sent_at >= self._shrunk_at:  # one burst of refusals counts once
             self._shrunk_at = time.monotonic()
@@ -37,7 +42,7 @@ class Pace:
 
     async def wait(self, amount: float) -> None:
         async with self._queue:
-            while (delay := self._free_at - time.monotonic()) > 0:
+            while (delay := self._free_at - time.monotonic()) > 0:  # noqa: ASYNC110
                 await anyio.sleep(min(delay, 1.0))  # a correction may shorten the wait
             self._free_at = time.monotonic() + amount * self._seconds_each
 

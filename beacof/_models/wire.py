@@ -8,14 +8,16 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
+import attrs
+
 from beacof._errors import StopRun
 from beacof._models.calls import Rejected, Reply, Request, TooLong, Transient, rough_tokens
-from beacof._models.spec import ModelSpec
+from beacof._models.spec import ModelSpec, keys
 
 Body = dict[str, Any]
-_QUOTA = re.compile(
-    r"insufficient.(quota|balance|credit|funds)|exceeded your current quota|credit balance", re.I
-)
+_NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit|funds)|credit balance", re.I)
+_QUOTA = re.compile(r"exceeded your current quota", re.I)  # also said of quotas that renew each minute
+_CROWDED = "Context size has been exceeded"  # llama-server: by all the requests in flight together
 _BAD_KEY = re.compile(
     r"api.?key.{0,20}(not valid|invalid|must be set)|(invalid|missing).{0,20}api.?key", re.I
 )
@@ -30,6 +32,12 @@ _OPTIONAL = {
     "max_tokens": re.compile(r"max_completion_tokens"),
     "temperature": re.compile(r"temperature.{0,80}(support|deprecated)|support.{0,40}temperature", re.I),
 }
+_NOTES = {
+    "response_format": "takes no schema, so it was put in the prompt",
+    "seed": "takes no seed, so none was sent",
+    "temperature": "takes no temperature, so none was sent",
+}
+_SHORTEST_KEY = 16  # characters; a shorter one is a placeholder, and may be an ordinary word
 
 
 def body_of(request: Request, spec: ModelSpec) -> Body:
@@ -54,23 +62,36 @@ def body_of(request: Request, spec: ModelSpec) -> Body:
 class Dialect:
     """Learns which optional parameters a server refuses, and does without them from then on."""
 
-    def __init__(self) -> None:
+    def __init__(self, name: str, spec: ModelSpec) -> None:
         self.refused: set[str] = set()
+        self._name = name
+        self._keys = [key for key in keys(spec) if len(key) >= _SHORTEST_KEY]
 
     async def send(self, request: Request, body: Body, post: Callable[[Body], Awaitable[Any]]) -> Reply:
+        dropped = sorted(self.refused & body.keys())
         while True:
-            dropped = sorted(self.refused & body.keys())
             try:
-                return reply_of(await post(_without(body, dropped)), request, _notes(dropped))
+                data = await post(_without(body, dropped))
             except TooLong:
                 raise
             except Rejected as error:
-                if request.logprobs and "logprobs" in str(error):
+                said = str(error).removeprefix(self._name)
+                if request.logprobs and "logprobs" in said:
                     raise no_logprobs() from None
                 left = (name for name in _OPTIONAL if name in body and name not in dropped)
-                if not (blamed := next((name for name in left if _OPTIONAL[name].search(str(error))), None)):
+                if not (blamed := next((name for name in left if _OPTIONAL[name].search(said)), None)):
                     raise
-                self.refused.add(blamed)
+                dropped.append(blamed)
+            else:
+                self.refused.update(dropped)  # only now, since a refusal may have had another cause
+                notes = tuple(note for name, note in _NOTES.items() if name in dropped)
+                return self._without_keys(reply_of(data, request, notes))
+
+    def _without_keys(self, reply: Reply) -> Reply:
+        for key in self._keys:
+            if any(key in text for text in reply.texts):
+                reply = attrs.evolve(reply, texts=[text.replace(key, "[key]") for text in reply.texts])
+        return reply
 
 
 def _without(body: Body, dropped: list[str]) -> Body:
@@ -86,10 +107,6 @@ def _without(body: Body, dropped: list[str]) -> Body:
     return kept
 
 
-def _notes(dropped: list[str]) -> tuple[str, ...]:
-    return tuple(f"takes no {name}, so none was sent" for name in dropped if name in ("seed", "temperature"))
-
-
 def no_logprobs() -> StopRun:
     return StopRun(
         "This model gives no token probabilities, which reader=probe and estimator=logprob need. "
@@ -101,12 +118,15 @@ def reply_of(data: Any, request: Request, notes: tuple[str, ...] = ()) -> Reply:
     try:
         choices = data["choices"]
         texts = [_content(choice["message"].get("content")) for choice in choices]
+        if any(choice.get("finish_reason") in ("error", "abort") for choice in choices):
+            raise Transient("the server gave up part of the way through its reply")
         tokens = (choices[0].get("logprobs") or {}).get("content") if request.logprobs else None
         first: dict[str, float] | None = None
         if tokens:
             first = {}
             for entry in tokens[0]["top_logprobs"]:
-                first[entry["token"]] = first.get(entry["token"], 0.0) + math.exp(min(entry["logprob"], 0.0))
+                if (logprob := entry["logprob"]) is not None and math.isfinite(logprob):
+                    first[entry["token"]] = first.get(entry["token"], 0.0) + math.exp(min(logprob, 0.0))
         usage = data.get("usage") or {}
         if usage.get("prompt_tokens") is None or usage.get("completion_tokens") is None:
             prompt = sum(rough_tokens(message["content"]) for message in request.messages)
@@ -123,7 +143,7 @@ def reply_of(data: Any, request: Request, notes: tuple[str, ...] = ()) -> Reply:
             cached_tokens=int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
             notes=notes,
         )
-    except (LookupError, TypeError, AttributeError, ValueError):
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
         raise Transient("the server's reply was not a chat completion") from None
 
 
@@ -136,19 +156,20 @@ def _content(content: Any) -> str:
 def failure(model: str, status: int, message: str, headers: Mapping[str, str]) -> Exception:
     """What an HTTP error means: stop the run, try again, or fail this one request."""
     said = f"HTTP {status}: {message}"
-    if status == 402 or _QUOTA.search(message):
+    wait = _retry_after(headers)
+    if status == 402 or _NO_CREDIT.search(message) or (_QUOTA.search(message) and wait is None):
         return StopRun(f"The quota for {model} is used up ({said}). Add credit, then resume.")
     if status in (401, 403) or _BAD_KEY.search(message):
         return StopRun(f"The server refused the API key for {model} ({said}). Set a valid key, then resume.")
     if status in (404, 405) or 300 <= status < 400 or (status != 429 and _NO_MODEL.search(message)):
         return StopRun(
             f"The server does not know {model} ({said}). Check the model's name, and --api-base, "
-            "which usually ends in /v1."
+            "which for openai/ and hosted_vllm/ usually ends in /v1."
         )
-    if status == 413 or (status != 429 and _TOO_LONG.search(message)):
+    if status == 413 or (status != 429 and _TOO_LONG.search(message) and _CROWDED not in message):
         return TooLong(f"The prompt is too long for {model} ({said}).")
     if status in (408, 409, 425, 429) or status >= 500:
-        return Transient(said, throttled=status == 429, retry_after=_retry_after(headers))
+        return Transient(said, throttled=status == 429, retry_after=wait)
     return Rejected(f"{model} refused a request ({said}).")
 
 

@@ -25,7 +25,8 @@ def plain_key(key: str) -> str:
 
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split()).strip(_DECORATION + ".")
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    return " ".join(words).lstrip(_DECORATION).rstrip(_DECORATION + ".")
 
 
 @attrs.frozen(eq=False)
@@ -102,7 +103,7 @@ def distribution(labels: Sequence[str]) -> Field:
 def _read_choice(options: Mapping[str, str], value: Any) -> str:
     if isinstance(value, str) and value in options:
         return value
-    if isinstance(value, str | int):
+    if isinstance(value, str) or (isinstance(value, int) and abs(value) < 2**63):
         said = _plain(str(value))
         keys = {_plain(key): key for key in options}
         texts = {key: _plain(text) for key, text in options.items()}

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 _THINKING = r"(?:think|thinking|reasoning)"
 _THOUGHT_END = re.compile(rf"</{_THINKING}>", re.IGNORECASE)
 _THOUGHT_START = re.compile(rf"<{_THINKING}>", re.IGNORECASE)
-_FENCE = re.compile(r"```[a-zA-Z]{0,12}")
+_FENCE = re.compile(r"```(?:[a-zA-Z][a-zA-Z5]{0,11}(?=[ \t]*[\r\n{\[]))?")
 _SENTENCE_END = re.compile(
     r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)"
     r"[.!?][\"'”’)\]]?(?=\s|$)|[。！？][”’」）]?"
@@ -63,7 +63,7 @@ def read_speech(reply: str | None, speaker: str, others: Sequence[str], cut: boo
 def repeats(speech: str, earlier: Sequence[str]) -> bool:
     """Whether most of a speech's three-word phrases come from one earlier speech."""
     phrases = _phrases(speech)
-    return bool(phrases) and any(len(phrases & _phrases(old)) > 0.7 * len(phrases) for old in earlier)
+    return bool(phrases) and any(len(phrases & _phrases(old)) > 0.5 * len(phrases) for old in earlier)
 
 
 def _phrases(text: str) -> set[tuple[str, ...]]:

@@ -116,7 +116,7 @@ class Question(Generic[T]):
             )
             try:
                 answered = await self.line.call(
-                    self.endpoint, self.seat, self.step, sample, request, self.hints
+                    self.endpoint, self.seat, self.step, sample, request, self.hints, self.failures > 0
                 )
             except TooLong:
                 if self._forget >= len(self.prompt.history):

@@ -1,6 +1,7 @@
 """A run's models: made when first named, started when first called."""
 
 import contextlib
+import difflib
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
@@ -41,6 +42,7 @@ class Gateway:
     def _make(self, name: str) -> Endpoint:
         spec, operation = self._plan.spec(name), self._plan.operation
         kind = kind_of(name, spec, self._functions)
+        self._mention_near_table(name)
         replicas = []
         for address in spec.api_base or [None]:
             route: Route = make_route(name, spec, address, self._functions, self._status)
@@ -48,16 +50,28 @@ class Gateway:
                 route = Synthetic(name, wordy=True)
             server = address or name.partition("?")[0].partition("/")[0]
             # The embedded models share the cores, so they take turns.
-            window = self._windows.setdefault(server, Window(1 if kind == "local" else spec.concurrency or 1))
+            most = 1 if kind == "local" else spec.concurrency or 1
+            window = self._windows.setdefault(server.rstrip("/"), Window(most))
+            window.limit(most)
             replicas.append(Replica(server, route, window))
         price = price_of(name, spec, kind)
         if operation.max_cost is not None and price is None:
             raise InputError(
                 f"--max-cost needs the price of {name}, which is not known. In --config, under "
-                f'[models."{name}"], give price = {{input = X, output = Y}} per million tokens; or use --max-calls.'
+                f'[models."{name}"], give price = {{input = X, output = Y}} per million tokens; '
+                "or use --max-calls."
             )
         patience = Patience(timeout=operation.timeout, attempts=operation.attempts, backoff=operation.backoff)
         return Endpoint(name, kind, spec, price, replicas, patience, self._log)
+
+    def _mention_near_table(self, name: str) -> None:
+        """A configuration may describe models that a run leaves out, so a misspelt one cannot be refused."""
+        design = self._plan.design
+        spare = self._plan.models.keys() - {*design.model, design.meta_model, design.judge_model}
+        tables = {table.lower(): table for table in sorted(spare)}
+        if name not in self._plan.models:
+            for near in difflib.get_close_matches(name.lower(), tables, n=1, cutoff=0.8):
+                self._status(f'{name} has no table of its own; [models."{tables[near]}"] does not apply.')
 
     async def start(self, endpoint: Endpoint) -> None:
         if endpoint.name not in self._started:

@@ -42,12 +42,14 @@ class Ledger:
         return self._store.replies(key)
 
     async def admit(self, most: float) -> None:
-        """Reserve one call costing at most `most`. A call in flight may fail or cost less, so it is awaited."""
+        """Reserve one call costing at most `most`. Calls in flight are awaited: they may cost less."""
         while not self.stopped and (cap := self._exceeded(most)):
             if self._in_flight:
                 await self._next_settlement()
             else:
-                self.halt(CapReached(f"The run has reached {cap}. Resume it with a higher cap."))
+                self.halt(
+                    CapReached(f"Another call could take the run past {cap}. Resume it with a higher cap.")
+                )
         if self.stopped:
             raise type(self.stopped)(str(self.stopped))
         self._in_flight += 1

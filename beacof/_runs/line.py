@@ -26,7 +26,14 @@ class Line:
         self.notes: set[str] = set()
 
     async def call(
-        self, endpoint: Endpoint, seat: str, step: str, sample: str, request: Request, hints: Any
+        self,
+        endpoint: Endpoint,
+        seat: str,
+        step: str,
+        sample: str,
+        request: Request,
+        hints: Any,
+        suspect: bool,
     ) -> tuple[Reply, bool]:
         """The reply, and whether it came from the store."""
         text = to_json(request)
@@ -40,7 +47,8 @@ class Line:
             cue = Cue(self._truth, hints or {})
             try:
                 await self.gateway.start(endpoint)
-                reply = await endpoint.call(request, cue, self._affinity, _Entry(self, endpoint, place, text))
+                entry = _Entry(self, endpoint, place, text)
+                reply = await endpoint.call(request, cue, self._affinity, entry, suspect)
             except StopRun as cause:
                 self.books.halt(cause)
                 raise

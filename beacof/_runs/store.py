@@ -57,6 +57,31 @@ class Call(NamedTuple):
     request: str | None
 
 
+def _connect(path: Path, writable: bool) -> tuple[sqlite3.Connection, int, int]:
+    """A connection, with the file's application id and format version."""
+    uri = f"{path.resolve().as_uri()}?mode={'rw' if writable else 'ro'}"
+    connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
+    try:
+        (kind,) = connection.execute("PRAGMA application_id").fetchone()
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+    except sqlite3.Error as error:
+        connection.close()
+        if writable or error.sqlite_errorname != "SQLITE_READONLY_ROLLBACK":
+            raise
+        # A kill while the journal mode was changing leaves a journal that only a writer can roll back.
+        return _connect(path, writable=True)
+    return connection, kind, version
+
+
+def _unwritable(path: Path | None, error: Exception) -> StopRun:
+    remedy = "Free some disk space"
+    if "locked" in str(error):
+        remedy = "Close the program that has it open"
+    elif "readonly" in str(error):
+        remedy = "Make the folder writable"
+    return StopRun(f"Cannot write {path} ({error}). {remedy}; stored replies are safe.")
+
+
 class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path | None, writable: bool) -> None:
         self._db, self._path, self._writable = connection, path, writable
@@ -64,25 +89,34 @@ class Store:
     @classmethod
     def create(cls, folder: Path | None, meta: Mapping[str, Any], cases: Sequence[Case]) -> Self:
         """A new store, in memory if there is no folder. The file appears whole or not at all."""
-        draft = folder / f"{FILE}.partial" if folder else None
-        if draft:
-            draft.unlink(missing_ok=True)
-        store = cls(sqlite3.connect(draft or ":memory:", isolation_level=None), draft, writable=True)
-        store._run("PRAGMA journal_mode = OFF")
-        store._run("BEGIN")
-        store._run(f"PRAGMA application_id = {_APPLICATION_ID}")
-        store._run(f"PRAGMA user_version = {FORMAT_VERSION}")
-        for table in _TABLES:
-            store._run(f"CREATE TABLE {table}")
-        store._run("CREATE INDEX calls_by_episode ON calls (position, arm, repeat)")
-        for position, case in enumerate(cases):
-            store._run("INSERT INTO cases VALUES (?, ?, ?)", position, case.id, to_json(case).decode())
-        store.put(**meta)
-        store._run("COMMIT")
-        if not draft:
+        if folder is None:
+            store = cls(sqlite3.connect(":memory:", isolation_level=None), None, writable=True)
+            store._fill(meta, cases)
             return store
-        store._db.close()
-        return cls.open(draft.replace(draft.with_name(FILE)).parent, writable=True)
+        draft = folder / f"{FILE}.partial"
+        draft.unlink(missing_ok=True)
+        try:
+            with contextlib.closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+                cls(connection, folder / FILE, writable=True)._fill(meta, cases)
+            draft.replace(folder / FILE)
+        except (sqlite3.Error, OSError) as error:
+            raise _unwritable(folder / FILE, error) from None
+        finally:
+            draft.unlink(missing_ok=True)
+        return cls.open(folder, writable=True)
+
+    def _fill(self, meta: Mapping[str, Any], cases: Sequence[Case]) -> None:
+        self._run("PRAGMA journal_mode = OFF")
+        self._run("BEGIN")
+        self._run(f"PRAGMA application_id = {_APPLICATION_ID}")
+        self._run(f"PRAGMA user_version = {FORMAT_VERSION}")
+        for table in _TABLES:
+            self._run(f"CREATE TABLE {table}")
+        self._run("CREATE INDEX calls_by_episode ON calls (position, arm, repeat)")
+        for position, case in enumerate(cases):
+            self._run("INSERT INTO cases VALUES (?, ?, ?)", position, case.id, to_json(case).decode())
+        self.put(**meta)
+        self._run("COMMIT")
 
     @classmethod
     def open(cls, folder: Path, writable: bool = False) -> Self:
@@ -90,12 +124,10 @@ class Store:
         if not path.is_file():
             raise InputError(f"{folder} is not a run: it has no {FILE}.")
         try:
-            uri = f"{path.resolve().as_uri()}?mode={'rw' if writable else 'ro'}"
-            connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
-            (kind,) = connection.execute("PRAGMA application_id").fetchone()
-            (version,) = connection.execute("PRAGMA user_version").fetchone()
+            connection, kind, version = _connect(path, writable)
         except sqlite3.Error as error:
-            raise InputError(f"{path} cannot be opened: {error}.") from None
+            hint = " Is the disk full?" if "disk" in str(error) and "malformed" not in str(error) else ""
+            raise InputError(f"{path} cannot be opened: {error}.{hint}") from None
         if kind != _APPLICATION_ID or version > FORMAT_VERSION:
             connection.close()
             newer = (
@@ -104,8 +136,11 @@ class Store:
             raise InputError(f"{path} {newer if kind == _APPLICATION_ID else 'is not a beacof run.'}")
         store = cls(connection, path, writable)
         if writable:
-            store._run("PRAGMA journal_mode = WAL")
-            store._run("PRAGMA synchronous = NORMAL")
+            with contextlib.ExitStack() as on_failure:
+                on_failure.callback(connection.close)
+                store._run("PRAGMA journal_mode = WAL")
+                store._run("PRAGMA synchronous = NORMAL")
+                on_failure.pop_all()
         return store
 
     def __enter__(self) -> Self:
@@ -124,9 +159,7 @@ class Store:
             return self._db.execute(sql, values).fetchall()
         except sqlite3.Error as error:
             if self._writable and isinstance(error, sqlite3.OperationalError):
-                raise StopRun(
-                    f"Cannot write {self._path} ({error}). Free some disk space; stored replies are safe."
-                ) from None
+                raise _unwritable(self._path, error) from None
             raise InputError(f"{self._path} cannot be read: {error}.") from None
 
     def get(self, key: str, default: Any = None) -> Any:

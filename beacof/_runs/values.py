@@ -45,7 +45,7 @@ def fields_of(cls: type) -> Mapping[str, "attrs.Attribute[Any]"]:
 def build(cls: type[T], values: Mapping[str, Any]) -> T:
     """An attrs class from loose values, with every mistake named."""
     fields, values = fields_of(cls), by_key(values)
-    for key in values.keys() - fields.keys():
+    for key in sorted(values.keys() - fields.keys()):
         raise unknown("setting", key, fields)
     if missing := [
         key for key, field in fields.items() if field.default is attrs.NOTHING and key not in values
@@ -60,6 +60,8 @@ def build(cls: type[T], values: Mapping[str, Any]) -> T:
 
 def sweep(field: "attrs.Attribute[Any]", value: Any) -> list[Any]:
     """The values that a setting takes, one for each arm. Free text is never split at its commas."""
+    if isinstance(value, list) and field.metadata.get("listed"):  # one value that is itself a comma list
+        value = ",".join(map(str, value))
     if isinstance(value, str) and field.metadata.get("sweep", _required(field.type) is not str):
         value = [part.strip() for part in value.split(",")]
     parts = list(value) if isinstance(value, list | tuple) else [value]
@@ -94,7 +96,12 @@ def coerce(key: str, declared: Any, value: Any) -> Any:
         raise InputError(f"The setting {key} needs a table with {' and '.join(attrs.fields_dict(kind))}.")
     if kind is bool and str(word).lower() in _SWITCH:
         return _SWITCH[str(word).lower()]
-    if kind is str and isinstance(value, str | int | float) and len(str(value)) <= _LONGEST_TEXT:
+    if (
+        kind is str
+        and type(value) is not bool
+        and isinstance(value, str | int | float)
+        and len(str(value)) <= _LONGEST_TEXT
+    ):
         return str(value).encode("utf-8", "replace").decode()
     if kind in (int, float) and not isinstance(value, bool):
         with contextlib.suppress(TypeError, ValueError, OverflowError):
