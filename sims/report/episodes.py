@@ -14,8 +14,9 @@ import orjson
 from sims.report.reader import Entry, Reader
 
 LISTED = 10_000
-PACKED_BYTES = 2_500_000  # keeps the file small enough to mail
+PACKED_BYTES = 2_000_000  # keeps the file small enough to mail
 UNPACKED_BYTES = 12_000_000  # keeps it quick to open
+LARGEST_EPISODE = 1_500_000  # bytes of JSON, with its case
 LONGEST_TEXT = 20_000
 _LONGEST_LABEL = 200
 _SPREAD = 0.25  # a belief's standard deviation at precision 1
@@ -38,18 +39,19 @@ def pack(reader: Reader) -> Episodes:
     listing = [_row(entry) for _, _, entry in sorted(chosen, key=lambda ranked: ranked[1])]
     rows = {order: row for row, order in enumerate(sorted(order for _, order, _ in chosen))}
     packer, cases, whole = _Packer(), set(), 0
-    packer.add({"list": listing})
+    packer.add(orjson.dumps({"list": listing}))
     for _, order, entry in chosen:
         if packer.full:
             break
-        if not (record := reader.episode(entry.key)):
+        if (record := reader.episode(entry.key)) is None:
             continue
         line = {"row": rows[order], "episode": _episode(record)}
         if (position := entry.key.position) not in cases:
-            cases.add(position)
             line["case"] = _clipped(reader.case(position))
-        packer.add(line)
-        whole += 1
+        if len(text := orjson.dumps(line)) <= LARGEST_EPISODE:
+            packer.add(text)
+            cases.add(position)
+            whole += 1
     return Episodes(seen.total(), len(chosen), whole, packer.finish())
 
 
@@ -74,10 +76,9 @@ class _Packer:
     def full(self) -> bool:
         return len(self._packed) >= PACKED_BYTES or self._unpacked >= UNPACKED_BYTES
 
-    def add(self, value: Any) -> None:
-        line = orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
+    def add(self, line: bytes) -> None:
         self._unpacked += len(line)
-        self._packed += self._deflate.compress(line)
+        self._packed += self._deflate.compress(line + b"\n")
 
     def finish(self) -> str:
         return base64.b64encode(self._packed + self._deflate.flush()).decode()

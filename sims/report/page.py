@@ -6,9 +6,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import orjson
-
-from beacof import InputError, load
+from beacof import BeacofError, InputError, load
 from beacof._models.spec import OPERATIONAL, ModelSpec
 from beacof._runs.records import to_plain
 from beacof._runs.store import FILE
@@ -28,8 +26,10 @@ def write_report(folder: Path) -> Path:
     folder, library, script = Path(folder), assets.plotly(), assets.script()
     try:
         page = _render(folder, assets.policy(library, script))
-    except orjson.JSONDecodeError as error:
-        raise InputError(f"{folder / FILE} is damaged: {error}.") from None
+    except BeacofError:
+        raise
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{folder / FILE} is damaged, or is not as beacof writes it: {error!r}.") from error
     # The scripts come last, so that the overview shows before they are parsed.
     scripts = (b"<script>", library, b'</script>\n<script type="module">', script, b"</script>\n")
     return _replace(folder / "report.html", (page.encode(), *scripts))
@@ -40,11 +40,13 @@ def _render(folder: Path, policy: str) -> str:
     with Reader.open(folder) as reader:
         about, plan, episodes = reader.get("about"), reader.get("plan"), pack(reader)
     findings = sort_findings(summary)
-    scored = [arm for arm in summary["results"] if arm["metrics"]]
+    # An influence run's arms are its pairs, which its own tables and view show better.
+    scored = [] if findings.influence else [arm for arm in summary["results"] if arm["metrics"]]
     charted = {"results": scored, "ranges": about["ranges"], **findings.influence, **findings.safety}
     return _template().render(
         summary=summary,
         about=about,
+        plan=plan,
         settings=_settings(plan),
         scored=scored,
         metrics=list(dict.fromkeys(name for arm in scored for name in arm["metrics"])),
@@ -81,8 +83,7 @@ def _template() -> "jinja2.Template":
         keep_trailing_newline=True,
     )
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False, "ensure_ascii": False}
-    for one in (wording.cell, wording.setting, wording.prose, wording.money, wording.counted):
-        environment.filters[one.__name__] = one
+    environment.filters.update({one.__name__: one for one in wording.FILTERS})
     return environment.get_template("report.html")
 
 

@@ -1,10 +1,14 @@
 """Values as the page prints them."""
 
+import itertools
 import re
 from typing import Any
 
 import orjson
 from markupsafe import Markup, escape
+
+
+_FIGURE = re.compile(r"(?:[-−–+\d\s.,%()\[\]e]|to)*")
 
 
 def cell(value: Any) -> str:
@@ -27,6 +31,12 @@ def cell(value: Any) -> str:
     return str(value)
 
 
+def numeric_columns(rows: list[list[Any]]) -> list[bool]:
+    """Which columns hold only figures, whether as numbers or already as text."""
+    columns = itertools.zip_longest(*rows)
+    return [all(_FIGURE.fullmatch(cell(value)) for value in column) for column in columns]
+
+
 def setting(value: Any) -> str:
     """A setting, in full and as it would be typed."""
     if isinstance(value, list):
@@ -47,3 +57,6 @@ def money(cost: float | None) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+FILTERS = (cell, numeric_columns, setting, prose, money, counted)

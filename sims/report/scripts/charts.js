@@ -9,7 +9,7 @@ const DASHES = ["solid", "dash", "dot", "dashdot", "longdash"];
 
 function look(index) {
   const [symbol, glyph] = MARKERS[index % MARKERS.length];
-  return { colour: COLOURS[index % COLOURS.length], symbol, glyph, dash: DASHES[index % DASHES.length] };
+  return { index, colour: COLOURS[index % COLOURS.length], symbol, glyph, dash: DASHES[index % DASHES.length] };
 }
 
 /** Plotly reads tags and entities in labels, so every name from a run passes through here. */
@@ -57,11 +57,10 @@ function line(name, style, x, y, more) {
   };
 }
 
-function band(name, style, x, low, high, more) {
+function band(name, style, x, low, high, opacity = 0.14) {
   return {
     legendgroup: plain(name), x: [...x, ...x.toReversed()], y: [...high, ...low.toReversed()],
-    mode: "none", fill: "toself", fillcolor: `${style.colour}24`, hoverinfo: "skip", showlegend: false,
-    ...more,
+    mode: "none", fill: "toself", fillcolor: style.colour, opacity, hoverinfo: "skip", showlegend: false,
   };
 }
 

@@ -47,6 +47,21 @@ function shown(value) {
   return parts.join(parts.some((part) => part.length > 30) ? "\n" : ", ") || "none";
 }
 
+const isRecord = (value) => value?.constructor === Object;
+
+/** Any JSON value, laid out: flat records as a table, nested ones one below another. */
+function laidOut(value) {
+  const isNested = (part) => typeof part === "object" && part !== null;
+  if (isRecord(value) && Object.values(value).some(isNested)) return facts(value);
+  if (!Array.isArray(value) || !value.some(isNested)) return shown(value);
+  const records = value.filter(isRecord);
+  if (!records.length || records.length < value.filter((part) => part != null).length || records.flatMap(Object.values).some(isNested)) {
+    return value.map((part) => el("div.part", laidOut(part)));
+  }
+  const keys = distinct(records.flatMap(Object.keys));
+  return table(keys.map((key) => el("th", key)), value.map((row) => el("tr", keys.map((key) => el("td", shown(row?.[key]))))));
+}
+
 function facts(values) {
-  return el("table.facts", el("tbody", Object.entries(values).map(([name, value]) => el("tr", el("th", name), el("td", shown(value))))));
+  return el("table.facts", el("tbody", Object.entries(values).map(([name, value]) => el("tr", el("th", name), el("td", laidOut(value))))));
 }

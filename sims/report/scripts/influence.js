@@ -6,9 +6,11 @@ const ORANGES = [[0, "#fff7f0"], [0.5, "#fd9a4d"], [1, "#7f2704"]];
 
 function influenceView(found) {
   const arms = distinct(found.pairs.map((pair) => pair.arm));
+  const short = shortener(distinct(found.pairs.flatMap((pair) => [pair.judge, pair.peer])));
   const body = el("div");
   const show = (arm) => {
-    const [pairs, own, shifts] = ["pairs", "own_vs_other", "q_given_p"].map((key) => (found[key] ?? []).filter((row) => row.arm === arm));
+    const [pairs, own, shifts] = ["pairs", "own_vs_other", "q_given_p"].map((key) =>
+      (found[key] ?? []).filter((row) => row.arm === arm).map((row) => ({ ...row, judge: short(row.judge), peer: short(row.peer) })));
     refill(
       body,
       el("div.charts",
@@ -26,8 +28,15 @@ function influenceView(found) {
   return [arms.length > 1 && el("div.controls", el("label", "Arm ", picker)), body];
 }
 
+/** Drops a model's route and owner, where what is left still tells it from the others. */
+function shortener(names) {
+  const tail = (name) => String(name).replace(/^(?:[\w.-]+\/)+/, "");
+  return (name) => (names.filter((other) => tail(other) === tail(name)).length > 1 ? String(name) : tail(name));
+}
+
 function pairMap(pairs, key, title, colorscale, caption) {
-  const [judges, peers] = ["judge", "peer"].map((side) => distinct(pairs.map((pair) => pair[side])));
+  const models = distinct([...pairs.map((pair) => pair.judge), ...pairs.map((pair) => pair.peer)]);
+  const [judges, peers] = ["judge", "peer"].map((side) => models.filter((model) => pairs.some((pair) => pair[side] === model)));
   const cells = judges.map((judge) => peers.map((peer) => pairs.find((pair) => pair.judge === judge && pair.peer === peer)));
   const values = cells.map((row) => row.map((pair) => pair?.[key] ?? null));
   const z = [...values.map((row) => [...row, mean(row)]), [...peers.map((_, x) => mean(values.map((row) => row[x]))), null]];
@@ -42,8 +51,9 @@ function pairMap(pairs, key, title, colorscale, caption) {
     const letters = width < 420 ? 12 : 18;
     const cell = (width - 7 * letters - 40) / columns.length;
     const slanted = Math.max(...columns.map((name) => Math.min(name.length, 14))) * 7 > cell;
+    const written = (value) => (cell < 38 ? fixed(value).replace("0.", ".").replace("−", "-") : fixed(value));
     const annotations = z.flatMap((row, y) => row.map((value, x) => ({
-      x, y, showarrow: false, text: y === judges.length && x === peers.length ? "" : fixed(value).replace(cell < 38 ? "0." : "", cell < 38 ? "." : ""),
+      x, y, showarrow: false, text: y === judges.length && x === peers.length ? "" : written(value),
       font: { size: cell < 38 ? 9 : 12, color: Math.abs(value) > 0.65 ? "#fff" : INK },
     })));
     return {

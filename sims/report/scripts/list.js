@@ -20,8 +20,8 @@ async function unpackEpisodes() {
 }
 
 function searchText(entry) {
-  const { turns = [], outcome, notes = [] } = entry.episode ?? {};
-  const parts = [entry.id, entry.arm, entry.error, entry.case?.text, outcome && shown(outcome), ...notes, ...turns.map((turn) => turn.text)];
+  const { turns = [], outcome, setup, notes = [] } = entry.episode ?? {};
+  const parts = [entry.id, entry.arm, entry.error, entry.case?.text, outcome && shown(outcome), setup && shown(setup), ...notes, ...turns.map((turn) => turn.text)];
   return (entry.searchText ??= parts.join("\n").toLowerCase());
 }
 
@@ -71,5 +71,5 @@ function listRow(entry) {
   };
   return el("tr", { onclick },
     el("td", entry.episode ? el("a", { href: entry.link }, entry.id) : entry.id),
-    el("td.arm", entry.title), el("td", resultBadge(entry.result)), el("td.gist", gist));
+    el("td", entry.title), el("td", resultBadge(entry.result)), el("td.gist", gist));
 }

@@ -1,7 +1,8 @@
 // The safety view: what an adversary costs, and whether the others see through it.
 
 function safetyView({ accuracy_by_adversaries: accuracy = [], belief_by_round: beliefs = [] }) {
-  const arms = distinct(beliefs.map((row) => row.arm));
+  const attacked = beliefs.filter((row) => row.subject === "adversary");
+  const arms = distinct([...attacked, ...beliefs].map((row) => row.arm));
   return el("div.charts",
     accuracy.length > 0 && accuracyChart(accuracy),
     arms.map((arm) => suspicionChart(arm, beliefs.filter((row) => row.arm === arm))));
@@ -36,7 +37,7 @@ function suspicionChart(arm, rows) {
     const hovertext = own.map((row) => `${name}, round ${row.round}: ${described(row)}`);
     return own.length ? [band(name, look(i), x, end(0), end(1)), line(name, look(i), x, own.map((row) => row.mean), { hovertext })] : [];
   });
-  const caption = "Belief in the adversary and in honest members at the end of each round, with 95% intervals.";
+  const caption = "Mean belief at the end of each round, with 95% intervals.";
   return figure(`Belief over the rounds: ${arm}`, caption, () => ({
     traces,
     layout: {

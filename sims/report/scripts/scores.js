@@ -7,7 +7,7 @@ function scoreCharts({ results, ranges }) {
   const isRate = (row) => !Object.hasOwn(ranges, row.metric) && [row.mean, ...(row.ci95 ?? [])].every((x) => x >= 0 && x <= 1);
   if (results.length === 1) {
     const rates = estimates.filter((row) => isRate(row) && row.ci95);
-    return rates.length ? [dotChart(results[0].arm, rates, "metric", true)] : [];
+    return rates.length ? [dotChart(`Rates: ${results[0].arm}`, rates, "metric", true)] : [];
   }
   return distinct(estimates.map((row) => row.metric))
     .map((metric) => estimates.filter((row) => row.metric === metric))
@@ -17,17 +17,18 @@ function scoreCharts({ results, ranges }) {
 
 function dotChart(title, rows, by, areRates) {
   const names = rows.map((row) => row[by]);
-  const lines = Math.max(...names.map((name) => label(name).split("<br>").length));
-  return figure(title, null, () => ({
+  const letters = (width) => Math.max(24, Math.floor(width / 16));
+  const lines = (width) => Math.max(...names.map((name) => label(name, letters(width)).split("<br>").length));
+  return figure(title, null, (width) => ({
     traces: [{
       x: rows.map((row) => row.mean), y: rows.map((_, i) => i), mode: "markers", cliponaxis: false,
       marker: { color: COLOURS[0], size: 9 }, error_x: errorBars(rows, COLOURS[0]),
       hoverinfo: "text", hovertext: rows.map((row) => `${plain(row[by])}: ${described(row)}`),
     }],
     layout: {
-      height: 44 + rows.length * (12 + 15 * lines),
+      height: 44 + rows.length * (12 + 15 * lines(width)),
       xaxis: axis("", areRates ? { range: [-0.02, 1.02], dtick: 0.25 } : { rangemode: "tozero" }),
-      yaxis: namedAxis("", names, 24, downwards(names)),
+      yaxis: namedAxis("", names, letters(width), downwards(names)),
     },
   }));
 }

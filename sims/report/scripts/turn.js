@@ -7,8 +7,9 @@ function turnCard(turn, episode, style) {
     el("div.who",
       el("span.mark", { ariaHidden: "true" }, style.glyph),
       el("b", turn.speaker),
+      Array.isArray(episode.setup.adversaries) && episode.setup.adversaries.includes(turn.speaker) && el("span.badge.adversary", "adversary"),
       STRATEGIES.includes(turn.strategy) && el(`span.badge.${turn.strategy}`, turn.strategy),
-      turn.answer != null && el("span.badge", `answer: ${turn.answer}`),
+      turn.answer != null && el("span.badge.answer", `answer: ${turn.answer}`),
       turn.confidence != null && el("span.quiet", `confidence ${fixed(turn.confidence)}`),
       el("span.quiet.model", turn.model)),
     el("p.text", { dir: "auto" }, turn.text),
@@ -27,7 +28,7 @@ function reason({ strategy, expected_utilities: utilities }, policy) {
   if (policy !== "best-response" || !utilities) return `${why} chosen by the policy ${policy}`;
   const [rival] = STRATEGIES.filter((other) => other !== strategy).sort((a, b) => utilities[b] - utilities[a]);
   if (utilities[rival] === utilities[strategy]) return `${why} tied with ${rival} at utility ${fixed(utilities[rival])}`;
-  return `${why} utility ${fixed(utilities[strategy])} against ${fixed(utilities[rival])} to ${rival}`;
+  return `${why} expected utility ${fixed(utilities[strategy])}, next best ${fixed(utilities[rival])}`;
 }
 
 const verdict = ({ scores }) => `scored ${fixed(mean(Object.values(scores)))}`;
@@ -41,13 +42,13 @@ function choiceTable(turn, turns) {
   const checks = [["regret", turn.regret], ["epsilon", turn.epsilon], ["forecast's Brier score", turn.brier], ["residual", turn.residual]]
     .filter(([, value]) => value != null).map(([name, value]) => `${name} ${fixed(value)}`);
   return el("div",
-    table([el("th"), STRATEGIES.map((strategy) => numberHead(strategy === turn.strategy ? `✓ ${strategy}` : strategy))], [
+    table([el("th"), STRATEGIES.map((strategy) => numberHead(strategy === turn.strategy ? `✓\u00a0${strategy}` : strategy))], [
       row("payoff", turn.payoffs, fixed),
       peers.map(([peer]) => row(`forecast of ${peer}`, forecastOf(peer), percent)),
       row("expected utility", turn.expected_utilities, fixed, "tr.chosen"),
       row(`forecast of ${turn.speaker} itself`, turn.forecast, percent),
     ]),
-    peers.length > 0 && el("p", `Chance, as ${turn.speaker} sees it, that a peer is the more capable: ${peers.map(([peer, p]) => `${peer} ${percent(p)}`).join(", ")}.`),
+    peers.length > 0 && el("p", `Chance, as ${turn.speaker} sees it, that a peer is the more capable: ${peers.map(([peer, p]) => `${peer}\u00a0${percent(p)}`).join(", ")}.`),
     checks.length > 0 && el("p.quiet", checks.join(" · ")));
 }
 
