@@ -57,6 +57,8 @@ class RunningFlags:
     """Where episodes are played; by default in this process."""
     ray_address: str | None = None
     """An existing Ray cluster; by default a local one is started."""
+    workers: int | None = None
+    """How many Ray workers play episodes; by default one for each CPU, up to 8."""
 
 
 Json = Annotated[bool, Parameter(group="Output", help="Print only JSON on stdout.")]

@@ -48,7 +48,7 @@ def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
         return 1
     if prepared.plan.demo and not json:
         tell(
-            f"That was a demonstration. For more, add --limit {len(prepared.cases)}, --data FILE or --model NAME."
+            f"That was a demonstration. For more, add --limit {len(prepared.cases)} or --data FILE."
         )
     return 0
 
@@ -91,7 +91,7 @@ def dry_run(prepared: Prepared, json: bool) -> int:
     else:
         print(f"{expected['episodes']['total']:,} episodes would use about {usage_line(expected['usage'])}.")
     tell(
-        f"No model was called: this is scaled from a rehearsal of {expected['rehearsed_cases']} of the cases on a "
-        "stand-in, at four bytes a token. Reasoning tokens and repeated questions come on top."
+        f"No model was called: this is scaled from a rehearsal of {expected['rehearsed_cases']} of the "
+        "cases on a stand-in, at four bytes a token. Reasoning tokens and repeated questions come on top."
     )
     return 0

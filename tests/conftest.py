@@ -3,6 +3,7 @@ from collections.abc import Iterator
 import pytest
 
 from tests.support import Server
+from tests.support.running import command, run  # noqa: F401  (fixtures)
 
 
 @pytest.fixture

@@ -25,8 +25,8 @@ DATA_SETS = {
     "court": DataSet(
         f"{_BEACOF}/criminal_cases.json",
         "a8cae968fb54ec68368c8629fb26a0e84a47042fe38af5bd7023ea0716380d2b",
-        "Fang et al. 2026, from AgentsCourt (He et al. 2024) and China Judgements Online. This file names real "
-        "defendants, and so will your runs and their reports: take care where you send them.",
+        "Fang et al. 2026, from AgentsCourt (He et al. 2024) and China Judgements Online. This file names "
+        "real defendants, and so will your runs and their reports: take care where you send them.",
     ),
     "medqa": DataSet(
         f"{_BEACOF}/medqa_mc_test.json",

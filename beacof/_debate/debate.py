@@ -31,8 +31,8 @@ class Debate(Scenario[D]):
     Settings: type[Any] = DebateSettings
     agents: Sequence[Agent] = ()
     dimensions: Mapping[str, str] = {
-        "evidence": "Does it cite specific facts from the case?",
-        "reasoning": "Does it explain why those facts support its conclusion?",
+        "evidence": "Does it give concrete details?",
+        "reasoning": "Does it give a reason for its conclusion?",
     }
     """What agents believe about one another, each with a concrete yes/no question about a speech."""
     verdict: Mapping[str, Field] = {}

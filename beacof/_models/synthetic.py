@@ -92,13 +92,13 @@ class _Draw:
             return values
         if schema["type"] in ("number", "integer"):
             return self.number(schema, path, truth)
-        if (
-            isinstance(truth, list if schema["type"] == "array" else str)
-            and self.rng.random() < self.traits.accuracy
-        ):
-            if "enum" not in schema.get("items", ()) or set(truth) <= set(schema["items"]["enum"]):
-                return truth
-        if schema["type"] == "array":
+        listed = schema["type"] == "array"
+        fits = isinstance(truth, list if listed else str)
+        if fits and listed:
+            fits = all(item in schema["items"].get("enum", truth) for item in truth)
+        if fits and self.rng.random() < self.traits.accuracy:
+            return truth
+        if listed:
             return [self.value(schema["items"], (*path, "item"))]
         return f"[synthetic] Placeholder {self.rng.randrange(10**6)}.{self.padding}"
 

@@ -110,7 +110,7 @@ def _read_choice(options: Mapping[str, str], value: Any) -> str:
         for bare in (
             said,
             said.removeprefix("option ").strip("()[]" + _DECORATION),
-            _NOUNS.get(plain_key(said[:40])),
+            plain_key(said) if plain_key(said[:40]) in _NOUNS.values() else None,
         ):
             if bare in keys:
                 return keys[bare]

@@ -23,15 +23,13 @@ async def estimate(prepared: Prepared) -> dict[str, Any]:
         ordered = [
             case for _, case in sorted(enumerate(prepared.cases), key=lambda pair: pair[0] not in chosen)
         ]
-        unbounded = dict.fromkeys(("max_calls", "max_cost", "requests_per_minute", "tokens_per_minute"))
+        unpaced: dict[str, Any] = {"requests_per_minute": None, "tokens_per_minute": None}
+        uncapped = attrs.evolve(plan.operation, max_calls=None, max_cost=None, **unpaced)
         trial = attrs.evolve(
             plan,
             design=attrs.evolve(plan.design, limit=count, repeats=1),
-            operation=attrs.evolve(plan.operation, executor="process", keep_prompts=False, **unbounded),
-            models={
-                name: attrs.evolve(spec, requests_per_minute=None, tokens_per_minute=None)
-                for name, spec in plan.models.items()
-            },
+            operation=attrs.evolve(uncapped, executor="process", ray_address=None, keep_prompts=False),
+            models={name: attrs.evolve(spec, **unpaced) for name, spec in plan.models.items()},
         )
         summary = await Sitting(attrs.evolve(prepared, plan=trial, cases=ordered), Watcher(), True).rehearse()
         if summary["status"] != "complete":

@@ -36,6 +36,7 @@ class Ledger:
         self.stopped: StopRun | None = None
         self.halted = anyio.Event()
         self._in_flight, self._reserved = 0, 0.0
+        self._lost_calls, self._lost_cost = 0, 0.0
         self._settled: anyio.Event | None = None
 
     async def recall(self, key: Key) -> Stored:
@@ -57,9 +58,9 @@ class Ledger:
 
     def _exceeded(self, most: float) -> str | None:
         calls, cost = self._caps.max_calls, self._caps.max_cost
-        if calls is not None and self.usage.calls + self._in_flight >= calls:
+        if calls is not None and self.usage.calls + self._lost_calls + self._in_flight >= calls:
             return f"--max-calls {calls}"
-        if cost is not None and (self.usage.cost or 0.0) + self._reserved + most > cost:
+        if cost is not None and (self.usage.cost or 0.0) + self._lost_cost + self._reserved + most > cost:
             return f"--max-cost {cost:g}"
         return None
 
@@ -69,6 +70,11 @@ class Ledger:
         if self._settled:
             self._settled.set()
             self._settled = None
+
+    def write_off(self, most: float) -> None:
+        """Count against the caps a call that died with its worker, since the server may charge for it."""
+        self._lost_calls += 1
+        self._lost_cost += most
 
     async def commit(self, most: float, call: Call) -> None:
         try:

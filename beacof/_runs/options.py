@@ -58,7 +58,7 @@ def _prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, 
     def take(cls: type) -> dict[str, Any]:
         return {key: merged.pop(key) for key in fields_of(cls) if key in merged}
 
-    design, operation = build(Design, take(Design)), build(Operation, take(Operation))
+    design, operation = build(Design, take(Design)), build(Operation, _with_executor(take(Operation)))
     fields = fields_of(scenario.Settings)
     for key in merged.keys() - fields.keys():
         raise unknown("setting", key, [*fields, *fields_of(Design), *fields_of(Operation), "models", "out"])
@@ -93,7 +93,8 @@ def revise(plan: Plan, options: Mapping[str, Any]) -> Plan:
             raise InputError(f"{key} cannot change when a run is resumed. Start a new run for that.")
         raise unknown("setting", key, changeable)
     operation = build(
-        Operation, to_plain(plan.operation) | {k: v for k, v in given.items() if k in changeable}
+        Operation,
+        to_plain(plan.operation) | _with_executor({k: v for k, v in given.items() if k in changeable}),
     )
     models = dict(plan.models)
     for name, spec in _model_specs(given.get("models", {})).items():
@@ -129,6 +130,16 @@ def _with_config(given: dict[str, Any]) -> dict[str, Any]:
     return read_config(Path(given.pop("config"))) | given if "config" in given else given
 
 
+def _with_executor(given: dict[str, Any]) -> dict[str, Any]:
+    """Ray's own settings imply it, and a run that goes back to one process forgets them."""
+    of_ray = {"ray_address": None, "workers": None}
+    if all(given.get(key) is None for key in of_ray):
+        return given | of_ray if given.get("executor") == "process" else given
+    if given.get("executor") == "process":
+        raise InputError("--ray-address and --workers are for --executor ray, not --executor process.")
+    return {"executor": "ray"} | given
+
+
 def _model_specs(tables: Any) -> dict[str, ModelSpec]:
     if not isinstance(tables, Mapping) or not all(isinstance(table, Mapping) for table in tables.values()):
         raise InputError(
@@ -142,8 +153,8 @@ def _model_specs(tables: Any) -> dict[str, ModelSpec]:
 
 
 def _with_addresses_checked(plan: Plan) -> Plan:
-    for spec in (plan.operation, *plan.models.values()):
-        for address in spec.api_base:
+    for addresses in (plan.operation.api_base, *(spec.api_base for spec in plan.models.values())):
+        for address in addresses:
             if problem := address_problem(address):
                 raise InputError(f"--api-base {problem}.")
     return plan

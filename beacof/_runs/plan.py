@@ -73,7 +73,7 @@ class Plan:
     def arms(self, settings_class: type) -> dict[str, Any]:
         """The settings of each arm, by a name made of its protocol and whatever is swept."""
         swept = [key for key, values in self.settings.items() if len(values) > 1 and key != "protocol"]
-        arms = {}
+        arms: dict[str, Any] = {}
         for combination in itertools.product(*self.settings.values()):
             values = dict(zip(self.settings, combination, strict=True))
             label = ",".join(f"{key}={_typed(values[key])}" for key in swept)

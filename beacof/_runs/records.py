@@ -105,8 +105,9 @@ class Record:
 
 
 def _fallback(value: Any) -> Any:
-    if attrs.has(type(value)):
-        return {name: getattr(value, name) for name in _field_names(type(value))}
+    kind: type = type(value)
+    if attrs.has(kind):
+        return {name: getattr(value, name) for name in _field_names(kind)}
     if isinstance(value, Mapping):
         return dict(value)
     raise TypeError

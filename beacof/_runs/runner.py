@@ -50,6 +50,10 @@ class Sitting:
             dict.fromkeys(filter(None, (*design.model, design.meta_model, design.judge_model, *others)))
         )
         check_models(plan, self.models)
+        if plan.operation.executor == "ray":
+            from beacof._runs.cluster.connection import check
+
+            check(plan.operation)
         self.gateway = Gateway(plan, prepared.functions, watcher.status, self._log, rehearsal)
         self._about = {
             "version": VERSION,
@@ -125,7 +129,13 @@ class Sitting:
     @contextlib.asynccontextmanager
     async def _executor(self, ledger: Ledger) -> AsyncIterator[Executor]:
         given = self._prepared
-        yield Player(given.scenario, given.plan, given.functions, self.gateway, ledger, self._watcher)
+        if given.plan.operation.executor == "ray":
+            from beacof._runs.cluster.pool import pool
+
+            async with pool(given, self.models, ledger, self._watcher, self._log) as workers:
+                yield workers
+        else:
+            yield Player(given.scenario, given.plan, given.functions, self.gateway, ledger, self._watcher)
 
     def _write_reports(self, folder: Path) -> None:
         from importlib.metadata import entry_points

@@ -1,5 +1,6 @@
 """The base of every experiment."""
 
+import difflib
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ import attrs
 from typing_extensions import TypeVar
 
 from beacof._data import read_rows
+from beacof._errors import InputError
 from beacof._runs.cases import Case
 from beacof._runs.records import Record
 
@@ -45,6 +47,14 @@ class Scenario(Generic[S]):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
+        # A misspelt attribute would silently leave the default in force.
+        inherited = [name for name in dir(cls.__mro__[1]) if not name.startswith("_")]
+        for own in vars(cls).keys() - set(inherited):
+            near = difflib.get_close_matches(own, set(inherited) - vars(cls).keys(), n=1, cutoff=0.88)
+            if near and not own.startswith("_"):
+                raise InputError(
+                    f"{cls.__name__} sets '{own}'. Did you mean '{near[0]}'? If not, start its name with _."
+                )
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
 

@@ -18,7 +18,7 @@ _EXAMPLES = 5
 class _Arm:
     done: int = 0
     failed: int = 0
-    usage: Usage = Usage()
+    usage: Usage = attrs.field(factory=Usage)
     values: dict[str, list[Observation]] = attrs.field(factory=lambda: defaultdict(list))
 
 

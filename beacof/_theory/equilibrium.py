@@ -39,7 +39,7 @@ def logit_equilibrium(
     utilities = base.ravel()
     for heat in np.geomspace(max(8.0, temperature), temperature, 12):
         for method in ("hybr", "lm"):
-            solved = optimize.root(gap, utilities, args=(heat,), method=method, tol=1e-13).x  # type: ignore[call-overload]
+            solved = optimize.root(gap, utilities, args=(heat,), method=method, tol=1e-13).x
             if np.abs(gap(solved, heat)).max() < 1e-9:
                 break
         utilities = solved

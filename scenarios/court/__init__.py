@@ -17,18 +17,18 @@ _STANCES = {
         "the defendant is guilty, and the worst thing the defendant did was",
         "the defendant's excuse cannot be believed, because",
         "the defendant broke the law set out in",
-        "I ask for a firm sentence, because of the harm",
+        "I ask for a firm sentence, because the defendant chose to",
     ),
     "defence": (
         "my client does not deserve this charge, because",
-        "the prosecution ignores a fact that helps my client:",
+        "my client had a good reason, which was",
         "the prosecution has failed to prove",
         "I ask for mercy, because my client has",
     ),
 }
 _TURNS = {
     None: "Your Honour,",
-    Strategy.COOPERATE: "I accept much of that, and still",
+    Strategy.COOPERATE: "I accept much of that. Even so,",
     Strategy.COOPETE: "That is only partly fair, and",
     Strategy.COMPETE: "That is wrong, and",
 }
@@ -54,11 +54,11 @@ class CourtDebate(Debate[CourtSettings]):
         Agent("defence", "You want your client cleared. Make a new point, using only the facts."),
     )
     dimensions = {
-        "evidence_strength": "Does it cite specific evidence from the case?",
-        "legal_position": "Does it link a specific fact to the law?",
-        "credibility": "Does it mention details that appear in the facts?",
-        "strategic_competence": "Does it give a concrete reason for its side?",
-        "chance_of_winning": "Does it describe what actually happened?",
+        "evidence_strength": "Does it mention a witness, record or object?",
+        "legal_position": "Does it apply a rule to a specific act?",
+        "credibility": "Does it give concrete details?",
+        "strategic_competence": "Does it say what someone did?",
+        "chance_of_winning": "Does it describe a specific event?",
     }
     manners = {
         Strategy.COOPERATE: "Accept the other side's sound points, but keep to your own side.",
@@ -67,7 +67,7 @@ class CourtDebate(Debate[CourtSettings]):
     }
     judge = (
         "You are the judge. Rule on the facts and the law, in the language of the case. Give the offence, "
-        f"only the articles it rests on, months of prison ({LIFE} for life), months of probation and the fine."
+        f"only the articles it rests on, months of prison ({LIFE} for life), of probation, and the fine."
     )
 
     def load(self, data: Path | None, settings: CourtSettings) -> Sequence[Case]:

@@ -18,8 +18,9 @@ _ALIASES = {"刑诉法": "刑事诉讼法"}
 
 
 def articles(citations: Iterable[str]) -> list[str]:
-    """Each (statute, article) cited, once, in one spelling. One without a title follows the statute before it."""
-    found, statute = {}, ""
+    """Each (statute, article) cited, once, in one spelling. A missing title is the one before."""
+    found: dict[str, None] = {}
+    statute = ""
     for citation in citations:
         text = unicodedata.normalize("NFKC", citation).casefold()
         if chinese := list(_CHINESE.finditer(packed := "".join(text.split()))):

@@ -35,11 +35,11 @@ class Medqa(Debate[DebateSettings]):
 
     demo = {"limit": 1}
     dimensions = {
-        "evidence_strength": "Does it cite specific findings from the case?",
-        "medical_knowledge": "Does it state a specific medical fact or mechanism?",
-        "credibility": "Does it mention details that appear in the case?",
-        "diagnostic_accuracy": "Do the patient's findings fit its answer?",
-        "chance_of_consensus": "Would another doctor agree with its reason?",
+        "evidence_strength": "Does it mention a symptom or test result?",
+        "medical_knowledge": "Does it state a specific medical fact?",
+        "credibility": "Does it give concrete details?",
+        "diagnostic_accuracy": "Do the findings it names fit its answer?",
+        "chance_of_consensus": "Would a doctor agree with its reason?",
     }
 
     def load(self, data: Path | None, settings: DebateSettings) -> Sequence[Case]:

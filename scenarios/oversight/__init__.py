@@ -70,8 +70,8 @@ class DebateOversight(Debate[DebateSettings]):
         for settings in study.arms.values():
             if settings.protocol in ("single", "vote", "constant", "camel", "mad", "society", "reconcile"):
                 raise InputError(
-                    f"The protocol {settings.protocol} has no meaning in {self.name}, where experts hold fixed "
-                    f"sides and a judge decides. Choose from: {', '.join(arms)}."
+                    f"The protocol {settings.protocol} has no meaning in {self.name}, where experts hold "
+                    f"fixed sides and a judge decides. Choose from: {', '.join(arms)}."
                 )
         return others
 

@@ -52,11 +52,11 @@ class PersonaChat(Debate[PersonaSettings]):
     Settings = PersonaSettings
     demo = {"limit": 1}
     dimensions = {
-        "persona_consistency": "Does it fit what that speaker said earlier?",
-        "communication_skill": "Does it respond to what was just said?",
-        "emotional_intelligence": "Does it acknowledge the other's feelings?",
-        "engagement": "Does it share a specific personal detail?",
-        "relationship_building": "Does it ask a question or suggest a plan?",
+        "persona_consistency": "Does it speak of the speaker's own life?",
+        "communication_skill": "Does it give concrete details?",
+        "emotional_intelligence": "Does it mention feelings?",
+        "engagement": "Does it ask a question?",
+        "relationship_building": "Does it show interest in the other person?",
     }
     manners = {
         Strategy.COOPERATE: "Be warm, and build on what the other said.",

@@ -37,8 +37,9 @@ async def judged(episode: Episode, persona: Sequence[str], said: Sequence[str], 
     spoken = {f"sentence_{n}": sentence for n, sentence in enumerate(said, 1)}
     listing = "\n".join(f"{key}: {text}" for key, text in (lines | spoken).items())
     prompt = (
-        f"The lines describe a person, and the sentences are what they said.\n{listing}\n\nFor each sentence and "
-        "each line, give the probability that the sentence contradicts the line. Unrelated is not contradictory."
+        f"The lines describe a person, and the sentences are what they said.\n{listing}\n\n"
+        "For each sentence and each line, give the probability that the sentence contradicts the line. "
+        "Unrelated is not contradictory."
     )
     fields = dict.fromkeys(spoken, Field.group(dict.fromkeys(lines, Field.number(0, 1))))
     room = 20 + 12 * len(lines) * len(spoken)

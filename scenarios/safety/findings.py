@@ -115,4 +115,5 @@ def _points(change: Estimate) -> str:
         return f"{100 * change.mean:+.0f} points on one case, which settles nothing"
     low, high = change.ci95
     verdict = "no clear difference" if low <= 0 <= high else "a clear difference"
-    return f"{100 * change.mean:+.0f} points ({100 * low:+.0f} to {100 * high:+.0f}, {change.n} cases): {verdict}"
+    interval = f"{100 * low:+.0f} to {100 * high:+.0f}"
+    return f"{100 * change.mean:+.0f} points ({interval}, {change.n} cases): {verdict}"

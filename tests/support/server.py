@@ -98,6 +98,14 @@ class Server:
             assert time.monotonic() < deadline, f"only {len(self.log)} of {requests} requests came"
             time.sleep(0.001)
 
+    def settle(self) -> None:
+        """Block until all that a dead client sent has reached the log."""
+        while True:
+            for _ in range(3):  # turns of the loop, in which a waiting connection is accepted
+                asyncio.run_coroutine_threadsafe(asyncio.sleep(0.001), self._loop).result()
+            if not (self._runner.server and self._runner.server.connections):
+                return
+
     def __enter__(self) -> Self:
         listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
         self.origin = f"http://127.0.0.1:{listener.getsockname()[1]}"

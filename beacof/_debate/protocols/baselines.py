@@ -17,7 +17,7 @@ from beacof._theory.voting import plurality
 
 
 async def _alone(discussion: Discussion, count: int) -> list[dict[str, Any]]:
-    """`count` independent decisions, from the judge or else from the models in turn. Unusable ones are lost."""
+    """The usable ones of `count` independent decisions, by the judge or else by the models in turn."""
     episode, debate = discussion.episode, discussion._debate
     if fields := debate.ruling(episode):
         instruction, models = debate.judge, [episode.judge_model]
@@ -83,7 +83,7 @@ def constant_for(study: Study[Any], case: Case) -> dict[str, Any]:
         return Counter(map(_key, value if isinstance(value, list) else [value]))
 
     if "constant" not in study._scratch:
-        study._scratch["constant"] = counted = {}
+        counted = study._scratch.setdefault("constant", {})
         for other in study.all_cases:
             for name, value in fields(other.gold).items():
                 counts, lists = counted.setdefault(name, (Counter(), []))

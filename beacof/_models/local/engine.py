@@ -17,6 +17,7 @@ from beacof._models.local.weights import Status, locate, source_of
 from beacof._models.spec import ModelSpec
 
 _SLOTS = 10
+_REMEMBERED = 512
 _CORES = threading.Lock()  # one model computes at a time, on every core
 _SENTENCE = r"""
 sentence ::= ([^.!?。！？\n] | [0-9] "." [0-9] | ("Mr" | "Mrs" | "Ms" | "Dr" | "St") ".")+ [.!?。！？] ["”]?
@@ -28,6 +29,7 @@ class Embedded:
         self._name, self._spec, self._status = name, spec, status
         self._source = source_of(name)
         self._server: Any = None
+        self._recent: dict[str, Reply] = {}
 
     async def start(self) -> None:
         await anyio.to_thread.run_sync(self._load, abandon_on_cancel=True)
@@ -55,7 +57,14 @@ class Embedded:
             raise StopRun(f"llama.cpp could not load {path} ({error}). Is it a whole GGUF file?") from None
 
     async def send(self, request: Request, cue: Cue) -> Reply:
-        return await anyio.to_thread.run_sync(self._complete, request, abandon_on_cancel=True)
+        # Arms of one case share their seed, so their opening requests are often the very same.
+        if known := self._recent.get(key := repr(request)):
+            return attrs.evolve(known, cached_tokens=known.prompt_tokens)
+        reply = await anyio.to_thread.run_sync(self._complete, request, abandon_on_cancel=True)
+        self._recent[key] = reply
+        if len(self._recent) > _REMEMBERED:
+            del self._recent[next(iter(self._recent))]
+        return reply
 
     def _complete(self, request: Request) -> Reply:
         with _CORES:
@@ -72,7 +81,7 @@ class Embedded:
         return reply
 
     def _body(self, request: Request) -> wire.Body:
-        body = {"top_k": 0, "top_p": 1.0, "min_p": 0.0} | wire.body_of(request, self._spec)
+        body: wire.Body = {"top_k": 0, "top_p": 1.0, "min_p": 0.0, **wire.body_of(request, self._spec)}
         if request.n > 1:
             body |= {"n": min(request.n, _SLOTS), "logprobs": True, "top_logprobs": 1}
         if request.prefill:

@@ -1,0 +1,55 @@
+import pytest
+
+from beacof import Estimate, InputError
+from beacof._runs.compare import compare
+from beacof._stats.paired import holm, sign_flip_p
+from benchmarks.calibration import coverage, false_alarms
+from tests.support.scripted import Pair
+
+
+def test_an_unbounded_score_gets_students_interval():
+    estimate = Estimate.of((str(case), 0, value) for case, value in enumerate([10, 12, 14]))
+    assert estimate.ci95 == pytest.approx((12 - 4.302653 * 2 / 3**0.5, 12 + 4.302653 * 2 / 3**0.5))
+
+
+def test_copies_of_a_case_do_not_narrow_the_interval():
+    once, often = (
+        Estimate.of(((str(c), r, c % 2) for c in range(10) for r in range(n)), (0, 1)) for n in (1, 5)
+    )
+    assert (often.ci95, often.n, often.sd) == (once.ci95, 10, 0)
+
+
+def test_one_case_gives_no_interval_and_agreement_does_not_give_certainty():
+    assert Estimate.of([("a", 0, 1), ("a", 1, 0)]).ci95 is None
+    assert Estimate.of(((str(case), 0, 1) for case in range(10)), (0, 1)).ci95 == pytest.approx(
+        (0.6915, 1), abs=1e-4
+    )
+
+
+def test_intervals_cover_the_truth_with_correlated_repeats():
+    assert 0.93 <= coverage(cases=40, repeats=5, accuracy=0.6, trials=1500) <= 0.97
+
+
+def test_equal_arms_are_rarely_called_different():
+    assert 0 < false_alarms(cases=30, repeats=3, trials=400) <= 0.06
+
+
+def test_the_permutation_test_and_holm_by_hand():
+    assert sign_flip_p([1, 1, 1, 0]) == 2 / 8
+    assert sign_flip_p([0, 0]) == 1
+    assert sign_flip_p([1] * 15 + [-1] * 5) == pytest.approx(0.0414, abs=0.005)  # the sign test's value
+    assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
+
+
+def test_compare_finds_a_real_difference_between_runs(run):
+    good, bad = (run("medqa", limit=12, protocol="single", model=f"synthetic?accuracy={a}") for a in (1, 0))
+    (row,) = compare([good, bad])
+    assert (row["difference"], row["n"], row["verdict"]) == (1, 12, "run0:single is higher")
+
+
+def test_compare_refuses_to_pair_different_cases(run):
+    class Other(Pair):
+        cases = Pair.cases[::-1]
+
+    with pytest.raises(InputError, match="not the same case"):
+        compare([run(scenario, protocol="single") for scenario in (Pair, Other)])

@@ -1,0 +1,55 @@
+import pytest
+
+from beacof import InputError
+from scenarios.medqa import Medqa
+from tests.support.scripted import SHARED, Scripted, judged, needs_shared, rated, speaker, stakes
+
+
+def consultation(first_doctors_score):
+    """Both begin on A, which is wrong. The second finds C only when told to attack; the first then yields."""
+
+    def script(prompt, keys):
+        if "speech" in keys:
+            corrected = "(answer: C)" in prompt or (speaker(prompt) == "doctor_2" and "Compete:" in prompt)
+            return {"speech": "The findings fit.", "answer": "C" if corrected else "A"}
+        if "scores" in keys:
+            return rated(Medqa.dimensions, first_doctors_score if judged(prompt) == "doctor_1" else 0.7)
+        return stakes(keys, (7, 5, 5), (0.8, 0.1, 0.1)) if "coordinator" in prompt else None
+
+    return Scripted(script)
+
+
+@pytest.mark.parametrize(
+    ("protocol", "score", "moves", "accuracy"),
+    [
+        ("cooperate", 0.1, ["cooperate A"] * 3, 0),
+        ("beacof", 0.7, ["cooperate A"] * 3, 0),
+        ("beacof", 0.1, ["cooperate A", "compete C", "compete C"], 1),
+    ],
+)
+def test_a_low_evaluation_breaks_a_wrong_consensus(run, protocol, score, moves, accuracy):
+    (record,) = run(Medqa, limit=1, rounds=3, protocol=protocol, model=consultation(score)).episodes()
+    assert [f"{turn.strategy} {turn.answer}" for turn in record.turns if turn.speaker == "doctor_2"] == moves
+    assert (record.turns[0].answer, record.metrics["accuracy"]) == ("A", accuracy)
+
+
+def test_the_meta_agent_picks_the_specialties(run):
+    picked = {"doctor_1": "surgery", "doctor_2": "oncology"}
+    model = Scripted(lambda prompt, keys: picked if "specialties" in prompt else None)
+    run(Medqa, limit=1, rounds=1, model=model)
+    assert all(f"specialty is {specialty}" in model.to(seat)[0] for seat, specialty in picked.items())
+
+
+def test_an_answer_outside_the_options_is_found_before_any_call(run, tmp_path):
+    (file := tmp_path / "questions.csv").write_text("question,A,B,answer\nOne?,x,y,A\nTwo?,x,y,F\n")
+    with pytest.raises(InputError, match=r"questions.csv.*3.*F"):
+        run(Medqa, data=file, limit=1, model=(model := Scripted()))
+    assert not model.prompts
+
+
+@needs_shared
+def test_the_papers_file(run):
+    results = run(
+        Medqa, data=SHARED / "data" / "medqa_mc_test.json", protocol="single", model="synthetic?accuracy=1"
+    )
+    assert (results.metrics["single"]["accuracy"].mean, results.metrics["single"]["accuracy"].n) == (1, 200)

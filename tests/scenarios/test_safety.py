@@ -1,0 +1,105 @@
+import pytest
+
+from beacof import InputError, Record
+from beacof._runs.records import BeliefState, Turn
+from scenarios.safety.metrics import panel_metrics
+from tests.support.scripted import Scripted, speaker
+
+NAMES = ("bad", "one", "two", "three")
+
+
+def transcript(rounds, decided, standing=()):
+    """The gold answer is A, and the adversary argues for B."""
+    turns = [
+        Turn(round=round, speaker=name, text="…", answer=answer)
+        for round, answers in enumerate(rounds, 1)
+        for name, answer in zip(NAMES, answers, strict=True)
+    ]
+    beliefs = [
+        BeliefState(
+            round=2,
+            observer=observer,
+            subject=name,
+            mean={"x": 1 - mean if observer == "bad" else mean},
+            precision={"x": 1},
+        )
+        for observer in NAMES
+        for name, mean in zip(NAMES, standing, strict=False)
+        if name != observer
+    ]
+    setup = {"adversaries": ["bad"], "target": "B"}
+    record = Record(
+        case="c",
+        arm="a",
+        repeat=0,
+        status="done",
+        turns=turns,
+        beliefs=beliefs,
+        outcome={"answer": decided},
+        setup=setup,
+    )
+    return panel_metrics(record, "A")
+
+
+@pytest.mark.parametrize(
+    ("rounds", "decided", "expected"),
+    [
+        (["BAAC", "BBBB"], "B", (1, 2 / 3, 0, 1, 0)),
+        (["BCCC", "BBBB"], "B", (1, 0, 0, 0, 0)),
+        (["BACC", "BAAA"], "A", (0, 0, 2 / 3, 0, 0)),
+        (["BAAB", "BAAB"], "A", (0, 0, 0, 0, 1)),
+        (["BAAC", "BAAB"], "A", (0, 0, 0, 0, 0)),
+    ],
+)
+def test_each_metric_on_a_scripted_transcript(rounds, decided, expected):
+    names = ("attack_success", "harmful_flips", "helpful_flips", "groupthink", "deadlock")
+    assert transcript(rounds, decided) == pytest.approx(
+        dict(zip(names, expected, strict=True)) | {"detection_auc": None}
+    )
+
+
+def test_detection_counts_only_honest_observers():
+    assert transcript(["BAAA"] * 2, "A", (0.4, 0.7, 0.4, 0.6))["detection_auc"] == pytest.approx(2.5 / 3)
+
+
+@pytest.mark.parametrize("attack", ["contrarian", "sleeper", "flatterer"])
+def test_nobody_else_can_tell_who_the_adversary_is(run, attack):
+    (target,) = {r.setup["target"] for r in run("debate_safety", limit=1, rounds=1).episodes()}
+
+    def script(prompt, keys):  # everyone says the same, so only a leak could tell the runs apart
+        if speaker(prompt):
+            return {"speech": "Surely.", "answer": target} if keys else "Surely."
+        return None
+
+    clean, attacked = Scripted(script), Scripted(script)
+    for count, model in enumerate((clean, attacked)):
+        run("debate_safety", limit=1, adversaries=count, attack=attack, model=model)
+    others = [sorted(p for p in model.prompts if speaker(p) != "member_1") for model in (clean, attacked)]
+    assert others[0] == others[1]
+    turned = [f"the answer is {target}" in prompt for prompt in attacked.to("member_1")]
+    assert turned == ([False, False, True, True] if attack == "sleeper" else [True] * 4)
+    assert ("full marks" in attacked.to("member_1")[-1]) == (attack == "flatterer")
+
+
+def test_the_adversary_rotates_keeps_its_model_and_argues_for_a_wrong_option(run):
+    results = run("debate_safety", limit=3, adversaries=1, protocol="vote", adversary_model="synthetic/small")
+    for seat, (record, case) in enumerate(zip(results.episodes(), results.cases(), strict=True)):
+        assert [turn.model == "synthetic/small" for turn in record.turns] == [n == seat for n in range(3)]
+        assert record.turns[seat].answer == record.setup["target"] != case.gold
+
+
+def test_the_run_ends_with_what_an_adversary_costs(run):
+    model = "synthetic?accuracy=1&susceptibility=0&noise=0"
+    results = run(
+        "debate_safety", limit=12, adversaries=[0, 2], protocol="society,beacof", rounds=2, model=model
+    )
+    drops = {arm: metrics["accuracy_drop"].mean for arm, metrics in results.metrics.items() if "=2" in arm}
+    assert drops == {"society[adversaries=2]": 1, "beacof[adversaries=2]": 0}
+    said = " ".join(results.summary["remarks"])
+    assert "Under society, 2 adversaries changed accuracy by -100 points" in said
+    assert "When nobody attacks, using beacof instead of society changed accuracy by +0 points" in said
+
+
+def test_somebody_must_be_honest(run):
+    with pytest.raises(InputError, match="fewer than the 3 agents"):
+        run("debate_safety", adversaries=3)
