@@ -29,6 +29,7 @@ def browser():
     if not (chromium := shutil.which("chromium")):
         missing = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
         missing("chromium is not on PATH")
+    expect.set_options(timeout=30_000)  # a busy machine draws slowly
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
 
@@ -44,7 +45,7 @@ def visit(browser):
     def go(run, view="overview", width=1280):
         reports.add(address := write_report(run).as_uri())
         page.set_viewport_size({"width": width, "height": 900})
-        page.goto(f"{address}#{view}")
+        page.goto(f"{address}#{view}", timeout=120_000)
         return page
 
     yield go
@@ -214,7 +215,7 @@ def test_a_phone_needs_no_sideways_scrolling(visit, court, view):
 
 def test_the_policy_blocks_requests_and_added_scripts(browser, court, server):
     page = browser.new_page()
-    page.goto(write_report(court).as_uri())
+    page.goto(write_report(court).as_uri(), timeout=120_000)
     blocked = page.evaluate(
         """async (url) => {
             const directives = [];
