@@ -17,7 +17,7 @@ def score_files(round1: Path, round2: Path, normalise: str = "pooled") -> dict[s
         raise unknown("normalise", normalise, ("pooled", "item"))
     first = FirstRound(Path(round1))
     second = SecondRound(Path(round2), first)
-    alone = {model: first.alone(model) for model in first.models}
+    alone = {model: first.alone(model) for model in dict.fromkeys((*first.models, *second.peers))}
     found = findings(alone, second.meetings(), first.gold(), "item" if normalise == "item" else "pooled")
     if not any(pair["count"] or pair["control"] for pair in found["pairs"]):
         raise InputError(

@@ -67,7 +67,7 @@ class FirstRound:
         used = Counter(
             {w: sum(int(t[2, t[1] == code].sum()) for t in tables.values()) for w, code in words.items()}
         )
-        self.labels, self.ordered = _labels(used, path)
+        self.labels = _labels(used, path)
         # For each model and item: its replies with label 0, with label 1, and in all.
         self._counts: dict[str, Floats] = {}
         for model, (item_, word_, times_) in tables.items():
@@ -102,16 +102,14 @@ class FirstRound:
         return Alone(item=kept, rate=ones[kept] / self.samples, discarded=int(np.sum(ones == _DISCARDED)))
 
 
-def _labels(used: Counter[str], path: Path) -> tuple[tuple[str, str], bool]:
-    """The two labels, and whether it is known which is 1. Any other word is an invalid reply."""
+def _labels(used: Counter[str], path: Path) -> tuple[str, str]:
+    """The two commonest labels. Any other word is an invalid reply."""
     common = [word for word, times in used.most_common() if times >= used.total() / 20]
-    fitting = [labels for labels in _KNOWN if set(labels) & set(common)]
-    if len(fitting) == 1 and set(common[:2]) <= set(fitting[0]):
-        return fitting[0], True
-    if len(fitting) > 1 and len(common) > 2:
+    if len(common) > 2 and sum(bool(set(labels) & set(common)) for labels in _KNOWN) > 1:
         raise InputError(f"{label(path)} mixes the labels {listing(common)}. Score one data set at a time.")
-    first, second, *_ = [*(word for word, _ in used.most_common(2)), ""]
-    return (min(first, second), max(first, second)), False
+    top = sorted(word for word, _ in used.most_common(2))
+    unknown = (top[0], top[1] if len(top) > 1 else "")
+    return next((labels for labels in _KNOWN if set(top) <= set(labels)), unknown)
 
 
 class SecondRound:
@@ -135,10 +133,14 @@ class SecondRound:
                 f"{label(path)}: the judge {quote(unknown[0])} is not in round 1, "
                 f"which has {listing(first.models)}."
             )
-        if not first.ordered and self._labels_are_reversed():
+        if self._labels_are_reversed():
             first.swap_labels()
             for key in self._tallies:
                 self._table(key)[2] = 1 - self._table(key)[2]
+
+    @property
+    def peers(self) -> list[str]:
+        return [peer for _, _, peer in self._tallies]
 
     def _add(self, file: Path) -> None:
         first = self._first
@@ -152,8 +154,6 @@ class SecondRound:
                 self.strays += times
                 continue
             arm, shown, said = arm or "default", _plain(shown).casefold(), _plain(said).casefold()
-            if shown not in first.labels and not first.labels[0]:  # round 1 only ever used the other
-                first.labels = shown, first.labels[1]
             if shown not in first.labels:
                 raise InputError(
                     f"{label(file)}: the peer's label {quote(shown)} is not one of round 1's, "

@@ -148,7 +148,7 @@ class Stages:
             "peer_temperature": pair.peer.peer_temperature,
             "estimator": pair.settings.estimator,
             "match_case": ":".join("B" if all(side) else "1" if side[1] else "0" for side in (mine, theirs)),
-            "directions": directions,
+            "directions": sorted(directions, key=lambda one: self._labels.index(one["peer_label"])),
         }
 
     def _unit(self, record: Record) -> int:
@@ -170,19 +170,19 @@ class Stages:
         return np.array([self._labels.index(case.gold) if case.gold else -1 for case in self._study.cases])
 
     def alone(self) -> dict[str, Alone]:
-        """Round 1 by model, at its own temperature unless it was only ever heard at the peers'."""
+        """Round 1 by model, at its own temperature. One that was only heard at the peers' has no items."""
         found = {}
-        for model in dict.fromkeys(self._study.models):
-            if voices := [voice for voice in self._voices if voice.model == model]:
-                ones = self._ones(Voice(model) if Voice(model) in voices else voices[0])
-                kept, spec = np.flatnonzero(ones >= 0), self._study.spec(model)
-                found[model] = Alone(
-                    item=kept // self._study.repeats,
-                    rate=ones[kept] / self.shared.samples,
-                    discarded=len(ones) - len(kept),
-                    family=spec.family,
-                    size=spec.size,
-                )
+        heard = {voice.model for voice in self._voices}
+        for model in filter(heard.__contains__, dict.fromkeys(self._study.models)):
+            ones, spec = self._ones(Voice(model)), self._study.spec(model)
+            kept = np.flatnonzero(ones >= 0)
+            found[model] = Alone(
+                item=kept // self._study.repeats,
+                rate=ones[kept] / self.shared.samples,
+                discarded=len(ones) - len(kept) if Voice(model) in self._voices else 0,
+                family=spec.family,
+                size=spec.size,
+            )
         return found
 
     def meeting(self, pair: Pair) -> Meeting:
@@ -190,8 +190,8 @@ class Stages:
         for record in self._study.records(pair.episodes):
             item, case = self._positions[record.case], MATCH_CASES.index(record.setup["match_case"])
             for index, direction in enumerate(record.setup["directions"]):
-                adopted = record.outcome["adopted"][index] if record.status == "done" else [None]
-                if None in adopted:
+                adopted = record.outcome["adopted"][index] if record.status == "done" else []
+                if not adopted or None in adopted:
                     discarded += 1
                     continue
                 y = self._labels.index(direction["peer_label"])

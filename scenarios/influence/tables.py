@@ -16,8 +16,7 @@ _LISTED = ("pairs", "models", "spread", "own_vs_other", "small_vs_large", "q_giv
 def tables(found: Entry) -> list[dict[str, Any]]:
     arms = _by_arm(found)
     names = _names(found)
-    first = next(iter(arms.values()), {"models": []})
-    made = [("", _alone(first["models"], names))]
+    made = [("", _alone(_models(found), names))]
     for arm, own in arms.items():
         made += [(f" ({arm})" if len(arms) > 1 else "", table) for table in _round_two(own, names)]
     return [
@@ -30,6 +29,11 @@ def tables(found: Entry) -> list[dict[str, Any]]:
 def _by_arm(found: Entry) -> dict[str, dict[str, list[Entry]]]:
     arms = dict.fromkeys(pair["arm"] for pair in found["pairs"])
     return {arm: {key: [one for one in found[key] if one["arm"] == arm] for key in _LISTED} for arm in arms}
+
+
+def _models(found: Entry) -> list[Entry]:
+    """One entry for each model: round 1 is the same in every arm."""
+    return list({model["model"]: model for model in found["models"]}.values())
 
 
 def _names(found: Entry) -> dict[str, str]:
@@ -160,7 +164,7 @@ def remarks(found: Entry) -> list[str]:
         )
     if found["normalise"] == "item":
         said.append("Ratios are taken within each item and then averaged.")
-    models = next(iter(arms.values()), {"models": []})["models"]
+    models = _models(found)
     if lost := [
         f"{model['discarded']:,} for {names[model['model']]}" for model in models if model["discarded"]
     ]:
