@@ -1,6 +1,6 @@
 """The base of every debate scenario."""
 
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Container, Iterable, Mapping, Sequence
 from typing import Any
 
 from beacof._debate.agent import Agent, check_seats
@@ -94,6 +94,10 @@ class Debate(Scenario[D]):
             return {}
         answer = record.outcome["answer"]
         return {"accuracy": None if gold is None else answer == gold, "no_answer": answer is None}
+
+    def _ignored(self, settings: D) -> Container[str]:
+        built_in = None if settings.protocol in self.protocols else PROTOCOLS.get(settings.protocol)
+        return built_in.ignores if built_in else ()
 
     def check(self, study: Study[D]) -> Iterable[str]:
         if not isinstance(self.dimensions, Mapping) or not self.dimensions:

@@ -12,7 +12,7 @@ import attrs
 from beacof._blame import blame
 from beacof._errors import BeacofError, InputError, unknown
 from beacof._models.routes import SERVED
-from beacof._models.spec import OPERATIONAL, ModelSpec, address_problem
+from beacof._models.spec import ModelSpec, address_problem
 from beacof._runs.cases import Case
 from beacof._runs.config import read_config
 from beacof._runs.plan import Design, Operation, Plan
@@ -96,16 +96,16 @@ def revise(plan: Plan, options: Mapping[str, Any]) -> Plan:
         Operation,
         to_plain(plan.operation) | _with_executor({k: v for k, v in given.items() if k in changeable}),
     )
-    models = dict(plan.models)
-    for name, spec in _model_specs(given.get("models", {})).items():
-        models[name] = attrs.evolve(
-            models.get(name, ModelSpec()), **{k: getattr(spec, k) for k in OPERATIONAL}
-        )
-    if "api_base" in given.keys() & typed and not operation.api_base == plan.operation.api_base == ():
-        # A model's own address would hide the new one.
-        own = [name for name, spec in models.items() if spec.api_base]
-        models |= {name: attrs.evolve(models[name], api_base=()) for name in own if len(own) == 1}
-    return _with_addresses_checked(attrs.evolve(plan, operation=operation, models=models))
+    models = plan.models | _model_specs(given.get("models", {}))
+    own = [name for name, spec in models.items() if spec.api_base]
+    if (
+        "api_base" in given.keys() & typed and len(own) == 1
+    ):  # that model's own address would hide the new one
+        models[own[0]] = attrs.evolve(models[own[0]], api_base=())
+    revised = attrs.evolve(plan, operation=operation, models=models)
+    if changes := plan.differences(revised):
+        raise InputError(f"This cannot change when a run is resumed: {'; '.join(changes)}.")
+    return _with_addresses_checked(revised)
 
 
 def named(options: Mapping[str, Any], functions: Functions) -> dict[str, Any]:
@@ -161,7 +161,7 @@ def _with_addresses_checked(plan: Plan) -> Plan:
 
 
 def check_models(plan: Plan, used: Sequence[str]) -> None:
-    """Refuse settings that name no model of this run, since they would be ignored."""
+    """Refuse a server address that no model of this run would use."""
     if plan.operation.api_base and not any(name.startswith(SERVED) for name in used):
         raise InputError("--api-base needs a model named openai/NAME, hosted_vllm/NAME or ollama_chat/NAME.")
 

@@ -2,7 +2,7 @@
 
 import itertools
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Mapping
 from typing import Any, Literal
 
 import attrs
@@ -70,16 +70,19 @@ class Plan:
             tokens_per_minute=own.tokens_per_minute or run.tokens_per_minute,
         )
 
-    def arms(self, settings_class: type) -> dict[str, Any]:
-        """The settings of each arm, by a name made of its protocol and whatever is swept."""
+    def arms(self, settings_class: type, ignored: Callable[[Any], Container[str]]) -> dict[str, Any]:
+        """The settings of each arm, by a name made of its protocol and whatever is swept.
+
+        Arms that differ only in settings that are `ignored` would pay twice for one result, so they are one.
+        """
         swept = [key for key, values in self.settings.items() if len(values) > 1 and key != "protocol"]
         arms: dict[str, Any] = {}
         for combination in itertools.product(*self.settings.values()):
             values = dict(zip(self.settings, combination, strict=True))
-            label = ",".join(f"{key}={_typed(values[key])}" for key in swept)
+            settings = build(settings_class, values)
+            label = ",".join(f"{key}={_typed(values[key])}" for key in swept if key not in ignored(settings))
             name = values.get("protocol")
-            name = f"{name}[{label}]" if name and label else name or label or "default"
-            arms[name] = build(settings_class, values)
+            arms.setdefault(f"{name}[{label}]" if name and label else name or label or "default", settings)
         return arms
 
     def differences(self, other: "Plan") -> list[str]:

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic
 
@@ -57,6 +57,10 @@ class Scenario(Generic[S]):
                 )
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+
+    def _ignored(self, settings: S) -> Container[str]:
+        """The settings that make no difference to an arm."""
+        return ()
 
     def load(self, data: Path | None, settings: S) -> Sequence[Case]:
         """The cases in the user's file, or the scenario's own without one."""

@@ -70,6 +70,11 @@ class _Arms:
             (other for other, settings in self.settings.items() if settings == wanted and other != name), None
         )
 
+    def rival(self, name: str, protocol: str) -> str | None:
+        """The arm of another protocol whose swept settings this one shares."""
+        others = (other for other, settings in self.settings.items() if settings.protocol == protocol)
+        return next((other for other in others if set(_swept(other)) <= set(_swept(name))), None)
+
     def lead(self, first: str | None, second: str | None) -> Estimate | None:
         """The first arm's accuracy minus the second's, paired by case and repeat."""
         ahead, behind = self.accuracy.get(first or "", {}), self.accuracy.get(second or "", {})
@@ -81,14 +86,18 @@ class _Arms:
 
     def series(self, name: str) -> str:
         """An arm's name without its number of adversaries."""
-        protocol, _, swept = name.removesuffix("]").partition("[")
-        rest = ",".join(part for part in swept.split(",") if not part.startswith("adversaries="))
+        protocol = self.settings[name].protocol
+        rest = ",".join(part for part in _swept(name) if not part.startswith("adversaries="))
         return f"{protocol}[{rest}]" if rest else protocol
+
+
+def _swept(arm: str) -> list[str]:
+    return [part for part in arm.removesuffix("]").partition("[")[2].split(",") if part]
 
 
 def _defence(arms: _Arms, calls: Mapping[str, float]) -> Iterator[str]:
     for name, settings in arms.settings.items():
-        rivals = (arms.like(name, protocol=rival) for rival in _RIVALS if settings.protocol == "beacof")
+        rivals = (arms.rival(name, rival) for rival in _RIVALS if settings.protocol == "beacof")
         if (rival := next(filter(None, rivals), None)) and (lead := arms.lead(name, rival)):
             when = (
                 f"With {_adversaries(settings.adversaries)}"

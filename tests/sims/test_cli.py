@@ -90,9 +90,9 @@ def test_sweeps_make_arms_and_compare_reads_them(command):
     sweep = ("--protocol", "beacof,single", "--set", "forgetting=0.5,1", "--repeats", 2, "--limit", 4)
     table = command("medqa", *QUICK, *sweep, "--out", "run", "--format", "csv").out
     arms = [row["arm"] for row in csv.DictReader(io.StringIO(table)) if row["metric"] == "accuracy"]
-    assert arms == [f"{name}[forgetting={value}]" for name in ("beacof", "single") for value in ("0.5", "1")]
+    assert arms == ["beacof[forgetting=0.5]", "beacof[forgetting=1]", "single"]
     compared = command("compare", "run", "--format", "markdown", "--baseline", arms[-1]).out
-    assert compared.count("| no clear difference |") == 3
+    assert compared.count("| no clear difference |") == 2
 
 
 def test_a_dry_run_estimates_and_stores_nothing(command, tmp_path):

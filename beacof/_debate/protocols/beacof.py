@@ -170,5 +170,5 @@ async def _evaluate(discussion: Discussion, meta: MetaAgent, turn: Turn, into: d
     turns[place] = attrs.evolve(turn, evaluation=evaluation)
 
 
-BEACOF = Protocol(functools.partial(_play, learns=True))
-NO_BELIEF = Protocol(functools.partial(_play, learns=False), equal_rounds=True)
+BEACOF = Protocol(functools.partial(_play, learns=True), ignores=())
+NO_BELIEF = Protocol(functools.partial(_play, learns=False), equal_rounds=True, ignores=("forgetting",))

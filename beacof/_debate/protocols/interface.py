@@ -7,6 +7,16 @@ import attrs
 
 from beacof._debate.discussion import Discussion
 
+BELIEF_SETTINGS = (
+    "policy",
+    "forgetting",
+    "prior_mean",
+    "prior_precision",
+    "forecast",
+    "choice_temperature",
+    "reader",
+    "early_stop",
+)
 Outcome = Mapping[str, Any] | None
 """None leaves the decision to the scenario: its judge, or the group's vote."""
 
@@ -28,6 +38,8 @@ class Protocol:
     refusal: Callable[[Shape], str | None] = lambda shape: None
     equal_rounds: bool = False
     """Whether its presence switches early stopping off for every arm."""
+    ignores: tuple[str, ...] = BELIEF_SETTINGS
+    """Settings that make no difference to it, so that a sweep over them does not multiply its arms."""
     seatless: bool = False
     """Whether it does without the scenario's agents, so that no call is spent on seating them."""
 
