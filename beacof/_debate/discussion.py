@@ -1,5 +1,6 @@
 """The floor of one debate, on which every protocol plays."""
 
+import functools
 from collections import Counter
 from collections.abc import Awaitable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic
@@ -141,9 +142,14 @@ class Discussion(Generic[D]):
 
 
 def _line(turn: Turn) -> str:
-    # One line a turn, so that no speech can pass for several.
     answer = f" (answer: {turn.answer})" if turn.answer else ""
-    return f"{title(turn.speaker)}{answer}: {' '.join(turn.text.split())}"
+    return f"{title(turn.speaker)}{answer}: {_flat(turn.text)}"
+
+
+@functools.lru_cache(maxsize=4096)  # every later prompt of the debate repeats the speech
+def _flat(speech: str) -> str:
+    """One line a turn, so that no speech can pass for several."""
+    return " ".join(speech.split())
 
 
 def _identity(agent: Agent) -> str:

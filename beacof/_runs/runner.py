@@ -11,6 +11,7 @@ import attrs
 
 from beacof._blame import blame
 from beacof._errors import BeacofError, InputError, StopRun
+from beacof._runs.collector import collecting_rarely
 from beacof._runs.folder import claimed, event_log
 from beacof._runs.gateway import Gateway
 from beacof._runs.ledger import Ledger
@@ -111,7 +112,7 @@ class Sitting:
                 anyio.create_task_group() as group,
             ):
                 group.start_soon(_wind_down, ledger, group.cancel_scope)
-                with _halting(ledger):
+                with _halting(ledger), collecting_rarely():
                     await scenario.conduct(study)
                     store.drop_unplanned(study._sitting)
                     store.put(planned=study._planned)
