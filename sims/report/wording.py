@@ -7,7 +7,6 @@ from typing import Any
 import orjson
 from markupsafe import Markup, escape
 
-
 _FIGURE = re.compile(r"(?:[-−–+\d\s.,%()\[\]e]|to)*")
 
 
