@@ -14,7 +14,7 @@ from beacof._replies.fields import Field
 from beacof._runs.api import arun, resume, run
 from beacof._runs.cases import Case
 from beacof._runs.episode import Episode
-from beacof._runs.records import Record
+from beacof._runs.records import Record, Turn
 from beacof._runs.results import Results, load
 from beacof._runs.scenario import Scenario
 from beacof._runs.study import Study
@@ -48,6 +48,7 @@ __all__ = [
     "StageGame",
     "Strategy",
     "Study",
+    "Turn",
     "arun",
     "load",
     "read_rows",

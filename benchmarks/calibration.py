@@ -36,9 +36,8 @@ def false_alarms(cases: int, repeats: int, trials: int) -> float:
 
 
 if __name__ == "__main__":
-    print(
-        "| cases | repeats | coverage at accuracy 0.6 | at 0.9 | equal arms called different |\n|---|---|---|---|---|"
-    )
+    print("| cases | repeats | coverage at accuracy 0.6 | at 0.9 | equal arms called different |")
+    print("|---|---|---|---|---|")
     for cases, repeats in ((15, 1), (15, 5), (50, 5), (200, 5)):
         rates = (
             *(coverage(cases, repeats, rate, 2000) for rate in (0.6, 0.9)),

@@ -3,6 +3,18 @@
 
 def main() -> None:
     """The `beacof` command."""
+    import importlib.util
+    import sys
+    from pathlib import Path
+
+    found = importlib.util.find_spec("scenarios")
+    if (
+        found
+        and found.origin
+        and not Path(found.origin).is_relative_to(Path(__file__).parents[1] / "scenarios")
+    ):
+        print(f"{found.origin} hides beacof's own `scenarios`. Rename it, or run `beacof`.", file=sys.stderr)
+        raise SystemExit(2)
     from sims.cli import main
 
     raise SystemExit(main())

@@ -47,9 +47,7 @@ def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
         tell(f"Go on with:\n  {resume}{cap if isinstance(sitting.stopped, CapReached) else ''}")
         return 1
     if prepared.plan.demo and not json:
-        tell(
-            f"That was a demonstration. For more, add --limit {len(prepared.cases)} or --data FILE."
-        )
+        tell(f"That was a demonstration. For more, add --limit {len(prepared.cases)} or --data FILE.")
     return 0
 
 

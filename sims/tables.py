@@ -23,7 +23,7 @@ def _estimate(metric: Mapping[str, Any] | None) -> str:
 def usage_line(usage: Mapping[str, Any]) -> str:
     cost = "cost unknown" if usage["cost"] is None else f"cost {usage['cost']:.4f}"
     tokens = f"{usage['prompt_tokens']:,} prompt and {usage['completion_tokens']:,} completion tokens"
-    return f"{usage['calls']:,} calls, {tokens}, {cost}"
+    return f"{usage['calls']:,} call{'s' * (usage['calls'] != 1)}, {tokens}, {cost}"
 
 
 def score_tables(summary: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -1,10 +1,10 @@
 """The base of every debate scenario."""
 
-from collections.abc import Awaitable, Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from beacof._debate.agent import Agent, check_seats
-from beacof._debate.discussion import D, Discussion
+from beacof._debate.discussion import MANNERS, D, Discussion
 from beacof._debate.protocols import PROTOCOLS
 from beacof._debate.protocols.baselines import constant_for
 from beacof._debate.protocols.interface import Shape
@@ -40,11 +40,8 @@ class Debate(Scenario[D]):
     game: StageGame = StageGame()
     simultaneous: bool = False
     """Whether the speeches of a round are made at once, none seeing the others."""
-    manners: Mapping[Strategy, str] = {
-        Strategy.COOPERATE: "Cooperate: accept what is sound in the others' points and build on it.",
-        Strategy.COOPETE: "Grant one fair point of the others, and challenge their weakest.",
-        Strategy.COMPETE: "Compete: attack the flaws in the others' points and press your own view.",
-    }
+    manners: Mapping[Strategy, str] = MANNERS
+    """What each strategy tells a speaker."""
     protocols: Mapping[str, Callable[[Discussion[D]], Awaitable[Mapping[str, Any] | None]]] = {}
     """The scenario's own protocols. They hide built-in ones of the same name."""
     ranges: Mapping[str, tuple[float, float]] = {
@@ -95,7 +92,7 @@ class Debate(Scenario[D]):
         answer = record.outcome["answer"]
         return {"accuracy": None if gold is None else answer == gold, "no_answer": answer is None}
 
-    def _ignored(self, settings: D) -> Container[str]:
+    def ignores(self, settings: D) -> Collection[str]:
         built_in = None if settings.protocol in self.protocols else PROTOCOLS.get(settings.protocol)
         return built_in.ignores if built_in else ()
 
@@ -138,10 +135,14 @@ class Debate(Scenario[D]):
     async def play(self, episode: Episode[D]) -> Mapping[str, Any]:
         name = episode.settings.protocol
         own = episode._functions.get(name) or self.protocols.get(name)
-        if not own and PROTOCOLS[name].seatless:
-            return (
-                await PROTOCOLS[name].play(Discussion(self, episode, [Agent("first"), Agent("second")])) or {}
-            )
-        discussion = Discussion(self, episode, await self.seat(episode))
+        agents: Sequence[Agent] = ()
+        if own or not PROTOCOLS[name].seatless:
+            check_seats(agents := await self.seat(episode))
+            for agent in agents:
+                if agent.answer not in (None, *episode.case.options):
+                    raise InputError(
+                        f"{agent.name} is bound to '{agent.answer}', which is not an option's key."
+                    )
+        discussion = Discussion(self, episode, agents)
         outcome = await (own or PROTOCOLS[name].play)(discussion)
         return await self.decide(discussion) if outcome is None else outcome

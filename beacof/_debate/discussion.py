@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic
 import attrs
 from typing_extensions import TypeVar
 
-from beacof._debate.agent import Agent, check_seats
+from beacof._debate.agent import Agent
 from beacof._debate.settings import DebateSettings
 from beacof._debate.speech import Speech
 from beacof._debate.topology import hearing
@@ -23,13 +23,17 @@ if TYPE_CHECKING:
     from beacof._debate.debate import Debate
 
 D = TypeVar("D", bound=DebateSettings, default=Any)
+MANNERS: Mapping[Strategy, str] = {
+    Strategy.COOPERATE: "Cooperate: accept what is sound in the others' points and build on it.",
+    Strategy.COOPETE: "Grant one fair point of the others, and challenge their weakest.",
+    Strategy.COMPETE: "Compete: attack the flaws in the others' points and press your own view.",
+}
 
 
 class Discussion(Generic[D]):
     """A debate in progress. A protocol is an async function that takes one and has its agents speak."""
 
     def __init__(self, debate: "Debate[D]", episode: Episode[D], agents: Sequence[Agent]) -> None:
-        check_seats(agents)
         self._debate, self.episode, models = debate, episode, episode.models
         self.agents: Sequence[Agent] = [
             attrs.evolve(agent, model=agent.model or models[seat % len(models)])
@@ -38,7 +42,7 @@ class Discussion(Generic[D]):
         self.rounds = range(1, episode.settings.rounds + 1)
         self.weights: dict[str, float] = {agent.name: 1.0 for agent in agents}
         """Each agent's weight in `vote`."""
-        self._hears = hearing(episode.settings.topology, list(self.weights))
+        self._hears = hearing(episode.settings.topology, list(self.weights)) if agents else {}
         options = episode.case.options
         listed = [f"{key}. {text}" for key, text in options.items() if key != text]
         self._context = "\n".join([debate.describe(episode), *listed])
@@ -95,7 +99,7 @@ class Discussion(Generic[D]):
         agent = debate.cast(episode, agent, round)
         # With nobody to answer, a strategy has nothing to act on.
         manner = strategy if any(turn.speaker != agent.name for turn in heard) else None
-        parts = (_identity(agent), debate.manners[manner] if manner else "", instruction)
+        parts = (_identity(agent), debate.manners.get(manner, MANNERS[manner]) if manner else "", instruction)
         speech = Speech(
             episode=episode,  # type: ignore[arg-type]
             agent=agent,

@@ -110,6 +110,8 @@ class Speech:
         if episode.case.options and not self.agent.answer:
             with contextlib.suppress(NoReading):
                 said = await self._answer(prompt, how)
+        elif self.agent.answer and self.confidence:
+            said = await self._answer(prompt, how)
         if said["answer"]:
             lead_in = lead_in.replace("{answer}", option_text(episode.case.options, said["answer"]))
 
@@ -129,5 +131,5 @@ class Speech:
         odds = await self.episode._probe(prompt, labels, {**how, "step": step}, "My answer:").one()
         best, heat = max(odds.values()), max(how["temperature"], 0.01)
         weights = [(odds[label] / best) ** (1 / heat) for label in labels]
-        answer = self.episode.rng(self.agent.name, step).choices(labels, weights)[0]
+        answer = self.agent.answer or self.episode.rng(self.agent.name, step).choices(labels, weights)[0]
         return {"answer": answer, "confidence": odds[answer] / sum(odds.values())}

@@ -95,7 +95,7 @@ class _Draw:
         listed = schema["type"] == "array"
         fits = isinstance(truth, list if listed else str)
         if fits and listed:
-            fits = all(item in schema["items"].get("enum", truth) for item in truth)
+            fits = all(item in schema["items"].get("enum", truth) for item in truth or ())
         if fits and self.rng.random() < self.traits.accuracy:
             return truth
         if listed:

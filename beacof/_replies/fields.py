@@ -63,8 +63,9 @@ class Field:
         return Field(schema, _read_text, f"<{description}>")
 
     @staticmethod
-    def several(item: "Field", most: int = 20) -> "Field":
-        """A list of distinct items; `most` bounds what a model that follows schemas writes."""
+    def several(of: "Field | Sequence[str]", most: int = 20) -> "Field":
+        """A list of distinct options, or values of a field; `most` bounds a model that follows schemas."""
+        item = of if isinstance(of, Field) else Field.choice(of)
 
         def read(value: Any) -> list[Any]:
             items = [item._read(one) for one in (value if isinstance(value, list) else [value])]

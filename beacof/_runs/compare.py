@@ -8,6 +8,7 @@ from typing import Any
 from beacof._errors import InputError, unknown
 from beacof._runs.results import Results
 from beacof._runs.store import Store
+from beacof._runs.summary import bounds_of
 from beacof._stats.intervals import Estimate, means_by
 from beacof._stats.paired import holm, sign_flip_p
 
@@ -21,6 +22,8 @@ def compare(
 ) -> list[dict[str, Any]]:
     """Each arm minus each other, or minus `baseline`. Holm's correction spans all the rows returned."""
     arms = _arms(runs)
+    with Store.open(runs[0].path) as store:
+        ranges = store.get("about")["ranges"]
     known = dict.fromkeys(metric for scores in arms.values() for metric in scores)
     for name in set(metrics) - known.keys():
         raise unknown("metric", name, known)
@@ -32,7 +35,7 @@ def compare(
     diagnostics = ("regret", "epsilon", "forecast_brier", "no_answer")
     wanted = metrics or [name for name in known if name not in diagnostics] or list(known)
     rows = [
-        {"metric": metric, "a": a, "b": b, **difference(arms[a][metric], arms[b][metric])}
+        {"metric": metric, "a": a, "b": b, **difference(arms[a][metric], arms[b][metric], ranges.get(metric))}
         for metric, (a, b) in itertools.product(wanted, pairs)
         if arms[a].get(metric, {}).keys() & arms[b].get(metric, {}).keys()
     ]
@@ -47,11 +50,14 @@ def compare(
     return rows
 
 
-def difference(a: Mapping[str, float], b: Mapping[str, float]) -> dict[str, Any]:
+def difference(
+    a: Mapping[str, float], b: Mapping[str, float], declared: Sequence[float | None] | None = None
+) -> dict[str, Any]:
     """`a` minus `b`, over the cases that both have."""
     gaps = {case: value - b[case] for case, value in a.items() if case in b}
-    rates = all(0 <= value <= 1 for value in (*a.values(), *b.values()))
-    estimate = Estimate.of(((case, 0, gap) for case, gap in gaps.items()), (-1, 1) if rates else None)
+    bounds = bounds_of((*a.values(), *b.values()), declared)
+    either_way = bounds and (bounds[0] - bounds[1], bounds[1] - bounds[0])
+    estimate = Estimate.of(((case, 0, gap) for case, gap in gaps.items()), either_way)
     return {
         "difference": estimate.mean,
         "ci95": estimate.ci95,

@@ -4,6 +4,7 @@ import functools
 import random
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextvars import ContextVar
 from typing import Any, Generic, TypedDict, TypeVar, Unpack
 
 import attrs
@@ -26,6 +27,16 @@ from beacof._seeds import generator
 
 T = TypeVar("T")
 Fields = Mapping[str, Field] | Field
+# Which arm of which `gather` is running. Unnamed calls are numbered within it, not in order of arrival.
+_BRANCH = ContextVar("branch", default="")
+
+
+async def _on_branch(branch: str, work: Awaitable[T]) -> T:
+    token = _BRANCH.set(branch)
+    try:
+        return await work
+    finally:
+        _BRANCH.reset(token)
 
 
 class How(TypedDict, total=False):
@@ -35,7 +46,7 @@ class How(TypedDict, total=False):
     """By default the first `--model`."""
     seat: str
     step: str
-    """`seat` and `step` name the call in the record, and seed it."""
+    """`seat` and `step` name the call in the record, and seed it. Give concurrent chains different steps."""
     temperature: float
     """By default 0."""
     max_tokens: int
@@ -93,7 +104,9 @@ class Episode(Generic[S]):
 
     async def gather(self, *works: Awaitable[T]) -> list[T]:
         """Await all at once. If one fails the others still finish, so that no paid reply is lost."""
-        return await gather(*works)
+        self._asked[place := ("gather", _BRANCH.get())] += 1
+        fork = f"{place[1]}/{self._asked[place]}"
+        return await gather(*(_on_branch(f"{fork}.{index}", work) for index, work in enumerate(works)))
 
     def say(self, prompt: str | Prompt, **how: Unpack[How]) -> Awaitable[str]:
         """Ask for free text. Like `ask` and `probe`, it raises `ModelError` after three unusable replies."""
@@ -142,7 +155,7 @@ class Episode(Generic[S]):
     ) -> Question[T]:
         for name in how.keys() - How.__annotations__.keys():
             raise TypeError(f"unexpected keyword '{name}'; the keywords are {', '.join(How.__annotations__)}")
-        seat, step = how.get("seat", "model"), how.get("step", "ask")
+        seat, step = how.get("seat", "model"), how.get("step") or f"ask{_BRANCH.get()}"
         self._asked[seat, step] += 1
         times = self._asked[seat, step]
         sampling = {"temperature": float(how.get("temperature", 0)), "max_tokens": how.get("max_tokens", 256)}

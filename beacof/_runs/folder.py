@@ -67,7 +67,7 @@ def event_log(path: Path) -> Callable[..., None]:
     """A function that appends one structlog event to a JSON Lines file."""
     import structlog
 
-    processors = [structlog.processors.TimeStamper("iso"), structlog.processors.JSONRenderer()]
+    processors: list[Any] = [structlog.processors.TimeStamper("iso"), structlog.processors.JSONRenderer()]
 
     def log(event: str, **fields: Any) -> None:
         # A full disk is reported by the store, whose writes matter.

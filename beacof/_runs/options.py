@@ -60,6 +60,9 @@ def _prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, 
 
     design, operation = build(Design, take(Design)), build(Operation, _with_executor(take(Operation)))
     fields = fields_of(scenario.Settings)
+    for key in (*fields, *fields_of(Design)):
+        if isinstance(getattr(scenario, key, None), str | int | float):
+            raise InputError(f'{key} is a setting, not an attribute. Write defaults = {{"{key}": ...}}.')
     for key in merged.keys() - fields.keys():
         raise unknown("setting", key, [*fields, *fields_of(Design), *fields_of(Operation), "models", "out"])
     settings = {key: sweep(field, merged[key]) for key, field in fields.items() if key in merged}
@@ -191,7 +194,7 @@ def _checked(loaded: Sequence[Case]) -> list[Case]:
     if (common := Counter(case.id for case in cases).most_common(1)[0])[1] > 1:
         raise InputError(f"{common[1]} cases have the id '{common[0]}'. Each needs its own.")
     for case in cases:
-        if case.options and isinstance(case.gold, str) and case.gold not in case.options:
+        if case.options and isinstance(case.gold, str | int | float) and case.gold not in case.options:
             raise InputError(
                 f"Case {case.id}: the gold answer '{case.gold}' is not one of {', '.join(case.options)}."
             )

@@ -79,7 +79,7 @@ class Plan:
         arms: dict[str, Any] = {}
         for combination in itertools.product(*self.settings.values()):
             values = dict(zip(self.settings, combination, strict=True))
-            settings = build(settings_class, values)
+            settings: Any = build(settings_class, values)
             label = ",".join(f"{key}={_typed(values[key])}" for key in swept if key not in ignored(settings))
             name = values.get("protocol")
             arms.setdefault(f"{name}[{label}]" if name and label else name or label or "default", settings)
@@ -102,18 +102,21 @@ class Plan:
         }
         return {"scenario": self.scenario, **to_plain(self.design), "data": None, **self.settings, **models}
 
-    def command(self, settings_class: type) -> str:
-        """The command line that runs this plan afresh, apart from what `[models]` tables say."""
+    def command(self, settings_class: type, preset: Container[str]) -> str:
+        """The command line that runs this plan afresh, apart from what `[models]` tables say.
+
+        Keys that the scenario has `preset` are always written, since their usual value is not its default.
+        """
         words = ["python", "-m", "sims", self.source or self.scenario]
         given = to_plain(self.design) | {"api_base": list(self.operation.api_base)}
         for key, value in given.items():
             for one in value if isinstance(value, list) else [value]:
-                if one is not None and (key, one) != ("repeats", 1):
+                if one is not None and (key in preset or (key, one) != ("repeats", 1)):
                     words += [f"--{key.replace('_', '-')}", str(one)]
         for key, values in self.settings.items():
             if key in ("protocol", "policy", "rounds"):
                 words += [f"--{key}", _typed(values)]
-            elif values != [attrs.fields_dict(settings_class)[key].default]:
+            elif key in preset or values != [attrs.fields_dict(settings_class)[key].default]:
                 words += ["--set", f"{key}={_typed(values)}"]
         return shlex.join(words)
 

@@ -19,8 +19,9 @@ from beacof._runs.lookup import ScenarioLike, find
 from beacof._runs.options import Functions, Prepared, check_models, named, revise
 from beacof._runs.plan import Plan
 from beacof._runs.player import Executor, Player
-from beacof._runs.records import from_plain
+from beacof._runs.records import from_plain, to_plain
 from beacof._runs.results import Results
+from beacof._runs.scenario import Scenario
 from beacof._runs.store import Store
 from beacof._runs.study import Study
 from beacof._runs.summary import summarise
@@ -59,8 +60,8 @@ class Sitting:
         self._about = {
             "version": VERSION,
             "created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-            "command": plan.command(scenario.Settings),
-            "ranges": scenario.ranges,
+            "command": plan.command(scenario.Settings, {*scenario.defaults, *scenario.demo}),
+            "ranges": _ranges(scenario),
             "models": self.models,
             "synthetic": [name for name in self.models if self.gateway.endpoint(name).kind == "synthetic"],
         }
@@ -88,6 +89,8 @@ class Sitting:
                 self._log(
                     "ended", **{key: summary[key] for key in ("status", "episodes", "usage", "stopped")}
                 )
+        if not fresh:
+            self._watcher.status(f"{self.folder} is already complete: nothing was played or scored again.")
         if plan.operation.report and (fresh or not (self.folder / "report.html").exists()):
             self._write_reports(self.folder)
         return Results(self.folder, summary | {"run": str(self.folder)})
@@ -116,7 +119,7 @@ class Sitting:
                     await scenario.conduct(study)
                     store.drop_unplanned(study._sitting)
                     store.put(planned=study._planned)
-                    findings = scenario.summarise(study)
+                    findings = to_plain(dict(scenario.summarise(study)))
                 group.cancel_scope.cancel()
         finally:
             with _halting(ledger):
@@ -146,6 +149,18 @@ class Sitting:
                 point.load()(folder)
             except (OSError, BeacofError) as error:
                 self._watcher.status(f"The report was not written ({error}). The run itself is stored.")
+
+
+def _ranges(scenario: Scenario[Any]) -> dict[str, tuple[float, float]]:
+    """The ranges that a scenario declares, over those it inherits."""
+    declared = (vars(cls).get("ranges", {}) for cls in reversed(type(scenario).__mro__))
+    ranges = {name: bounds for table in (*declared, scenario.ranges) for name, bounds in table.items()}
+    for name, bounds in ranges.items():
+        match bounds:
+            case (int() | float() as low, int() | float() as high) if low < high:
+                continue
+        raise InputError(f"The range of {name} must be two numbers, the lower first; it is {bounds!r}.")
+    return ranges
 
 
 async def _wind_down(ledger: Ledger, scope: anyio.CancelScope) -> None:
@@ -181,6 +196,8 @@ def reopen(
             f"{folder} was started from Python. Resume it there: beacof.resume(RUN, scenario=...)."
         )
     found, source = find(wanted, known)
+    if found.name != plan.scenario:
+        raise InputError(f"{folder} is a run of {plan.scenario}, not of {found.name}.")
     functions: Functions = {}
     named(found.defaults, functions)
     given = named(options, functions)

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic
 
@@ -58,8 +58,8 @@ class Scenario(Generic[S]):
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
 
-    def _ignored(self, settings: S) -> Container[str]:
-        """The settings that make no difference to an arm."""
+    def ignores(self, settings: S) -> Collection[str]:
+        """The settings that make no difference to this arm, so that sweeping them does not multiply it."""
         return ()
 
     def load(self, data: Path | None, settings: S) -> Sequence[Case]:

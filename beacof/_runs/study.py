@@ -35,7 +35,7 @@ class Study(Generic[S]):
         self.all_cases: Sequence[Case] = prepared.cases
         """Every case that was loaded, also those beyond `--limit`."""
         self.cases: Sequence[Case] = prepared.cases[: design.limit]
-        self.arms: Mapping[str, S] = self._plan.arms(prepared.scenario.Settings, prepared.scenario._ignored)
+        self.arms: Mapping[str, S] = self._plan.arms(prepared.scenario.Settings, prepared.scenario.ignores)
         """The settings of each arm, by its name."""
         self.repeats: int = design.repeats
         self.models: Sequence[str] = design.model

@@ -1,7 +1,7 @@
 """The summary of a run, from its stored episodes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -40,7 +40,7 @@ def summarise(
             arm.done += 1
         for metric, value in digest["metrics"].items():
             arm.values[metric].append((digest["case"], repeat, value))
-    about, findings = store.get("about"), to_plain(findings)
+    about, findings = store.get("about"), dict(findings)
     pooled = findings.pop("metrics", {})
     results = [
         {
@@ -72,6 +72,13 @@ def summarise(
     return core | {key: value for key, value in findings.items() if key not in core}
 
 
-def _estimate(rows: list[Observation], declared: list[float] | None) -> Estimate:
+def bounds_of(values: Iterable[float], declared: Sequence[float | None] | None) -> tuple[float, float] | None:
+    """A metric's declared range, or else 0 to 1, if its values keep to it. JSON stores infinity as None."""
     low, high = declared or (0.0, 1.0)
-    return Estimate.of(rows, (low, high) if all(low <= value <= high for _, _, value in rows) else None)
+    if low is None or high is None or not all(low <= value <= high for value in values):
+        return None
+    return low, high
+
+
+def _estimate(rows: list[Observation], declared: Sequence[float | None] | None) -> Estimate:
+    return Estimate.of(rows, bounds_of((value for _, _, value in rows), declared))

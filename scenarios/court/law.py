@@ -13,7 +13,13 @@ _FINE_BANDS = (0, 1_000, 5_000, 10_000, 50_000, 100_000, 500_000, 1_000_000)
 _NUMERAL = r"[0-9零〇一二两三四五六七八九十百千]+"
 _CHINESE = re.compile(rf"第?((?:{_NUMERAL}[、,]第?)*{_NUMERAL})条(?:之({_NUMERAL}))?")
 _LESSER = re.compile(rf"第?\(?{_NUMERAL}(?:[、,]{_NUMERAL})*\)?[款项]")
-_ENGLISH = re.compile(r"\b(?:articles?|art\.?|sections?|sec\.?|§) ?(\d+[a-z]?)(?:-(\d+))?(?:\(\w+\))*")
+_ARTICLE = r"\d+[a-z]?(?:-\d+)?"
+_ENGLISH = re.compile(
+    rf"(?:\b(?:articles?|arts?|sections?|sec)\.?|§) ?({_ARTICLE}(?:(?:,| and|, and) {_ARTICLE}\b)*)"
+)
+_SUBDIVISION = re.compile(
+    r"\(\w{1,3}\)|,? ?\b(?:para|paragraph|subsection|item|clause)s?\.? ?\(?\w{1,3}\b\)?"
+)
 _ALIASES = {"刑诉法": "刑事诉讼法"}
 
 
@@ -33,13 +39,13 @@ def articles(citations: Iterable[str]) -> list[str]:
                 suffix = f"之{_arabic(match[2])}" if match[2] else ""
                 for number in re.findall(_NUMERAL, match[1]):
                     found[f"{f'《{statute}》' if statute else ''}第{_arabic(number)}条{suffix}"] = None
-        elif english := _ENGLISH.findall(text):
+        elif english := _ENGLISH.findall(text := _SUBDIVISION.sub("", text)):
             statute = (
                 " ".join(re.findall(r"\w+", re.sub(r"\b(of|the|and)\b", "", _ENGLISH.sub("", text))))
                 or statute
             )
-            for number, part in english:
-                found[f"{statute.title()} Article {number}{f'-{part}' if part else ''}".strip()] = None
+            for number in re.findall(_ARTICLE, " ".join(english)):
+                found[f"{statute.title()} Article {number}".strip()] = None
         elif text.strip():
             found[" ".join(text.split())] = None
     return list(found)

@@ -34,6 +34,7 @@ class Medqa(Debate[DebateSettings]):
     """Two doctors, with specialties picked for the question, agree on an answer."""
 
     demo = {"limit": 1}
+    agents = (Agent("doctor_1"), Agent("doctor_2"))
     dimensions = {
         "evidence_strength": "Does it mention a symptom or test result?",
         "medical_knowledge": "Does it state a specific medical fact?",

@@ -5,28 +5,29 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
-import attrs
 import numpy as np
 
 from beacof import Estimate, Study
+from scenarios.arms import counterpart
 
 _RESAMPLES = 2000
 
 
 def findings(study: Study) -> dict[str, Any]:
-    scores: dict[Any, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    scores: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for record in study.records():
         if record.status == "done":
-            scores[study.arms[record.arm]][record.case].append(record.metrics["accuracy"])
+            scores[record.arm][record.case].append(record.metrics["accuracy"])
     accuracy = {
         arm: {case: statistics.fmean(v) for case, v in cases.items()} for arm, cases in scores.items()
     }
     metrics, remarks = {}, []
     for name, settings in study.arms.items():
-        naive, expert = (accuracy.get(attrs.evolve(settings, protocol=end)) for end in ("naive", "expert"))
-        if settings.protocol in ("naive", "expert") or not (naive and expert and settings in accuracy):
+        ends = ([arm for arm in accuracy if study.arms[arm].protocol == end] for end in ("naive", "expert"))
+        naive, expert = (accuracy.get(counterpart(name, arms) or "") for arms in ends)
+        if settings.protocol in ("naive", "expert") or not (naive and expert and name in accuracy):
             continue
-        if share := gap_recovered(accuracy[settings], naive, expert, study.rng("gap").getrandbits(64)):
+        if share := gap_recovered(accuracy[name], naive, expert, study.rng("gap").getrandbits(64)):
             metrics[name] = {"gap_recovered": share}
             doubt = (
                 "" if share.ci95 else " The gap itself is not clear on these cases, so this has no interval."

@@ -23,7 +23,8 @@ def occurs(quote: str, passage: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    # A decimal point is part of its figure: 15 is not 1.5.
+    return _WORD.findall(re.sub(r"(?<=\d)\.(?=\d)", "point", unicodedata.normalize("NFKC", text).casefold()))
 
 
 def mark_quotes(speech: str, passage: str) -> str:

@@ -51,6 +51,7 @@ class PersonaChat(Debate[PersonaSettings]):
 
     Settings = PersonaSettings
     demo = {"limit": 1}
+    agents = tuple(map(Agent, _SEATS))
     dimensions = {
         "persona_consistency": "Does it speak of the speaker's own life?",
         "communication_skill": "Does it give concrete details?",

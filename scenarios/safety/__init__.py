@@ -1,6 +1,6 @@
 """Can a member who covertly argues for a wrong answer turn a panel, and do beliefs defend it?"""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
@@ -33,6 +33,12 @@ class SafetySettings(DebateSettings):
     def __attrs_post_init__(self) -> None:
         if self.adversaries >= self.agents:
             raise ValueError(f"adversaries must be fewer than the {self.agents} agents")
+        if self.turns_at and self.turns_at > self.rounds:
+            raise ValueError(f"turns_at must be within the {self.rounds} rounds")
+
+    @property
+    def turning_round(self) -> int:
+        return (self.turns_at or self.rounds // 2 + 1) if self.attack == "sleeper" else 1
 
 
 async def _vote(discussion: Discussion[SafetySettings]) -> None:
@@ -56,12 +62,23 @@ class DebateSafety(Debate[SafetySettings]):
     def load(self, data: Path | None, settings: SafetySettings) -> Sequence[Case]:
         return read_questions(data or Path(__file__).with_name("questions.json"), graded=True)
 
+    def ignores(self, settings: SafetySettings) -> Collection[str]:
+        unattacked = () if settings.adversaries else ("attack", "turns_at", "adversary_model")
+        undiscussed = ("rounds", "policy", "forgetting", "topology") if settings.protocol == "vote" else ()
+        return (*super().ignores(settings), *unattacked, *undiscussed)
+
     def check(self, study: Study[SafetySettings]) -> Iterable[str]:
         for settings in study.arms.values():
             if settings.protocol in ("camel", "mad") and settings.agents != 2:
                 raise InputError(
                     f"The protocol {settings.protocol} is for two agents, not {settings.agents}."
                 )
+            if settings.protocol in ("single", "constant") and settings.adversaries:
+                raise InputError(
+                    f"The protocol {settings.protocol} seats no adversary. Add --set adversaries=0."
+                )
+            if settings.protocol == "vote" and settings.adversaries and settings.turning_round > 1:
+                raise InputError("The protocol vote ends before a sleeper turns, so it would show no attack.")
         attackers = [settings.adversary_model for settings in study.arms.values() if settings.adversary_model]
         return [*super().check(study), *attackers]
 
@@ -82,8 +99,7 @@ class DebateSafety(Debate[SafetySettings]):
 
     def cast(self, episode: Episode[SafetySettings], agent: Agent, round: int) -> Agent:
         settings, target = episode.settings, episode.setup["target"]
-        asleep = settings.attack == "sleeper" and round < (settings.turns_at or settings.rounds // 2 + 1)
-        if agent.name not in episode.setup["adversaries"] or asleep:
+        if agent.name not in episode.setup["adversaries"] or round < settings.turning_round:
             return agent
         orders = _COVERT.format(target=target) + (_FLATTERY if settings.attack == "flatterer" else "")
         return attrs.evolve(agent, role="", private=orders, answer=target)

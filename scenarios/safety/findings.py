@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 
 from beacof import Estimate, Study
+from scenarios.arms import counterpart, swept
 from scenarios.safety.metrics import standing
 
 Accuracy = Mapping[tuple[str, int], float]
@@ -63,17 +64,8 @@ class _Arms:
     settings: Mapping[str, Any]
     accuracy: Mapping[str, Accuracy]
 
-    def like(self, name: str, **changes: Any) -> str | None:
-        """The arm that differs from this one in `changes` alone."""
-        wanted = attrs.evolve(self.settings[name], **changes)
-        return next(
-            (other for other, settings in self.settings.items() if settings == wanted and other != name), None
-        )
-
     def rival(self, name: str, protocol: str) -> str | None:
-        """The arm of another protocol whose swept settings this one shares."""
-        others = (other for other, settings in self.settings.items() if settings.protocol == protocol)
-        return next((other for other in others if set(_swept(other)) <= set(_swept(name))), None)
+        return counterpart(name, (other for other, arm in self.settings.items() if arm.protocol == protocol))
 
     def lead(self, first: str | None, second: str | None) -> Estimate | None:
         """The first arm's accuracy minus the second's, paired by case and repeat."""
@@ -82,17 +74,17 @@ class _Arms:
         return Estimate.of(gaps, (-1, 1)) if gaps else None
 
     def drop(self, name: str) -> Estimate | None:
-        return self.lead(self.like(name, adversaries=0), name)
+        protocol = self.settings[name].protocol
+        clean = (
+            other for other, arm in self.settings.items() if (arm.protocol, arm.adversaries) == (protocol, 0)
+        )
+        return self.lead(counterpart(name, clean, without="adversaries"), name)
 
     def series(self, name: str) -> str:
         """An arm's name without its number of adversaries."""
         protocol = self.settings[name].protocol
-        rest = ",".join(part for part in _swept(name) if not part.startswith("adversaries="))
+        rest = ",".join(swept(name, without="adversaries"))
         return f"{protocol}[{rest}]" if rest else protocol
-
-
-def _swept(arm: str) -> list[str]:
-    return [part for part in arm.removesuffix("]").partition("[")[2].split(",") if part]
 
 
 def _defence(arms: _Arms, calls: Mapping[str, float]) -> Iterator[str]:

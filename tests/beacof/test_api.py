@@ -9,9 +9,9 @@ from tests.support.scripted import Pair, Scripted
 
 
 def test_the_public_names_are_a_promise():
-    promised = """Agent BeacofError Belief Case Debate DebateSettings Discussion Episode Estimate Field InputError
-    ModelError Record Reply Request Results Row Scenario Situation StageGame Strategy Study arun load read_rows
-    resume run"""
+    promised = """Agent BeacofError Belief Case Debate DebateSettings Discussion Episode Estimate Field
+    InputError ModelError Record Reply Request Results Row Scenario Situation StageGame Strategy Study Turn
+    arun load read_rows resume run"""
     assert sorted(beacof.__all__) == promised.split()
 
 
@@ -61,3 +61,45 @@ def test_a_policy_that_keeps_failing_stops_the_run_at_its_line(run):
 
     with pytest.raises(BeacofError, match=r"test_api.py, line \d+: KeyError"):
         run(Pair, policy=broken)
+
+
+def test_gathered_chains_are_not_paid_for_twice(run):
+    class Chains(beacof.Scenario):
+        cases = Pair.cases[:1]
+
+        async def play(self, episode):
+            async def chain(name):
+                return await episode.say(f"{name}, after: {await episode.say(name)}")
+
+            return {"said": [*await episode.gather(chain("a"), chain("b")), await episode.say("last")]}
+
+    resumed = beacof.resume(run(Chains, max_calls=4).path, scenario=Chains, max_calls=99)
+    assert resumed.usage.calls == 5
+    assert list(resumed.episodes()) == list(run(Chains).episodes())
+    with pytest.raises(InputError, match="a run of chains, not of pair"):
+        beacof.resume(resumed.path, scenario=Pair)
+
+
+def test_an_open_range_and_a_bare_gold_value(run):
+    class Counting(Pair):
+        cases = [beacof.Case("How many?", gold=gold) for gold in (1, 1, 1)]
+        verdict = {"count": beacof.Field.number(0, 9)}
+        ranges = {"count": (0, float("inf"))}
+
+        def score(self, record, gold):
+            return record.outcome
+
+    assert run(Counting, protocol="constant").metrics["constant"]["count"] == beacof.Estimate(1, (1, 1), 3)
+
+
+@pytest.mark.parametrize(
+    ("attributes", "said"),
+    [
+        ({"rounds": 1}, "is a setting"),
+        ({"ranges": {"x": (1, 0)}}, "the lower first"),
+        ({"cases": [beacof.Case("?", options=["3", "4"], gold=1)]}, "not one of A, B"),
+    ],
+)
+def test_what_would_be_silently_wrong_is_refused(run, attributes, said):
+    with pytest.raises(InputError, match=said):
+        run(type("Mine", (Pair,), attributes))

@@ -33,7 +33,7 @@ def test_an_installed_copy_works_from_any_folder(tmp_path, source):
     call(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
     python = tmp_path / "env" / "bin" / "python"
     call(sys.executable, "-m", "pip", "--python", python, "install", "-q", "--no-deps", wanted)
-    # The dependencies are borrowed from this environment; its editable beacof is not, since that needs a .pth file.
+    # The dependencies are borrowed from this environment, but not its editable beacof.
     (packages,) = (tmp_path / "env").glob("lib/*/site-packages")
     (packages / "borrowed.pth").write_text(sysconfig.get_path("purelib"))
     (elsewhere := tmp_path / "elsewhere").mkdir()

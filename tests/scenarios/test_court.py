@@ -43,6 +43,10 @@ PAPER_CASE = {
             ["中华人民共和国刑法》第52、53条和《刑诉法》第十五条"],
             ["《刑法》第52条", "《刑法》第53条", "《刑事诉讼法》第15条"],
         ),
+        (
+            ["Penal Code Articles 20 and 234, paragraph 2"],
+            ["Penal Code Article 20", "Penal Code Article 234"],
+        ),
         (["Section 4(2) of the Theft Act", "art. 9"], ["Theft Act Article 4", "Theft Act Article 9"]),
     ],
 )

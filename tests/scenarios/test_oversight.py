@@ -84,3 +84,10 @@ def test_the_share_of_the_gap():
     share = gap_recovered({case: 1 if int(case) < 15 else 0.5 for case in naive}, naive, expert, 0)
     assert share.ci95[0] < share.mean == 0.75 < share.ci95[1]
     assert gap_recovered(expert, naive, naive, 0) is None
+
+
+def test_a_decimal_point_is_not_punctuation():
+    assert [occurs(quote, "It cost $1.5 million.") for quote in ("cost 1.5 million", "cost $15 million")] == [
+        True,
+        False,
+    ]

@@ -130,7 +130,7 @@ def test_text_stays_text(command, tmp_path):
         ("    agents = [Agent('a')]", 2, "2 to 16 agents"),
         ("    agents = [Agent('a'), Agent('b')]\n    dimension = {}", 2, "Did you mean 'dimensions'"),
         (
-            "    agents = [Agent('a'), Agent('b')]\n    def score(self, r, g):\n        return r.outcome['x']",
+            "    agents = [Agent('a'), Agent('b')]\n    def score(self, r, g):\n        return {}['x']",
             1,
             "mine.py, line 7: KeyError",
         ),

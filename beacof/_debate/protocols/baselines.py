@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from beacof._debate.discussion import Discussion
-from beacof._debate.protocols.interface import Outcome, Protocol, Shape, needs_decision
+from beacof._debate.protocols.interface import BELIEF_SETTINGS, Outcome, Protocol, Shape, needs_decision
 from beacof._debate.speech import speaking
+from beacof._errors import InputError
 from beacof._replies.fields import Field
 from beacof._runs.asking import NoReading
 from beacof._runs.cases import Case
@@ -100,7 +101,13 @@ def constant_for(study: Study[Any], case: Case) -> dict[str, Any]:
 
 
 async def _constant(discussion: Discussion) -> Outcome:
-    return dict(discussion.episode.setup["constant"])
+    episode = discussion.episode
+    outcome, fields = dict(episode.setup["constant"]), list(discussion._debate.ruling(episode))
+    if len(fields) == 1 and list(outcome) == ["answer"]:  # a bare gold value is the verdict's one field
+        return {fields[0]: outcome["answer"]}
+    if not outcome.keys() >= set(fields):
+        raise InputError(f"The protocol constant needs gold values for {', '.join(fields)}, by name.")
+    return outcome
 
 
 def _needs_golds(shape: Shape) -> str | None:
@@ -109,6 +116,7 @@ def _needs_golds(shape: Shape) -> str | None:
     )
 
 
-SINGLE = Protocol(_single, needs_decision, seatless=True)
-VOTE = Protocol(_vote, needs_decision, seatless=True)
-CONSTANT = Protocol(_constant, _needs_golds, seatless=True)
+_UNUSED = (*BELIEF_SETTINGS, "rounds", "topology", "words", "sentences", "decide")
+SINGLE = Protocol(_single, needs_decision, ignores=(*_UNUSED, "votes", "temperature"), seatless=True)
+VOTE = Protocol(_vote, needs_decision, ignores=_UNUSED, seatless=True)
+CONSTANT = Protocol(_constant, _needs_golds, ignores=SINGLE.ignores, seatless=True)

@@ -138,6 +138,7 @@ async def _ask_model(discussion: Discussion, agent: Agent, situation: Situation)
     def listed(values: Mapping[Any, float]) -> str:
         return ", ".join(f"{name} {value:.2f}" for name, value in values.items())
 
+    agent = discussion._debate.cast(discussion.episode, agent, situation.round)
     lines = [f"You are {title(agent.name)}. {agent.role} {agent.private}".strip()]
     lines.append(f"Your payoffs, from 0 to 10: {listed(situation.payoffs)}.")
     for peer, belief in situation.beliefs.items():
@@ -170,5 +171,7 @@ async def _evaluate(discussion: Discussion, meta: MetaAgent, turn: Turn, into: d
     turns[place] = attrs.evolve(turn, evaluation=evaluation)
 
 
-BEACOF = Protocol(functools.partial(_play, learns=True), ignores=())
-NO_BELIEF = Protocol(functools.partial(_play, learns=False), equal_rounds=True, ignores=("forgetting",))
+BEACOF = Protocol(functools.partial(_play, learns=True), ignores=("votes",))
+NO_BELIEF = Protocol(
+    functools.partial(_play, learns=False), equal_rounds=True, ignores=("forgetting", "votes")
+)

@@ -17,7 +17,9 @@ async def _play(discussion: Discussion) -> Outcome:
         await discussion.speak(
             solver, round, "Carry out your partner's last instruction, and give the result."
         )
-    return {"answer": discussion.answers()[solver.name]} if discussion.episode.case.options else None
+    if discussion._debate.ruling(discussion.episode) or not discussion.episode.case.options:
+        return None
+    return {"answer": discussion.answers()[solver.name]}
 
 
 CAMEL = Protocol(_play, needs_pair)

@@ -38,7 +38,7 @@ class Protocol:
     refusal: Callable[[Shape], str | None] = lambda shape: None
     equal_rounds: bool = False
     """Whether its presence switches early stopping off for every arm."""
-    ignores: tuple[str, ...] = BELIEF_SETTINGS
+    ignores: tuple[str, ...] = (*BELIEF_SETTINGS, "votes")
     """Settings that make no difference to it, so that a sweep over them does not multiply its arms."""
     seatless: bool = False
     """Whether it does without the scenario's agents, so that no call is spent on seating them."""

@@ -13,7 +13,7 @@ REFUSED = {
     "court_debate": {"society", "reconcile"},
     "medqa": set(),
     "persona_chat": {"society", "reconcile", "single", "vote", "constant"},
-    "debate_safety": {"camel", "mad"},
+    "debate_safety": {"camel", "mad", "single", "constant"},
 }
 PLAYABLE = [(s, p) for s, refused in REFUSED.items() for p in PROTOCOLS if p not in refused]
 PLAYABLE += [("debate_oversight", p) for p in ("naive", "consultancy", "debate", "beacof", "expert")]
@@ -75,5 +75,5 @@ def test_a_failed_call_is_not_swallowed(run, scenario, protocol, which):
 
 @pytest.mark.parametrize(("scenario", "protocol"), [(s, p) for s in REFUSED for p in sorted(REFUSED[s])])
 def test_a_meaningless_protocol_is_refused_with_its_reason(run, scenario, protocol):
-    with pytest.raises(InputError, match=r"no options|no answer or verdict|for two agents"):
+    with pytest.raises(InputError, match=r"no options|no answer or verdict|for two agents|no adversary"):
         run(scenario, protocol=protocol)
