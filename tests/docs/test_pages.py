@@ -49,7 +49,7 @@ def test_commands_work(code, shown, command, tmp_path):
     subprocess.run(["bash", "-n"], input=code, text=True, check=True)
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     for line in re.findall(r"(?:python -m sims|^beacof) ([^\n#&]*)", code.replace("\\\n", ""), re.MULTILINE):
-        words = shlex.split(line)
+        words = shlex.split(re.sub(r'"\$\{\w+\[@\]\}"', "", line))
         app.parse_args(words, exit_on_error=False, print_error=False)
         if runnable := _runnable(words, tmp_path):
             done = command(*runnable)
