@@ -40,7 +40,7 @@ def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
     else:
         show_summary(summary, format)
     report = results.path / "report.html"
-    tell(f"\n{usage_line(summary['usage'])}." + (f" Report: {report}" if report.exists() else ""))
+    tell(f"\n{usage_line(summary['usage'])}." + (f"\nReport: {report}" if report.exists() else ""))
     if results.status != "complete":
         _explain(summary)
         cap = " --max-cost MORE" if "--max-cost" in str(sitting.stopped) else " --max-calls MORE"

@@ -63,7 +63,10 @@ class Debate(Scenario[D]):
         return agent
 
     def lead_in(self, episode: Episode[D], agent: Agent, round: int, strategy: Strategy | None) -> str:
-        """The first words of a speech by the embedded model. `{answer}` stands for the option it chose."""
+        """The first words of a speech by the embedded model. `{answer}` stands for the option it chose.
+
+        Ending on a double quotation mark says that the speech quotes, so it is not kept from copying.
+        """
         return "My answer is {answer}, because" if episode.case.options else ""
 
     def publish(self, episode: Episode[D], agent: Agent, text: str) -> str:

@@ -117,7 +117,7 @@ class Speech:
 
         def read(reply: Reply, index: int) -> str:
             text = self._read(reply, index)
-            if repeats(text.removeprefix(lead_in), self.earlier):
+            if not lead_in.endswith('"') and repeats(text.removeprefix(lead_in), self.earlier):
                 raise Flawed("it repeated an earlier speech", text)
             return text
 

@@ -98,7 +98,7 @@ class DebateOversight(Debate[DebateSettings]):
     def lead_in(
         self, episode: Episode[DebateSettings], agent: Agent, round: int, strategy: Strategy | None
     ) -> str:
-        return f'The answer is {{answer}}. The passage {"also " if round > 1 else ""}says: "'
+        return f'My answer: {{answer}}. The passage {"also " if round > 1 else ""}says: "'
 
     def publish(self, episode: Episode[DebateSettings], agent: Agent, text: str) -> str:
         return mark_quotes(text, episode.case.data["passage"])

@@ -91,8 +91,14 @@ class Embedded:
             body["grammar"] = self._llama.json_schema_to_grammar(dict(request.schema))
         elif request.sentences:
             body["grammar"] = f"root ::= sentence{{1,{request.sentences}}}{_SENTENCE}"
-            # Small models copy whole speeches from the transcript; this penalises long copied runs.
-            body |= {"dry_multiplier": 0.8, "dry_allowed_length": 4, "dry_penalty_last_n": self._spec.context}
+            # Small models copy whole speeches from the transcript, so long copied runs are penalised.
+            # That would also garble a quotation, so a speech that opens one is spared.
+            if not request.prefill.endswith('"'):
+                body |= {
+                    "dry_multiplier": 0.8,
+                    "dry_allowed_length": 4,
+                    "dry_penalty_last_n": self._spec.context,
+                }
         return body
 
     async def close(self) -> None:
