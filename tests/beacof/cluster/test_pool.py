@@ -112,10 +112,11 @@ def test_a_killed_worker_cannot_take_the_run_past_a_cap(
     assert len(server.log) <= 20
     assert 16 <= results.usage.calls < 20
 
-    asked = len(server.log)
+    # These prompts name their process, so an unfinished episode has no reply to replay.
+    asked, done = len(server.log), len(list(results.episodes()))
     finished = beacof.resume(tmp_path, scenario=Signed, executor="process", **dict.fromkeys(cap, 100))
     assert finished.status == "complete"
-    assert len(server.log) - asked == 40 - results.usage.calls
+    assert len(server.log) - asked == 40 - done
 
 
 def test_a_users_file_and_its_neighbours_reach_workers_without_the_disk(tmp_path: Path, address: str) -> None:
