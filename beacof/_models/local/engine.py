@@ -19,6 +19,7 @@ from beacof._models.spec import ModelSpec
 _SLOTS = 10
 _REMEMBERED = 512
 _CORES = threading.Lock()  # one model computes at a time, on every core
+_SPARED = list('\n:"*0123456789')  # llama.cpp's own four, and digits: a penalised figure comes out altered
 _SENTENCE = r"""
 sentence ::= ([^.!?。！？\n] | [0-9] "." [0-9] | ("Mr" | "Mrs" | "Ms" | "Dr" | "St") ".")+ [.!?。！？] ["”]?
 """
@@ -98,6 +99,7 @@ class Embedded:
                     "dry_multiplier": 0.8,
                     "dry_allowed_length": 4,
                     "dry_penalty_last_n": self._spec.context,
+                    "dry_sequence_breakers": _SPARED,
                 }
         return body
 
