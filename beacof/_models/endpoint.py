@@ -103,6 +103,7 @@ class Endpoint:
             else:
                 self._failures, replica.errors, replica.absent_since = 0, 0, None
                 replica.window.succeeded()
+                await replica.window.give_way()
                 return reply
 
     def _replica(self, affinity: int) -> Replica:

@@ -3,6 +3,7 @@
 import time
 
 import anyio
+import anyio.lowlevel
 
 
 class Window:
@@ -26,6 +27,12 @@ class Window:
     def succeeded(self) -> None:
         if self._size < self._most:
             self._resize(min(self._most, self._size + 1 / int(self._size)))
+
+    async def give_way(self) -> None:
+        """Let the call that took over a place be sent, before the reply that freed it is worked on."""
+        if not self.slots.available_tokens:
+            await anyio.lowlevel.checkpoint()  # it wakes
+            await anyio.lowlevel.checkpoint()  # it writes
 
     def _resize(self, size: float) -> None:
         self._size = size

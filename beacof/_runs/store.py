@@ -11,12 +11,14 @@ import orjson
 from beacof._errors import InputError, StopRun
 from beacof._models.calls import Reply
 from beacof._runs.cases import Case
+from beacof._runs.flusher import Flusher
 from beacof._runs.records import Record, Usage, from_json, to_json
 
 FORMAT_VERSION = 1
 FILE = "run.sqlite"
 _APPLICATION_ID = 0x42454143  # "BEAC"
 _PAGE = 32  # cases read at a time
+_LONGEST_LOG = 8000  # pages; the flusher never catches up with a busy writer, which must restart the log
 _TABLES = (
     "meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
     "cases (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, body TEXT NOT NULL)",
@@ -85,6 +87,7 @@ def _unwritable(path: Path | None, error: Exception) -> StopRun:
 class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path | None, writable: bool) -> None:
         self._db, self._path, self._writable = connection, path, writable
+        self._flusher: Flusher | None = None
 
     @classmethod
     def create(cls, folder: Path | None, meta: Mapping[str, Any], cases: Sequence[Case]) -> Self:
@@ -140,13 +143,17 @@ class Store:
                 on_failure.callback(connection.close)
                 store._run("PRAGMA journal_mode = WAL")
                 store._run("PRAGMA synchronous = NORMAL")
+                store._run(f"PRAGMA wal_autocheckpoint = {_LONGEST_LOG}")
                 on_failure.pop_all()
+            store._flusher = Flusher(path)
         return store
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._flusher:
+            self._flusher.stop()
         if self._writable:
             # A run at rest is one file. An open reader or a full disk leaves the log, which is as safe.
             with contextlib.suppress(sqlite3.Error):
