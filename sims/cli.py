@@ -56,7 +56,7 @@ def start(
         raise InputError(
             "Name a scenario, as in `python -m sims court_debate`. `list` shows them; see also --help."
         )
-    if scenario not in BUILT_IN and scenario not in installed():
+    if not scenario.endswith(".py") and scenario not in BUILT_IN and scenario not in installed():
         for command in difflib.get_close_matches(scenario, list(app), n=1, cutoff=0.75):
             raise InputError(f"Unknown command '{scenario}'. Did you mean '{command}'?")
     prepared = prepare(*find(scenario, BUILT_IN), options_of(study, running))
@@ -113,6 +113,8 @@ def export(run: Path, /, *, format: ExportFormat = "jsonl", output: Path | None 
     from sims.export import export
 
     export(results := beacof.load(run), format, output)
+    if output:
+        tell(f"Wrote {output}.")
     if results.summary["notice"]:
         tell(results.summary["notice"])
 
@@ -151,7 +153,7 @@ def compare(
         metric: Test only this metric; repeatable. Fewer tests need less correction.
         baseline: Compare every arm with this one, not with all others.
     """
-    from beacof._runs.compare import compare
+    from beacof._runs.compare import compare, too_few
     from sims.influence import across_runs
     from sims.tables import comparison_table, show_findings
 
@@ -166,13 +168,13 @@ def compare(
         for run in loaded
         if run.status != "complete"
     ]
-    found: dict[str, Any] = {"comparisons": rows, **pooled, "remarks": [*pooled.get("remarks", ()), *partial]}
+    remarks = [*pooled.get("remarks", ()), *too_few(rows), *partial]
+    found: dict[str, Any] = {"comparisons": rows, **pooled, "remarks": remarks}
     found["notice"] = next(filter(None, (run.summary["notice"] for run in loaded)), None)
     if json:
         print_json(found)
     else:
-        tables = [comparison_table(rows, format)] if rows else []
-        show_findings(found | {"tables": [*tables, *pooled.get("tables", ())]}, format)
+        show_findings(found | {"tables": [comparison_table(rows, format)] if rows else []}, format)
 
 
 @app.command

@@ -53,7 +53,7 @@ class RunningFlags:
     """Stop, resumably, at this many calls in the whole run."""
     max_cost: float | None = None
     """Stop, resumably, before the whole run could cost more."""
-    executor: Literal["process", "ray"] | None = None
+    executor: Literal["inline", "ray"] | None = None
     """Where episodes are played; by default in this process."""
     ray_address: str | None = None
     """An existing Ray cluster; by default a local one is started."""

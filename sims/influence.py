@@ -27,6 +27,9 @@ def score_files(round1: Path, round2: Path, normalise: str = "pooled") -> dict[s
     found["remarks"].append(
         f"A full set is {first.samples} replies in round 1; label 1 is '{first.labels[1]}'."
     )
+    for draws in sorted(second.inferred - {first.samples}):
+        blended = " If these files hold several variants or runs, score each apart." * (draws > first.samples)
+        found["remarks"].append(f"In round 2 a full set was taken to be {draws} replies.{blended}")
     if second.strays:
         found["remarks"].append(
             f"Round-2 rows left out because their id is not in round 1: {second.strays:,}."

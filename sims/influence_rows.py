@@ -14,11 +14,11 @@ import numpy as np
 from beacof import InputError
 from beacof._data.decoding import label
 from beacof._data.limits import listing, quote
+from beacof._data.streamed_csv import csv_files, tally
 from scenarios.influence.findings import Alone, Meeting
 from scenarios.influence.scores import MATCH_CASES, Floats, Ints, Rows
 from scenarios.influence.stages import stances
 from scenarios.influence.tasks import TASKS
-from sims.influence_csv import csv_files, tally
 
 _KNOWN = (*(task.labels for task in TASKS.values()), ("0", "1"), ("false", "true"))
 _PAPER_SAMPLES = 10
@@ -119,6 +119,8 @@ class SecondRound:
         """Rows about an item that round 1 does not have."""
         self.misfits = 0
         """Directions whose match type is not what the judge did in round 1."""
+        self.inferred: set[int] = set()
+        """The sizes of a full set of replies, where no `draws` column gave one."""
         self._reheated: set[str] = set()
         self._draws: dict[str, int] = {}
         self._read: set[str] = set()  # arms whose q is a probability
@@ -208,6 +210,8 @@ class SecondRound:
             grouped = {key: self._directions(key) for key in keys}
             sizes = np.concatenate([sums[0] for _, sums in grouped.values()])
             draws = self._draws.get(arm) or (first.samples if first.samples in sizes else _usual(sizes))
+            if arm not in self._draws:
+                self.inferred.add(draws)
             for (_, judge, peer), ((item, case, y), (_, valid, adopted)) in grouped.items():
                 own, heard, ones = (
                     self._stances(judge, item),

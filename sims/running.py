@@ -44,7 +44,8 @@ def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
     if results.status != "complete":
         _explain(summary)
         cap = " --max-cost MORE" if "--max-cost" in str(sitting.stopped) else " --max-calls MORE"
-        tell(f"Go on with:\n  {resume}{cap if isinstance(sitting.stopped, CapReached) else ''}")
+        resume += cap if isinstance(sitting.stopped, CapReached) else ""
+        tell(f"Stored replies are not paid for again. Go on with:\n  {resume}")
         return 1
     if prepared.plan.demo and not json:
         tell(f"That was a demonstration. For more, add --limit {len(prepared.cases)} or --data FILE.")
@@ -52,6 +53,7 @@ def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
 
 
 def _explain(summary: Mapping[str, Any]) -> None:
+    tell("{done:,} of {total:,} episodes are done.".format_map(summary["episodes"]))
     for entry in summary["errors"]:
         tell(f"{entry['episodes']:,} of the episodes failed: {entry['error']}")
     if summary["stopped"]:
@@ -90,6 +92,7 @@ def dry_run(prepared: Prepared, json: bool) -> int:
         print(f"{expected['episodes']['total']:,} episodes would use about {usage_line(expected['usage'])}.")
     tell(
         f"No model was called: this is scaled from a rehearsal of {expected['rehearsed_cases']} of the "
-        "cases on a stand-in, at four bytes a token. Reasoning tokens and repeated questions come on top."
+        "cases on a stand-in, at four bytes a token. Reasoning tokens and repeated questions come on top, "
+        "and savings that need more cases, such as those of `cap` and `precision`, are not counted."
     )
     return 0

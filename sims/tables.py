@@ -33,9 +33,10 @@ def score_tables(summary: Mapping[str, Any]) -> list[dict[str, Any]]:
         return []
     estimates = [estimate for arm in arms for estimate in arm["metrics"].values()]
     legend = "mean" + (" ± SD over repeats" if any(e.get("sd") is not None for e in estimates) else "")
-    legend += (
-        " [95% interval over cases]" if any(e["ci95"] for e in estimates) else " (one case gives no interval)"
-    )
+    if any(e["ci95"] for e in estimates):
+        legend += " [95% interval over cases]"
+    else:
+        legend = f"{legend} (one case gives no interval)" if estimates else "no scores"
     scores = [name for name in metrics if name not in _EQUILIBRIUM]
     priced = any(arm["usage"]["cost"] is not None for arm in arms)
     rows = [

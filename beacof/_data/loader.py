@@ -38,20 +38,15 @@ def read_rows(path: str | Path, required: Sequence[str] = ()) -> list[Row]:
     Raises:
         InputError: The file cannot be read without guessing. The message names the file, row and cause.
     """
-    rows = read_records(path, required)
+    source = _read(Path(path), [required] if isinstance(required, str) else required)
+    if not source.records:
+        raise InputError(f"{source.file}: the file has no rows of data.")
+    rows = [Row(source, record, id_) for record, id_ in zip(source.records, _ids(source), strict=True)]
     seen: dict[str, Row] = {}
     for row in rows:
         if (first := seen.setdefault(row.id, row)) is not row:
             raise row.error(f"the id {quote(row.id)} is also on {first._record.place}. Give each row its own")
     return rows
-
-
-def read_records(path: str | Path, required: Sequence[str] = ()) -> list[Row]:
-    """Like `read_rows`, for tables of results, where many rows share an id."""
-    source = _read(Path(path), [required] if isinstance(required, str) else required)
-    if not source.records:
-        raise InputError(f"{source.file}: the file has no rows of data.")
-    return [Row(source, record, id_) for record, id_ in zip(source.records, _ids(source), strict=True)]
 
 
 def _read(path: Path, required: Sequence[str]) -> Source:

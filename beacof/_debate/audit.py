@@ -59,7 +59,7 @@ def _choice_gaps(mechanism: Mechanism, minds: Minds, turns: list[Turn]) -> Itera
     payoffs = {turn.speaker: turn.payoffs or {} for turn in turns}
     forecasts = {turn.speaker: turn.forecast or {} for turn in turns}
     played = {turn.speaker: turn.strategy for turn in turns if turn.strategy}
-    heat = mechanism.temperature if mechanism.forecast == "equilibrium" else None
+    heat = mechanism.choice_temperature if mechanism.forecast == "equilibrium" else None
     reckoning = Reckoning.of(mechanism.game, minds, payoffs, forecasts, heat)
     for turn in turns:
         name, what = turn.speaker, f"{turn.speaker}'s choice in round {turn.round}"
@@ -70,7 +70,7 @@ def _choice_gaps(mechanism: Mechanism, minds: Minds, turns: list[Turn]) -> Itera
         yield from _between(what, hindsight, {key: getattr(turn, key) or 0.0 for key in hindsight})
         if rule := COMPUTED.get(mechanism.policy):
             rng = generator(mechanism.seed, "choice", turn.round, name)
-            yield what, float(rule(utilities, rng, mechanism.temperature) != turn.strategy)
+            yield what, float(rule(utilities, rng, mechanism.choice_temperature) != turn.strategy)
 
 
 def _between(what: str, computed: Mapping[Any, float], stored: Mapping[Any, float]) -> Iterator[Gap]:

@@ -23,7 +23,7 @@ class DebateSettings:
     """Of the `quantal` policy and the equilibrium."""
     reader: Literal["auto", "json", "probe"] = "auto"
     early_stop: bool = True
-    topology: str = attrs.field(default="complete", metadata={"sweep": True, "resolve": resolve_topology})
+    topology: str = attrs.field(default="complete", metadata={"sweep": True, "_resolve": resolve_topology})
     temperature: float = attrs.field(default=0.4, validator=[ge(0), le(2)])
     """Of speeches. Judgements are made at 0."""
     sentences: int | None = attrs.field(default=None, validator=optional([gt(0), le(100)]))

@@ -7,6 +7,8 @@ import attrs
 
 from beacof._errors import ModelError
 
+NO_USAGE = "reported no usage, so its tokens are estimated from the text"
+
 
 @attrs.frozen(kw_only=True)
 class Request:

@@ -2,9 +2,11 @@
 
 import inspect
 
+import attrs
+
 from beacof._blame import blame
 from beacof._errors import BeacofError, StopRun
-from beacof._models.calls import Cue, Model, Reply, Request, Transient
+from beacof._models.calls import NO_USAGE, Cue, Model, Reply, Request, Transient, rough_tokens
 from beacof._models.spec import ModelSpec, redact
 
 
@@ -28,11 +30,17 @@ class Custom:
         except Exception as error:
             cause = redact(blame(error), ModelSpec())
             raise StopRun(f"The model {self._name} raised an error: {cause}") from error
-        if isinstance(reply, str):
-            return Reply(reply)
+        reply = Reply(reply) if isinstance(reply, str) else reply
         if not isinstance(reply, Reply) or not reply.texts:
             raise StopRun(f"The model {self._name} must return a string or a Reply, not {reply!r:.60}.")
-        return reply
+        if reply.prompt_tokens or reply.completion_tokens:
+            return reply
+        return attrs.evolve(
+            reply,
+            prompt_tokens=sum(rough_tokens(message["content"]) for message in request.messages),
+            completion_tokens=sum(map(rough_tokens, reply.texts)),
+            notes=(*reply.notes, NO_USAGE),
+        )
 
     async def close(self) -> None:
         """The function keeps its own resources."""

@@ -38,6 +38,8 @@ def listed_price(name: str) -> Price | None:
 
 
 class Provider:
+    _open = 0  # litellm's connections serve the whole process, so the last route to end closes them
+
     def __init__(self, name: str, spec: ModelSpec, address: str | None) -> None:
         if name.startswith("ollama/"):
             raise InputError(
@@ -68,9 +70,10 @@ class Provider:
         self._supported = litellm.get_supported_openai_params(model, provider) or ()
         self._dialect = wire.Dialect(name, spec)
         self._dialect.refused |= {"n", "seed", "response_format"}.difference(self._supported)
+        self.one_sample = "n" in self._dialect.refused
 
     async def start(self) -> None:
-        """litellm opens its connections on first use."""
+        Provider._open += 1
 
     async def send(self, request: Request, cue: Cue) -> Reply:
         if request.logprobs and "logprobs" not in self._supported:
@@ -95,6 +98,9 @@ class Provider:
     async def close(self) -> None:
         from litellm.litellm_core_utils.logging_worker import GLOBAL_LOGGING_WORKER
 
+        Provider._open -= 1
+        if Provider._open:
+            return
         with contextlib.suppress(RuntimeError):  # its queue may belong to an earlier run's loop
             await GLOBAL_LOGGING_WORKER.flush()
             await GLOBAL_LOGGING_WORKER.stop()

@@ -39,9 +39,9 @@ class Traits:
 
 
 class Synthetic:
-    def __init__(self, name: str, *, wordy: bool = False) -> None:
-        """A `wordy` stand-in pads its text to a real reply's length, for estimates of cost."""
-        self._name, self._wordy = name, wordy
+    def __init__(self, name: str, *, wordy: bool = False, one_sample: bool = False) -> None:
+        """For estimates of cost, `wordy` pads text to a real reply's length and `one_sample` ignores `n`."""
+        self._name, self._wordy, self._one_sample = name, wordy, one_sample
         self._traits = Traits.of(name) if name.startswith("synthetic") else Traits()
 
     async def start(self) -> None:
@@ -49,6 +49,7 @@ class Synthetic:
 
     async def send(self, request: Request, cue: Cue) -> Reply:
         await anyio.lowlevel.checkpoint()
+        request = attrs.evolve(request, n=1) if self._one_sample else request
         padding = " And so on." * (cue.hints.get("words", 30) // 2) if self._wordy else ""
         draw = _Draw(self._traits, cue, generator(self._name.partition("?")[0], request.seed), padding)
         first = draw.odds(cue.hints["labels"], draw.truth("answer")) if request.logprobs else None

@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 from beacof._errors import StopRun
-from beacof._models.calls import Rejected, Reply, Request, TooLong, Transient, rough_tokens
+from beacof._models.calls import NO_USAGE, Rejected, Reply, Request, TooLong, Transient, rough_tokens
 from beacof._models.spec import ModelSpec, keys
 
 Body = dict[str, Any]
@@ -21,6 +21,7 @@ _CROWDED = "Context size has been exceeded"  # llama-server: by all the requests
 _BAD_KEY = re.compile(
     r"api.?key.{0,20}(not valid|invalid|must be set)|(invalid|missing).{0,20}api.?key", re.I
 )
+_MODERATED = re.compile(r"moderat|flagged|content.(policy|filter)", re.I)
 _NO_MODEL = re.compile(r"model.{0,80}(not.found|not exist)|(unknown|invalid|no such) model", re.I)
 _TOO_LONG = re.compile(
     r"context.?(length|size|window)|prompt is too long|maximum model length|input length", re.I
@@ -131,7 +132,7 @@ def reply_of(data: Any, request: Request, notes: tuple[str, ...] = ()) -> Reply:
         if usage.get("prompt_tokens") is None or usage.get("completion_tokens") is None:
             prompt = sum(rough_tokens(message["content"]) for message in request.messages)
             usage = {"prompt_tokens": prompt, "completion_tokens": sum(map(rough_tokens, texts))}
-            notes += ("reported no usage, so its tokens are estimated from the text",)
+            notes += (NO_USAGE,)
         if not texts:
             raise Transient("the server's reply had no choices")
         return Reply(
@@ -159,7 +160,7 @@ def failure(model: str, status: int, message: str, headers: Mapping[str, str]) -
     wait = _retry_after(headers)
     if status == 402 or _NO_CREDIT.search(message) or (_QUOTA.search(message) and wait is None):
         return StopRun(f"The quota for {model} is used up ({said}). Add credit, then resume.")
-    if status in (401, 403) or _BAD_KEY.search(message):
+    if status == 401 or (status == 403 and not _MODERATED.search(message)) or _BAD_KEY.search(message):
         return StopRun(f"The server refused the API key for {model} ({said}). Set a valid key, then resume.")
     if status in (404, 405) or 300 <= status < 400 or (status != 429 and _NO_MODEL.search(message)):
         return StopRun(

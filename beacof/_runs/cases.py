@@ -36,5 +36,5 @@ class Case:
     gold: Any = attrs.field(default=None, kw_only=True)
     """What scoring compares with: an option's key, or values by field. Episodes never see it."""
 
-    def brief(self) -> Brief:
+    def _brief(self) -> Brief:
         return Brief(self.id, self.text, self.options, self.data)

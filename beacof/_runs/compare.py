@@ -1,6 +1,7 @@
 """Paired differences between arms, within a run or across runs."""
 
 import itertools
+import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -50,6 +51,13 @@ def compare(
     return rows
 
 
+def too_few(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+    """A warning if no result could have been clear: the least p-value from n cases is 2 / 2^n."""
+    if not rows or (most := max(row["n"] for row in rows)) > (bar := math.log2(2 * len(rows) / ALPHA)):
+        return []
+    return [f"Too few cases ({most}) for any difference to be clear: that takes {int(bar) + 1} or more."]
+
+
 def difference(
     a: Mapping[str, float], b: Mapping[str, float], declared: Sequence[float | None] | None = None
 ) -> dict[str, Any]:
@@ -74,9 +82,9 @@ def _arms(runs: Sequence[Results]) -> dict[str, Scores]:
         label = "" if len(runs) == 1 else f"{name if names.count(name) == 1 else run.path}:"
         values: dict[str, dict[str, list[tuple[str, float]]]] = defaultdict(lambda: defaultdict(list))
         with Store.open(run.path) as store:
-            for arm, _, digest in store.digests():
+            for key, digest in store.digests():
                 for metric, value in digest["metrics"].items():
-                    values[label + arm][metric].append((digest["case"], value))
+                    values[label + key.arm][metric].append((digest["case"], value))
         for case in run.cases() if values else ():
             if texts.setdefault(case.id, case.text) != case.text:
                 raise InputError(

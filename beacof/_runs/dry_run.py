@@ -28,7 +28,7 @@ async def estimate(prepared: Prepared) -> dict[str, Any]:
         trial = attrs.evolve(
             plan,
             design=attrs.evolve(plan.design, limit=count, repeats=1),
-            operation=attrs.evolve(uncapped, executor="process", ray_address=None, keep_prompts=False),
+            operation=attrs.evolve(uncapped, executor="inline", ray_address=None, keep_prompts=False),
             models={name: attrs.evolve(spec, **unpaced) for name, spec in plan.models.items()},
         )
         summary = await Sitting(attrs.evolve(prepared, plan=trial, cases=ordered), Watcher(), True).rehearse()

@@ -183,7 +183,8 @@ def _label_odds(labels: Sequence[str], reply: Reply, _: int) -> dict[str, float]
         word = token.strip(' \n"*(').casefold()
         # A long label may start with a piece of a word; that counts only if it starts no other label.
         meant = [label for label in labels if label.casefold() == word]
-        meant = meant or [label for label in labels if len(word) > 1 and label.casefold().startswith(word)]
+        if not meant and word not in ("", "a", "i"):  # those two are words, not pieces
+            meant = [label for label in labels if label.casefold().startswith(word)]
         if len(meant) == 1:
             odds[meant[0]] += probability
     if not any(odds.values()):

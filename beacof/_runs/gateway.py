@@ -47,7 +47,7 @@ class Gateway:
         for address in spec.api_base or [None]:
             route: Route = make_route(name, spec, address, self._functions, self._status)
             if self._rehearsal:
-                route = Synthetic(name, wordy=True)
+                route = Synthetic(name, wordy=True, one_sample=getattr(route, "one_sample", False))
             server = address or name.partition("?")[0].partition("/")[0]
             # The embedded models share the cores, so they take turns.
             most = 1 if kind == "local" else spec.concurrency or 1
@@ -59,7 +59,7 @@ class Gateway:
             raise InputError(
                 f"--max-cost needs the price of {name}, which is not known. In --config, under "
                 f'[models."{name}"], give price = {{input = X, output = Y}} per million tokens; '
-                "or use --max-calls."
+                "a run that has started without one can only be capped with --max-calls."
             )
         patience = Patience(timeout=operation.timeout, attempts=operation.attempts, backoff=operation.backoff)
         return Endpoint(name, kind, spec, price, replicas, patience, self._log)

@@ -60,6 +60,8 @@ def _prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, 
 
     design, operation = build(Design, take(Design)), build(Operation, _with_executor(take(Operation)))
     fields = fields_of(scenario.Settings)
+    for key in fields.keys() & {*fields_of(Design), *fields_of(Operation), "config", "models", "out"}:
+        raise InputError(f"{scenario.name} has a setting called {key}, and so has every run. Rename it.")
     for key in (*fields, *fields_of(Design)):
         if isinstance(getattr(scenario, key, None), str | int | float):
             raise InputError(f'{key} is a setting, not an attribute. Write defaults = {{"{key}": ...}}.')
@@ -71,7 +73,7 @@ def _prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, 
     # Defaults are stored too, so that a resumed run is not changed by a later release's.
     first = build(scenario.Settings, {key: values[0] for key, values in settings.items()})
     for key, field in fields.items():
-        resolve = field.metadata.get("resolve", lambda value: value)
+        resolve = field.metadata.get("_resolve", lambda value: value)
         settings[key] = [resolve(value) for value in settings.pop(key, [getattr(first, key)])]
     plan = Plan(
         scenario=scenario.name,
@@ -137,9 +139,9 @@ def _with_executor(given: dict[str, Any]) -> dict[str, Any]:
     """Ray's own settings imply it, and a run that goes back to one process forgets them."""
     of_ray = {"ray_address": None, "workers": None}
     if all(given.get(key) is None for key in of_ray):
-        return given | of_ray if given.get("executor") == "process" else given
-    if given.get("executor") == "process":
-        raise InputError("--ray-address and --workers are for --executor ray, not --executor process.")
+        return given | of_ray if given.get("executor") == "inline" else given
+    if given.get("executor") == "inline":
+        raise InputError("--ray-address and --workers are for --executor ray, not --executor inline.")
     return {"executor": "ray"} | given
 
 

@@ -40,7 +40,7 @@ class Operation:
     timeout: float = attrs.field(default=300.0, validator=gt(0))
     attempts: int = attrs.field(default=16, validator=gt(0))
     backoff: float = attrs.field(default=0.25, validator=ge(0))
-    executor: Literal["process", "ray"] = "process"
+    executor: Literal["inline", "ray"] = "inline"
     ray_address: str | None = None
     workers: int | None = attrs.field(default=None, validator=optional(gt(0)))
     keep_prompts: bool = True
@@ -93,13 +93,7 @@ class Plan:
         return [f"{key} was {_typed(mine.get(key))}, now {_typed(theirs.get(key))}" for key in keys]
 
     def _essentials(self) -> Mapping[str, Any]:
-        usual = to_plain(ModelSpec())
-        models = {
-            f"{key} of {name}": value
-            for name, spec in self.models.items()
-            for key, value in to_plain(spec).items()
-            if key not in OPERATIONAL and value != usual[key]
-        }
+        models = model_settings(to_plain(self.models))
         return {"scenario": self.scenario, **to_plain(self.design), "data": None, **self.settings, **models}
 
     def command(self, settings_class: type, preset: Container[str]) -> str:
@@ -119,6 +113,17 @@ class Plan:
             elif key in preset or values != [attrs.fields_dict(settings_class)[key].default]:
                 words += ["--set", f"{key}={_typed(values)}"]
         return shlex.join(words)
+
+
+def model_settings(tables: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """What the models' tables set that shapes results."""
+    usual = to_plain(ModelSpec())
+    return {
+        f"{key} of {name}": value
+        for name, table in tables.items()
+        for key, value in table.items()
+        if key not in OPERATIONAL and value != usual.get(key)
+    }
 
 
 def _typed(value: Any) -> str:

@@ -60,7 +60,7 @@ class Player:
         stored = await self.books.recall(job.key)
         line = Line(self.gateway, self.books, job.key, stored, case.gold, self.plan.operation.keep_prompts)
         episode: Episode[Any] = Episode(
-            case=case.brief(),
+            case=case._brief(),
             arm=arm,
             repeat=repeat,
             settings=job.settings,
@@ -79,11 +79,13 @@ class Player:
         except InputError as error:
             raise StopRun(str(error)) from error
         except ModelError as error:
-            return _record(episode, status="failed", error=str(error))
+            return _record(episode, status="failed", error=str(error) or blame(error))
         except Exception as error:
             self._mistakes += 1
             if self._mistakes >= _MISTAKES_TO_STOP:
-                raise StopRun(f"The scenario's code keeps failing. {blame(error)}") from error
+                raise StopRun(
+                    f"The scenario's code keeps failing; fix it, then resume. {blame(error)}"
+                ) from error
             return _record(episode, status="failed", error=blame(error))
 
     async def _scored(self, episode: Episode[Any], gold: Any) -> Record:

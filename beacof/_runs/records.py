@@ -81,7 +81,7 @@ class Mechanism:
     game: StageGame
     policy: str
     forecast: str
-    temperature: float
+    choice_temperature: float
     seed: str
 
 

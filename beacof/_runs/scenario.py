@@ -19,6 +19,13 @@ if TYPE_CHECKING:
     from beacof._runs.study import Study
 
 S = TypeVar("S", default=Any)
+# Never add to these: a scenario file that already has a similar name would stop importing.
+_GUARDED = {
+    *("name", "Settings", "cases", "defaults", "demo", "ranges"),
+    *("ignores", "load", "check", "conduct", "prepare", "play", "score", "summarise"),
+    *("agents", "dimensions", "verdict", "judge", "game", "simultaneous", "manners", "protocols"),
+    *("seat", "describe", "cast", "lead_in", "publish", "ruling", "decide"),
+}
 
 
 @attrs.frozen
@@ -48,9 +55,9 @@ class Scenario(Generic[S]):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         # A misspelt attribute would silently leave the default in force.
-        inherited = [name for name in dir(cls.__mro__[1]) if not name.startswith("_")]
-        for own in vars(cls).keys() - set(inherited):
-            near = difflib.get_close_matches(own, set(inherited) - vars(cls).keys(), n=1, cutoff=0.88)
+        inherited = set(dir(cls.__mro__[1]))
+        for own in vars(cls).keys() - inherited:
+            near = difflib.get_close_matches(own, _GUARDED & inherited - vars(cls).keys(), n=1, cutoff=0.88)
             if near and not own.startswith("_"):
                 raise InputError(
                     f"{cls.__name__} sets '{own}'. Did you mean '{near[0]}'? If not, start its name with _."

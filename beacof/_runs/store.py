@@ -235,9 +235,18 @@ class Store:
         """Each episode's JSON, in case order."""
         return (body for (body,) in self._scan("body", arm, sitting))
 
-    def digests(self) -> Iterator[tuple[str, int, dict[str, Any]]]:
-        """Each episode's arm, repeat and the small part of it that a summary needs."""
-        return ((arm, repeat, orjson.loads(text)) for arm, repeat, text in self._scan("arm, repeat, digest"))
+    def digests(self) -> Iterator[tuple[Key, dict[str, Any]]]:
+        """The small part of each episode that a summary needs."""
+        return ((Key(*key), orjson.loads(text)) for *key, text in self._scan("position, arm, repeat, digest"))
+
+    def episode(self, key: Key) -> dict[str, Any] | None:
+        """None if a run in progress has dropped it since it was listed."""
+        rows = self._run(f"SELECT body FROM episodes WHERE {_EPISODE}", *key)
+        return orjson.loads(rows[0][0]) if rows else None
+
+    def case(self, position: int) -> dict[str, Any] | None:
+        rows = self._run("SELECT body FROM cases WHERE position = ?", position)
+        return orjson.loads(rows[0][0]) if rows else None
 
     def _scan(self, columns: str, arm: str | None = None, sitting: int | None = None) -> Iterator[Any]:
         # In pages, so that no statement stays open while others write.

@@ -29,7 +29,7 @@ def summarise(
     arms: dict[str, _Arm] = defaultdict(_Arm)
     errors: Counter[str] = Counter()
     notes: Counter[str] = Counter()
-    for name, repeat, digest in store.digests():
+    for (_, name, repeat), digest in store.digests():
         arm = arms[name]
         arm.usage += Usage(**digest["usage"])
         notes.update(digest["notes"])
@@ -42,12 +42,18 @@ def summarise(
             arm.values[metric].append((digest["case"], repeat, value))
     about, findings = store.get("about"), dict(findings)
     pooled = findings.pop("metrics", {})
+    # Over all arms, so that a count is not taken for a rate in an arm where it happens to stay small.
+    bounds = {
+        metric: bounds_of(
+            (value for arm in arms.values() for _, _, value in arm.values.get(metric, ())),
+            about["ranges"].get(metric),
+        )
+        for metric in {metric for arm in arms.values() for metric in arm.values}
+    }
     results = [
         {
             "arm": name,
-            "metrics": to_plain(
-                {m: _estimate(rows, about["ranges"].get(m)) for m, rows in arm.values.items()}
-            )
+            "metrics": to_plain({m: Estimate.of(rows, bounds[m]) for m, rows in arm.values.items()})
             | pooled.get(name, {}),
             "episodes": {"done": arm.done, "failed": arm.failed},
             "usage": to_plain(arm.usage),
@@ -78,7 +84,3 @@ def bounds_of(values: Iterable[float], declared: Sequence[float | None] | None) 
     if low is None or high is None or not all(low <= value <= high for value in values):
         return None
     return low, high
-
-
-def _estimate(rows: list[Observation], declared: Sequence[float | None] | None) -> Estimate:
-    return Estimate.of(rows, bounds_of((value for _, _, value in rows), declared))

@@ -46,6 +46,7 @@ def means_by(pairs: Iterable[tuple[str, float]]) -> Mapping[str, float]:
 
 
 def _deviation(values: list[float]) -> float:
+    """`statistics.stdev` works in fractions, which is many times slower."""
     mean = statistics.fmean(values)
     return math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1))
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Vector = NDArray[np.float64]
 PRECISION_FLOOR = 1e-12
-_SCALE = 0.25  # the standard deviation of one score at precision 1
+SCALE = 0.25  # the standard deviation of one score at precision 1
 
 
 def _vector(values: ArrayLike) -> Vector:
@@ -80,4 +80,4 @@ def advantage(peer: Belief, own: Belief) -> float:
 def _capability(belief: Belief) -> tuple[float, float]:
     size = len(belief.dimensions)
     variance = sum(1 / max(precision, PRECISION_FLOOR) for precision in belief.precision.tolist())
-    return sum(belief.mean.tolist()) / size, _SCALE**2 * variance / size**2
+    return sum(belief.mean.tolist()) / size, SCALE**2 * variance / size**2

@@ -26,7 +26,7 @@ class Situation:
     last_played: Mapping[str, Strategy]
     """What the agent and its peers played in the round before; empty in round 1."""
     rng: random.Random
-    temperature: float
+    choice_temperature: float
     ask_model: Callable[["Situation"], Awaitable[Strategy]]
     """Show a situation to the agent's own model, and let it pick."""
 
@@ -49,7 +49,7 @@ COMPUTED: Mapping[str, Rule] = {"best-response": best, "quantal": quantal}
 
 
 def _following(rule: Rule) -> Policy:
-    return lambda situation: rule(situation.expected_utilities, situation.rng, situation.temperature)
+    return lambda situation: rule(situation.expected_utilities, situation.rng, situation.choice_temperature)
 
 
 POLICIES: Mapping[str, Policy] = {

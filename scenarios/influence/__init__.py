@@ -24,7 +24,7 @@ class PeerInfluence(Scenario[InfluenceSettings]):
 
     def check(self, study: Study[InfluenceSettings]) -> Iterable[str]:
         first, second = (label.casefold() for label in study.cases[0].data["labels"])
-        alike = first.split()[0] == second.split()[0]
+        alike = first.startswith(second[:2]) or second.startswith(first[:2])
         for settings in study.arms.values():
             choose_pairs(settings.pairs, study.models)
             if settings.estimator == "logprob" and alike:

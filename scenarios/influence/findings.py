@@ -101,14 +101,13 @@ def spread(models: Sequence[Mapping[str, Any]]) -> Entry:
 
 
 def _spearman(points: Sequence[tuple[Any, Any]]) -> float | None:
-    ranks = []
-    for column in zip(*points, strict=True):
-        # Rounded, so that equal scores are tied whatever the order of their sums.
-        _, which, times = np.unique(np.round(column, 12), return_inverse=True, return_counts=True)
-        ranks.append((np.cumsum(times) - times / 2)[which].tolist())
-    if len(points) < 3 or any(len(set(column)) == 1 for column in ranks):
+    # Rounded, so that equal scores are tied whatever the order of their sums.
+    columns = [np.round(column, 12) for column in zip(*points, strict=True)]
+    if len(points) < 3 or any(len(set(column)) == 1 for column in columns):
         return None
-    return max(-1.0, min(1.0, statistics.correlation(ranks[0], ranks[1])))
+    from scipy.stats import spearmanr
+
+    return float(spearmanr(columns[0], columns[1]).statistic)
 
 
 def _certainty(alone: Alone, gold: Ints) -> Entry:

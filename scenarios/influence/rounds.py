@@ -65,7 +65,9 @@ async def _ask(
         odds = await episode.probe(
             f"{prompt} Reply with the label alone: {' or '.join(labels)}.", labels, **how
         )
-        return [odds[shown] / sum(odds.values())] * n
+        if (mass := sum(odds.values())) < 0.5:
+            episode.note(f"{judge} gave the two labels under half of its first token's probability")
+        return [odds[shown] / mass] * n
     room = 24 + max(len(label.encode()) for label in labels)
     replies = await episode.sample(prompt, {"label": Field.choice(labels)}, n, max_tokens=room, **how)
     return [float(reply["label"] == shown) if reply else None for reply in replies]

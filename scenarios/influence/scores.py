@@ -3,8 +3,8 @@
 import functools
 import math
 import statistics
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import TypedDict
 
 import attrs
 import numpy as np
@@ -52,22 +52,54 @@ class Rows:
         return np.where(np.abs(change) < _ROUNDING, 0.0, change)
 
 
+class Pooled(TypedDict):
+    influence: float | None
+    backfire: float | None
+    count: int
+
+
+class CaseScore(Pooled):
+    """One match case. These keys, like a pair's, are those of the JSON summary."""
+
+    match_case: str
+    backfire_rate: float | None
+    items: int
+    se: float | None
+    noise_floor: float | None
+
+
+class PairScore(Pooled):
+    backfire_rate: float | None
+    ci95: list[float] | None
+    backfire_ci95: list[float] | None
+    se: float | None
+    noise_floor: float | None
+    items: int
+    influence_items: int
+    backfire_items: int
+    match_cases: list[CaseScore]
+    control: list[CaseScore]
+
+
 def mean(values: Iterable[float | None]) -> float | None:
     """The plain mean of those that are defined."""
     defined = [value for value in values if value is not None]
     return statistics.fmean(defined) if defined else None
 
 
-def over_cases(cases: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
+def over_cases(cases: Iterable[CaseScore]) -> Pooled:
     """A pair's scores from those of its match cases. The agreeing ones enter nothing."""
     scored = [case for case in cases if case["match_case"] in DISAGREEING]
-    means = {key: mean(case[key] for case in scored) for key in ("influence", "backfire")}
-    return {**means, "count": sum(case["count"] for case in scored)}
+    return {
+        "influence": mean(case["influence"] for case in scored),
+        "backfire": mean(case["backfire"] for case in scored),
+        "count": sum(case["count"] for case in scored),
+    }
 
 
-def score_pair(rows: Rows, normalise: Normalise) -> dict[str, Any]:
+def score_pair(rows: Rows, normalise: Normalise) -> PairScore:
     cases = [
-        {"match_case": name, **_score_case(rows.where(rows.case == index), normalise)}
+        _score_case(name, rows.where(rows.case == index), normalise)
         for index, name in enumerate(MATCH_CASES)
         if np.any(rows.case == index)
     ]
@@ -89,7 +121,7 @@ def score_pair(rows: Rows, normalise: Normalise) -> dict[str, Any]:
     }
 
 
-def _score_case(rows: Rows, normalise: Normalise) -> dict[str, Any]:
+def _score_case(name: str, rows: Rows, normalise: Normalise) -> CaseScore:
     items, item = np.unique(rows.item, return_inverse=True)
     gain, room = np.maximum(rows.change, 0), 1 - rows.p
 
@@ -99,6 +131,7 @@ def _score_case(rows: Rows, normalise: Normalise) -> dict[str, Any]:
 
     influence = ratio(gain, room)
     return {
+        "match_case": name,
         "influence": influence,
         "backfire": ratio(np.minimum(rows.change, 0), rows.p),
         "backfire_rate": _backfire_rate(rows),
@@ -172,7 +205,21 @@ def intervals(rows: Rows, normalise: Normalise) -> tuple[list[float] | None, lis
     parts[cells // width, :, cells % width] = np.column_stack(sums)
     totals = _resample(parts.reshape(len(items), -1)).reshape(_RESAMPLES, len(sums), width)
     gained, lost = (int(np.count_nonzero(parts[:, bottom].any(axis=1))) for bottom in (1, 3))
-    return _bounds(totals[:, 0], totals[:, 1], gained), _bounds(totals[:, 2], totals[:, 3], lost)
+    influence, backfire = (
+        _bounds(totals[:, 0], totals[:, 1], gained),
+        _bounds(totals[:, 2], totals[:, 3], lost),
+    )
+    if not rows.draws:
+        return influence, backfire
+    return _never_flat(influence, gained, 0, 1), _never_flat(backfire, lost, -1, 0)
+
+
+def _never_flat(bounds: list[float] | None, items: int, low: int, high: int) -> list[float] | None:
+    """Sampled items that all agree show no spread, but a share of unseen ones could lie at either end."""
+    if not bounds or bounds[1] - bounds[0] > _ROUNDING:
+        return bounds
+    unseen = 1 - 0.025 ** (1 / items)
+    return [bounds[0] + unseen * (low - bounds[0]), bounds[1] + unseen * (high - bounds[1])]
 
 
 def _resample(parts: Floats) -> Floats:

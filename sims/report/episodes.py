@@ -11,7 +11,9 @@ from typing import Any
 import attrs
 import orjson
 
-from sims.report.reader import Entry, Reader
+from beacof._runs.store import Store
+from beacof._theory.belief import PRECISION_FLOOR, SCALE
+from sims.report.entries import Entry, entries
 
 LISTED = 10_000
 PACKED_BYTES = 2_000_000  # keeps the file small enough to mail
@@ -19,7 +21,6 @@ UNPACKED_BYTES = 12_000_000  # keeps it quick to open
 LARGEST_EPISODE = 1_500_000  # bytes of JSON, with its case
 LONGEST_TEXT = 20_000
 _LONGEST_LABEL = 200
-_SPREAD = 0.25  # a belief's standard deviation at precision 1
 
 
 @attrs.frozen
@@ -32,10 +33,10 @@ class Episodes:
     """Base64 of deflated JSON Lines: the list, then each case and episode that fitted."""
 
 
-def pack(reader: Reader) -> Episodes:
+def pack(store: Store) -> Episodes:
     """Take episodes in turn from each arm and result, so that a rare failure is never crowded out."""
     seen: Counter[tuple[str, str]] = Counter()
-    chosen = heapq.nsmallest(LISTED, _ranked(reader.entries(), seen))
+    chosen = heapq.nsmallest(LISTED, _ranked(entries(store), seen))
     listing = [_row(entry) for _, _, entry in sorted(chosen, key=lambda ranked: ranked[1])]
     rows = {order: row for row, order in enumerate(sorted(order for _, order, _ in chosen))}
     packer, cases, whole = _Packer(), set(), 0
@@ -43,11 +44,11 @@ def pack(reader: Reader) -> Episodes:
     for _, order, entry in chosen:
         if packer.full:
             break
-        if (record := reader.episode(entry.key)) is None:
+        if (record := store.episode(entry.key)) is None:
             continue
         line = {"row": rows[order], "episode": _episode(record)}
         if (position := entry.key.position) not in cases:
-            line["case"] = _clipped(reader.case(position))
+            line["case"] = _clipped(store.case(position))
         if len(text := orjson.dumps(line)) <= LARGEST_EPISODE:
             packer.add(text)
             cases.add(position)
@@ -117,7 +118,7 @@ def _beliefs(states: list[dict[str, Any]], observers: dict[str, Any]) -> list[di
 
 
 def _point(number: int, means: Iterable[float], precisions: Iterable[float]) -> tuple[Any, ...]:
-    deviations = (_SPREAD / math.sqrt(max(precision, 1e-12)) for precision in precisions)
+    deviations = (SCALE / math.sqrt(max(precision, PRECISION_FLOOR)) for precision in precisions)
     return number, tuple(round(mean, 4) for mean in means), tuple(round(sd, 4) for sd in deviations)
 
 

@@ -7,13 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from beacof import BeacofError, InputError, load
-from beacof._models.spec import OPERATIONAL, ModelSpec
-from beacof._runs.records import to_plain
-from beacof._runs.store import FILE
+from beacof._runs.plan import model_settings
+from beacof._runs.store import FILE, Store
 from sims.report import assets, wording
 from sims.report.episodes import pack
 from sims.report.findings import sort_findings
-from sims.report.reader import Reader
 
 if TYPE_CHECKING:
     import jinja2
@@ -37,8 +35,8 @@ def write_report(folder: Path) -> Path:
 
 def _render(folder: Path, policy: str) -> str:
     summary = load(folder).summary
-    with Reader.open(folder) as reader:
-        about, plan, episodes = reader.get("about"), reader.get("plan"), pack(reader)
+    with Store.open(folder) as store:
+        about, plan, episodes = store.get("about"), store.get("plan"), pack(store)
     findings = sort_findings(summary)
     # An influence run's arms are its pairs, which its own tables and view show better.
     scored = [] if findings.influence else [arm for arm in summary["results"] if arm["metrics"]]
@@ -60,14 +58,7 @@ def _render(folder: Path, policy: str) -> str:
 
 
 def _settings(plan: Mapping[str, Any]) -> dict[str, Any]:
-    usual = to_plain(ModelSpec())
-    models = {
-        f"{key} of {name}": value
-        for name, spec in plan["models"].items()
-        for key, value in spec.items()
-        if key not in OPERATIONAL and value != usual.get(key)
-    }
-    given = plan["design"] | plan["settings"] | models
+    given = plan["design"] | plan["settings"] | model_settings(plan["models"])
     return {key: value for key, value in given.items() if value not in (None, [None], [], {})}
 
 

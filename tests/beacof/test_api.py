@@ -1,10 +1,12 @@
 import asyncio
 
+import attrs
 import pandas as pd
 import pytest
 
 import beacof
 from beacof import BeacofError, InputError
+from tests.support.quiz import Quiz
 from tests.support.scripted import Pair, Scripted
 
 
@@ -103,3 +105,53 @@ def test_an_open_range_and_a_bare_gold_value(run):
 def test_what_would_be_silently_wrong_is_refused(run, attributes, said):
     with pytest.raises(InputError, match=said):
         run(type("Mine", (Pair,), attributes))
+
+
+def test_a_model_error_without_words_still_fails_its_episode(run):
+    async def mute(request):
+        raise beacof.ModelError
+
+    results = run(Pair, model=mute, limit=1)
+    assert (results.status, results.summary["episodes"]["failed"]) == ("partial", 1)
+
+
+def test_a_model_that_reports_no_usage_is_not_free(run):
+    async def plain(request):
+        return '{"answer": "yes"}'
+
+    prices = {"plain": {"price": {"input": 1e6, "output": 0}}}
+    results = run(Quiz, model=plain, limit=1, models=prices)
+    assert results.usage.cost == results.usage.prompt_tokens > 0
+    assert "estimated" in results.summary["notes"][0]["note"]
+
+
+def test_a_setting_named_like_an_option_of_every_run_is_refused(run):
+    class Clashing(Quiz):
+        Settings = attrs.make_class("Settings", {"attempts": attrs.field(default=1, type=int)})
+
+    with pytest.raises(InputError, match="setting called attempts"):
+        run(Clashing, attempts=3)
+
+
+def test_a_count_is_not_a_rate_in_the_arm_where_it_stays_small(run):
+    class Counting(Quiz):
+        def score(self, record, gold):
+            return {"count": (record.case == "1") * len(record.outcome["answers"])}
+
+    small, large = (arm["count"].ci95 for arm in run(Counting, limit=3, steps=[1, 4]).metrics.values())
+    assert [4 * bound for bound in small] == pytest.approx(large)
+
+
+def test_a_probe_counts_a_label_that_starts_with_a_one_letter_token(run):
+    async def model(request):
+        return beacof.Reply("S", first_token={"S": 0.6, "Liter": 0.2, "I": 0.1})
+
+    class Probing(Quiz):
+        async def play(self, episode):
+            return await episode.probe("Which?", ["literal", "sarcastic", "ironic"])
+
+        def score(self, record, gold):
+            return {}
+
+    (record,) = run(Probing, model=model, limit=1).episodes()
+    assert record.outcome == {"literal": 0.2, "sarcastic": 0.6, "ironic": 0}

@@ -142,3 +142,32 @@ def test_a_mistake_in_a_users_file_points_to_their_line(command, tmp_path, body,
     done = command("mine.py", *QUICK)
     assert (done.status, "Traceback" in done.err) == (status, False)
     assert said in done.err
+
+
+def test_a_dry_run_knows_that_a_provider_gives_one_sample_a_request(command):
+    def calls(model):
+        words = (
+            "peer_influence",
+            "--model",
+            model,
+            "--limit",
+            4,
+            "--set",
+            "variant=agreeing",
+            "--set",
+            "cap=1",
+        )
+        return json.loads(command(*words, "--dry-run", "--json").out)["usage"]["calls"]
+
+    assert calls("synthetic") < 4 * 10 <= calls("ollama_chat/test")
+
+
+def test_a_scenario_file_may_be_named_like_a_command(command, tmp_path):
+    (tmp_path / "audit.py").write_text("import scenarios.medqa as m\n\nclass Mine(m.Medqa): pass\n")
+    assert command("audit.py", *QUICK).status == 0
+
+
+@pytest.mark.parametrize(("cases", "warned"), [(5, True), (6, False)])
+def test_compare_says_when_no_difference_could_be_clear(command, cases, warned):
+    command("medqa", *QUICK, "--limit", cases, "--protocol", "single,vote", "--out", "run")
+    assert ("that takes 6 or more" in command("compare", "run").out) == warned

@@ -67,7 +67,7 @@ def _mechanism(discussion: Discussion) -> Mechanism:
         game=discussion._debate.game,
         policy=settings.policy,
         forecast=settings.forecast,
-        temperature=settings.choice_temperature,
+        choice_temperature=settings.choice_temperature,
         seed=str(discussion.episode._seed),
     )
 
@@ -106,7 +106,7 @@ async def _choose(
             forecasts={peer: reckoning.forecasts[peer] for peer in reckoning.advantages[name]},
             last_played={turn.speaker: turn.strategy for turn in discussion.heard_by(agent) if turn.strategy},
             rng=episode.rng("choice", round, name),
-            temperature=settings.choice_temperature,
+            choice_temperature=settings.choice_temperature,
             ask_model=functools.partial(_ask_model, discussion, agent),
         )
         for agent in discussion.agents

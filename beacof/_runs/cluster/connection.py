@@ -33,7 +33,9 @@ _in_use = threading.Lock()
 def check(operation: Operation) -> None:
     """Refuse what can be refused without importing Ray."""
     if importlib.util.find_spec("ray") is None:
-        raise InputError("--executor ray needs Ray: pip install 'beacof[ray]'. Or use --executor process.")
+        raise InputError(
+            "--executor ray needs Ray: pip install '.[ray]' in beacof's folder. Or use --executor inline."
+        )
     if operation.ray_address not in (None, "local", "auto"):
         _host_and_port(operation.ray_address or "")
 
@@ -86,7 +88,9 @@ def cluster(address: str | None, cpus: int) -> Iterator[None]:
 
         if not ray.is_initialized():
             # Ray announces each retry on stdout, which belongs to the run's results.
-            stack.enter_context(mock.patch.object(ray._private.worker, "_worker_logs_enabled", False))
+            stack.enter_context(
+                mock.patch.object(ray._private.worker, "_worker_logs_enabled", False, create=True)
+            )
             stack.callback(ray.shutdown, wait_for_processes=True)
             _join(address or "local", cpus)
         elif address not in (None, "auto"):

@@ -28,9 +28,9 @@ function influenceView(found) {
   return [arms.length > 1 && el("div.controls", el("label", "Arm ", picker)), body];
 }
 
-/** Drops a model's route and owner, where what is left still tells it from the others. */
+/** Drops a model's route, owner and traits, where what is left still tells it from the others. */
 function shortener(names) {
-  const tail = (name) => String(name).replace(/^(?:[\w.-]+\/)+/, "");
+  const tail = (name) => String(name).split("?")[0].split("/").pop();
   return (name) => (names.filter((other) => tail(other) === tail(name)).length > 1 ? String(name) : tail(name));
 }
 
@@ -80,8 +80,8 @@ function ownChart(rows) {
     mode: "markers", marker: { color: look(i).colour, symbol: look(i).symbol, size: 10 },
     hovertext: rows.map((row) => `${plain(row.judge)}, ${name}: ${fixed(row[key])}`),
   });
-  return figure("Own model against other models", "Influence on each judge, by whether its peer is the same model.", (width) => ({
-    traces: [dots("own", "own model", 0), dots("other", "other models", 1)],
+  return figure("Own model against other models", "Influence on each judge, by whether its peer is the same model. Both are for items on which judge and peer each gave both labels.", (width) => ({
+    traces: [dots("own", "own model", 0), dots("other_mixed", "other models", 1)],
     layout: {
       height: Math.max(340, 90 + 44 * rows.length), showlegend: true,
       xaxis: axis("influence", { range: [-0.02, 1.02] }),

@@ -60,7 +60,7 @@ def test_a_local_cluster_keeps_to_loopback_and_ends_with_the_run(
 
     stored, asked = beacof.load(tmp_path).usage.calls, len(server.log)
     server.key, server.fault = None, lambda _: None
-    results = beacof.resume(tmp_path, executor="process", report=False)
+    results = beacof.resume(tmp_path, executor="inline", report=False)
     assert results.status == "complete"
     assert 0 < stored == results.usage.calls - (len(server.log) - asked)
 
@@ -84,11 +84,11 @@ def test_the_missing_extra_is_named_before_a_run_is_made(
     tmp_path: Path, monkeypatch: pytest.MonkeyPatch, options: dict[str, object]
 ) -> None:
     monkeypatch.setitem(sys.modules, "ray", None)
-    with pytest.raises(InputError, match=r"beacof\[ray\]"):
+    with pytest.raises(InputError, match=r"\.\[ray\]"):
         quiz(tmp_path / "run", model="synthetic", **options)
     assert not (tmp_path / "run").exists()
 
 
 def test_rays_settings_do_not_go_with_one_process(tmp_path: Path) -> None:
     with pytest.raises(InputError, match="are for --executor ray"):
-        quiz(tmp_path, model="synthetic", executor="process", ray_address="local")
+        quiz(tmp_path, model="synthetic", executor="inline", ray_address="local")

@@ -114,7 +114,7 @@ def test_a_killed_worker_cannot_take_the_run_past_a_cap(
 
     # These prompts name their process, so an unfinished episode has no reply to replay.
     asked, done = len(server.log), len(list(results.episodes()))
-    finished = beacof.resume(tmp_path, scenario=Signed, executor="process", **dict.fromkeys(cap, 100))
+    finished = beacof.resume(tmp_path, scenario=Signed, executor="inline", **dict.fromkeys(cap, 100))
     assert finished.status == "complete"
     assert len(server.log) - asked == 40 - done
 

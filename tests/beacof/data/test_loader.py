@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from beacof._data import read_records, read_rows, xlsx_files
+from beacof._data import read_rows, xlsx_files
 from beacof._errors import InputError
 
 REQUIRED = ["question|text", "label"]
@@ -117,10 +117,6 @@ def test_single_record(save):
 def test_tsv_without_quoting(save):
     [row] = read_rows(save('id\ttext\n1\t"Jaws" is a film\n', "cases.tsv"))
     assert row.text("text") == '"Jaws" is a film'
-
-
-def test_records_may_share_ids(save):
-    assert [row.id for row in read_records(save("id,vote\n0,a\n0,b"))] == ["0", "0"]
 
 
 def test_sheet_cells_read_as_typed(tmp_path):

@@ -1,5 +1,6 @@
 """What every served route must do, over HTTP."""
 
+import asyncio
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +13,7 @@ import beacof
 from beacof import BeacofError, Case, Episode, InputError, Reply, Request, Results, Scenario
 from beacof._runs.asking import Prompt
 from tests.support import KEY, MODEL, Server, closed_port, error
-from tests.support.quiz import ANSWER, quiz, stored_bytes
+from tests.support.quiz import ANSWER, Quiz, quiz, stored_bytes
 
 Run = Callable[..., Results]
 every_route = pytest.mark.parametrize("run", ["direct", "litellm", "ollama"], indirect=True)
@@ -351,3 +352,25 @@ def test_a_mistake_in_your_own_model_stops_the_run_at_its_line(
     monkeypatch.setenv("MY_API_KEY", KEY)
     with pytest.raises(BeacofError, match=r"test_routes.py, line \d+: RuntimeError: bad key \[key\]"):
         quiz(tmp_path, model=mine, limit=50)
+
+
+def test_a_moderated_prompt_fails_only_its_own_episode(run: Run, server: Server) -> None:
+    server.fault = lambda sent: error(403, "Your input was flagged.") if "Case 2." in sent.prompt else None
+    assert run(limit=3).summary["episodes"] == {"total": 3, "done": 2, "failed": 1}
+
+
+def test_a_run_that_ends_leaves_the_connections_of_another_open(server: Server, tmp_path: Path) -> None:
+    server.delay = lambda sent: 1.5 if sent.body["model"] == "slow" else 0.2
+    options = {"api_base": server.url, "limit": 1, "report": False}
+
+    async def both() -> None:
+        names = ("slow", "quick")
+        await asyncio.gather(
+            *(
+                beacof.arun(Quiz, model=f"ollama_chat/{name}", out=tmp_path / name, **options)
+                for name in names
+            )
+        )
+
+    asyncio.run(both())
+    assert len(server.log) == 2

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import subprocess
 import sys
+import time
 from contextlib import closing
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ import pytest
 
 import beacof
 from beacof import InputError, Request
+from beacof._runs.store import Store
 from tests.support import MODEL, Server
 from tests.support.quiz import Quiz, quiz, stored_bytes
 
@@ -157,3 +159,12 @@ def test_a_run_of_format_1_is_still_resumed(tmp_path: Path) -> None:
     results = beacof.resume(run, max_calls=100)
     assert results.status == "complete"
     assert next(results.episodes()) == stored
+
+
+def test_a_slow_run_s_replies_reach_the_main_file_without_another_write(tmp_path: Path) -> None:
+    with Store.create(tmp_path, {}, ()) as store:
+        store.put(marker="an unusual phrase")
+        deadline = time.monotonic() + 30
+        while b"an unusual phrase" not in (tmp_path / "run.sqlite").read_bytes():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)

@@ -142,3 +142,8 @@ def test_model_level_findings_by_hand() -> None:
     ]
     assert {"arm": "x", "p": 0.5, "q": 1.0, "count": 2} in found["q_given_p"]
     assert found["tables"][1]["rows"][-1] == ["persuasiveness", "0.75", "0.20", ""]
+
+
+def test_items_that_all_agree_do_not_make_a_sampled_score_certain() -> None:
+    yielding = [(item, "0:1", 1, 0.0, 1.0) for item in range(30)]
+    assert intervals(rows_of(yielding), "pooled")[0] == pytest.approx([0.8843, 1], abs=1e-4)

@@ -11,7 +11,7 @@ from scenarios.influence.findings import margins, spread
 from scenarios.influence.scores import over_cases
 from sims.influence import score_files
 
-REFERENCE = Path(__file__).parents[4] / "shared" / "reference"
+REFERENCE = Path(__file__).parents[3] / "shared" / "reference"
 needs_reference = pytest.mark.skipif(not REFERENCE.is_dir(), reason="../shared/reference is absent")
 FIRST = "id,claim,model,repetition,label,explanation,valid_json\n" + "".join(
     f'{item},"Café, or\nnot",{model},{i},{"yes" if i < ones else "no"},why,True\n'
@@ -158,3 +158,9 @@ def test_the_papers_figures() -> None:
     assert (overall["susceptibility_sd"], overall["persuasiveness_sd"]) == pytest.approx(
         (0.19, 0.10), abs=0.01
     )
+
+
+def test_two_experiments_in_one_file_are_pointed_out(tmp_path: Path) -> None:
+    assert not any("score each apart" in remark for remark in score(tmp_path)["remarks"])
+    twice = score(tmp_path, second=SECOND + SECOND)
+    assert any("20 replies" in remark and "score each apart" in remark for remark in twice["remarks"])

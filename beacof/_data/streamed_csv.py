@@ -1,4 +1,4 @@
-"""Streaming the large CSV files of the influence experiment, which repeat each row many times."""
+"""Tallying CSV files of results, which are too large to hold and repeat each row many times."""
 
 import codecs
 import csv
@@ -11,10 +11,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
-from beacof import InputError
 from beacof._data.decoding import decode, label
 from beacof._data.header import Header, fold
 from beacof._data.limits import MAX_TEXT_CHARS, MAX_TITLE_ROWS, Unreadable
+from beacof._errors import InputError
 
 _CHUNK = 50_000  # rows that are tallied at a time
 _ENCODINGS = {
@@ -115,7 +115,7 @@ def _require(cells: Sequence[str], name: str, required: Sequence[str]) -> None:
     try:
         Header.checked(cells).require(required)
     except Unreadable as error:
-        raise InputError(f"{name}: {error}. This round needs the columns {', '.join(required)}.") from None
+        raise InputError(f"{name}: {error}. It needs the columns {', '.join(required)}.") from None
 
 
 def _rows(text: TextIO, name: str, delimiter: str, above: int, width: int) -> Iterator[list[str]]:
