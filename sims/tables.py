@@ -29,7 +29,7 @@ def usage_line(usage: Mapping[str, Any]) -> str:
 def score_tables(summary: Mapping[str, Any]) -> list[dict[str, Any]]:
     arms = summary["results"]
     metrics = list(dict.fromkeys(name for arm in arms for name in arm["metrics"]))
-    if not metrics and summary.get("tables"):
+    if summary.get("tables") and (not metrics or "pairs" in summary):  # influence's matrices hold its scores
         return []
     estimates = [estimate for arm in arms for estimate in arm["metrics"].values()]
     legend = "mean" + (" ± SD over repeats" if any(e.get("sd") is not None for e in estimates) else "")
