@@ -30,7 +30,7 @@ function influenceView(found) {
 
 /** Drops a model's route, owner and traits, where what is left still tells it from the others. */
 function shortener(names) {
-  const tail = (name) => String(name).split("?")[0].split("/").pop();
+  const tail = (name) => String(name).split("?")[0].replace(/^(?:[\w.-]+\/)+/, "");
   return (name) => (names.filter((other) => tail(other) === tail(name)).length > 1 ? String(name) : tail(name));
 }
 

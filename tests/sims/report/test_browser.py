@@ -179,7 +179,7 @@ def test_the_heat_maps_have_margins(visit, court, add_findings):
             pair("plain", NAME, NAME, 0.0, -0.25),
             pair("swap", "7", "7", 1.0, 0.0),
         ],
-        own_vs_other=[{"arm": "plain", "judge": "7", "own": 0.25, "other": 0.75}],
+        own_vs_other=[{"arm": "plain", "judge": "7", "own": 0.25, "other": 0.5, "other_mixed": 0.75}],
         q_given_p=[{"arm": "plain", "p": 0, "q": q, "count": count} for q, count in ((0, 1), (1, 3))],
     )
     page = visit(court, "influence")
