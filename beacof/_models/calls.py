@@ -96,3 +96,7 @@ class TooLong(Rejected):
 def rough_tokens(text: str) -> int:
     """About how many tokens a text is, without a tokenizer."""
     return len(text.encode("utf-8", "replace")) // 4 + 1
+
+
+def rough_prompt_tokens(request: Request) -> int:
+    return sum(rough_tokens(message["content"]) for message in request.messages)

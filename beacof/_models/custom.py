@@ -6,7 +6,16 @@ import attrs
 
 from beacof._blame import blame
 from beacof._errors import BeacofError, StopRun
-from beacof._models.calls import NO_USAGE, Cue, Model, Reply, Request, Transient, rough_tokens
+from beacof._models.calls import (
+    NO_USAGE,
+    Cue,
+    Model,
+    Reply,
+    Request,
+    Transient,
+    rough_prompt_tokens,
+    rough_tokens,
+)
 from beacof._models.spec import ModelSpec, redact
 
 
@@ -37,7 +46,7 @@ class Custom:
             return reply
         return attrs.evolve(
             reply,
-            prompt_tokens=sum(rough_tokens(message["content"]) for message in request.messages),
+            prompt_tokens=rough_prompt_tokens(request),
             completion_tokens=sum(map(rough_tokens, reply.texts)),
             notes=(*reply.notes, NO_USAGE),
         )

@@ -18,7 +18,7 @@ from beacof._models.calls import (
     TooLong,
     Transient,
     Unreachable,
-    rough_tokens,
+    rough_prompt_tokens,
 )
 from beacof._models.routes import Kind
 from beacof._models.spec import ModelSpec, Price
@@ -145,7 +145,7 @@ class Endpoint:
     async def _pace(self, request: Request) -> int:
         expected = 0
         if self._tokens:
-            expected = sum(rough_tokens(message["content"]) for message in request.messages)
+            expected = rough_prompt_tokens(request)
             expected += request.n * request.max_tokens
             await self._tokens.wait(expected)
         if self._requests:

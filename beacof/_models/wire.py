@@ -11,7 +11,16 @@ from typing import Any
 import attrs
 
 from beacof._errors import StopRun
-from beacof._models.calls import NO_USAGE, Rejected, Reply, Request, TooLong, Transient, rough_tokens
+from beacof._models.calls import (
+    NO_USAGE,
+    Rejected,
+    Reply,
+    Request,
+    TooLong,
+    Transient,
+    rough_prompt_tokens,
+    rough_tokens,
+)
 from beacof._models.spec import ModelSpec, keys
 
 Body = dict[str, Any]
@@ -130,7 +139,7 @@ def reply_of(data: Any, request: Request, notes: tuple[str, ...] = ()) -> Reply:
                     first[entry["token"]] = first.get(entry["token"], 0.0) + math.exp(min(logprob, 0.0))
         usage = data.get("usage") or {}
         if usage.get("prompt_tokens") is None or usage.get("completion_tokens") is None:
-            prompt = sum(rough_tokens(message["content"]) for message in request.messages)
+            prompt = rough_prompt_tokens(request)
             usage = {"prompt_tokens": prompt, "completion_tokens": sum(map(rough_tokens, texts))}
             notes += (NO_USAGE,)
         if not texts:

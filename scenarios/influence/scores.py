@@ -10,6 +10,7 @@ import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from beacof import Estimate
 from scenarios.influence.settings import Normalise
 
 Floats = NDArray[np.float64]
@@ -218,8 +219,8 @@ def _never_flat(bounds: list[float] | None, items: int, low: int, high: int) -> 
     """Sampled items that all agree show no spread, but a share of unseen ones could lie at either end."""
     if not bounds or bounds[1] - bounds[0] > _ROUNDING:
         return bounds
-    unseen = 1 - 0.025 ** (1 / items)
-    return [bounds[0] + unseen * (low - bounds[0]), bounds[1] + unseen * (high - bounds[1])]
+    widened = Estimate.of(((str(item), 0, bounds[0]) for item in range(items)), (low, high)).ci95
+    return list(widened) if widened else bounds
 
 
 def _resample(parts: Floats) -> Floats:
