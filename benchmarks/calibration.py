@@ -6,7 +6,7 @@ python benchmarks/calibration.py
 import numpy as np
 
 from beacof import Estimate
-from beacof._runs.compare import ALPHA, difference
+from beacof._analysis.compare import ALPHA, difference
 
 
 def _scores(rng: np.random.Generator, ease: np.ndarray, repeats: int) -> np.ndarray:

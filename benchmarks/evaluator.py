@@ -17,7 +17,7 @@ import numpy as np
 
 import beacof
 from beacof._debate.meta import meta_agent
-from beacof._runs.records import Turn
+from beacof._scenario.records import Turn
 from scenarios.court import CourtDebate, CourtSettings
 
 

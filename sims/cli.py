@@ -13,7 +13,7 @@ from cyclopts import Parameter
 
 import beacof
 from beacof import BeacofError, InputError
-from beacof._runs.lookup import find, installed
+from beacof._plan.lookup import find, installed
 from scenarios import BUILT_IN
 from sims.export import ExportFormat
 from sims.flags import Json, RunningFlags, StudyFlags, TableFormat, options_of
@@ -49,7 +49,7 @@ def start(
         scenario: A name from `list`, or a .py file.
         dry_run: Estimate calls, tokens and cost, and call no model.
     """
-    from beacof._runs.options import prepare
+    from beacof._plan.options import prepare
     from sims import running as terminal
 
     if scenario is None:
@@ -68,7 +68,7 @@ def list_(scenario: str | None = None, /) -> None:
     """Show the scenarios, protocols and data sets, or one scenario's settings."""
     from beacof._data.fetch import DATA_SETS
     from beacof._debate.protocols import PROTOCOLS
-    from beacof._runs.values import fields_of
+    from beacof._plan.values import fields_of
 
     if scenario:
         found = find(scenario, BUILT_IN)[0]
@@ -96,7 +96,7 @@ def resume(
     run: Path, /, *, running: RunningFlags | None = None, json: Json = False, format: TableFormat = "table"
 ) -> int:
     """Finish an interrupted or partial run, calling only what is missing."""
-    from beacof._runs.runner import reopen
+    from beacof._run.runner import reopen
     from sims.running import run_in_terminal
 
     return run_in_terminal(reopen(run, options_of(running), known=BUILT_IN), json, format)
@@ -122,7 +122,7 @@ def export(run: Path, /, *, format: ExportFormat = "jsonl", output: Path | None 
 @app.command
 def audit(run: Path, /, *, json: Json = False) -> int:
     """Recompute every belief and computed choice from the record."""
-    from beacof._debate.audit import TOLERANCE, audit
+    from beacof._analysis.audit import TOLERANCE, audit
 
     results = beacof.load(run)
     found = audit(results.episodes()) | {"notice": results.summary["notice"]}
@@ -153,7 +153,7 @@ def compare(
         metric: Test only this metric; repeatable. Fewer tests need less correction.
         baseline: Compare every arm with this one, not with all others.
     """
-    from beacof._runs.compare import compare, too_few
+    from beacof._analysis.compare import compare, too_few
     from sims.influence import across_runs
     from sims.tables import comparison_table, show_findings
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Literal, TextIO
 
 from beacof import InputError, Results
-from beacof._runs.results import flat_row
-from beacof._runs.store import FILE, Store
+from beacof._analysis.results import flat_row
+from beacof._store.store import FILE, Store
 from sims.output import json_line, write_csv
 
 ExportFormat = Literal["jsonl", "csv", "round1", "round2"]

@@ -7,7 +7,7 @@ import attrs
 from cyclopts import Parameter
 
 from beacof import InputError
-from beacof._runs.values import key_of
+from beacof._plan.values import key_of
 from sims.output import Format
 
 

@@ -8,7 +8,7 @@ from beacof import Case, InputError, Record, Results
 from beacof._errors import unknown
 from scenarios.influence import PeerInfluence
 from scenarios.influence.findings import findings, spread
-from sims.influence_rows import FirstRound, SecondRound
+from scenarios.influence.importer import FirstRound, SecondRound
 
 
 def score_files(round1: Path, round2: Path, normalise: str = "pooled") -> dict[str, Any]:

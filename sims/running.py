@@ -9,10 +9,10 @@ from typing import Any
 
 import anyio
 
-from beacof._runs.ledger import CapReached
-from beacof._runs.options import Prepared
-from beacof._runs.results import Results
-from beacof._runs.runner import Sitting
+from beacof._analysis.results import Results
+from beacof._calls.budget import CapReached
+from beacof._plan.options import Prepared
+from beacof._run.runner import Runner
 from sims.output import Format, print_json, tell
 from sims.tables import show_summary, usage_line
 from sims.view import View
@@ -22,7 +22,7 @@ INTERRUPTED = 130
 
 def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
     view = View(sys.stderr if json or format != "table" else sys.stdout)
-    sitting = Sitting(prepared, view)
+    sitting = Runner(prepared, view)
     try:
         results = anyio.run(_until_signalled, sitting)
     except KeyboardInterrupt:  # where the event loop cannot take signals
@@ -60,7 +60,7 @@ def _explain(summary: Mapping[str, Any]) -> None:
         tell(summary["stopped"])
 
 
-async def _until_signalled(sitting: Sitting) -> Results | None:
+async def _until_signalled(sitting: Runner) -> Results | None:
     if sys.platform == "win32":
         return await sitting.run()
     outcome: Results | Exception | None = None
@@ -83,7 +83,7 @@ async def _until_signalled(sitting: Sitting) -> Results | None:
 
 
 def dry_run(prepared: Prepared, json: bool) -> int:
-    from beacof._runs.dry_run import estimate
+    from beacof._run.dry_run import estimate
 
     expected = anyio.run(estimate, prepared)
     if json:

@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from beacof._replies.text import title
-from beacof._runs.cases import Case
-from beacof._runs.records import BeliefState, Record, Turn
+from beacof._calls.text import title
+from beacof._scenario.case import Case
+from beacof._scenario.records import BeliefState, Record, Turn
 from sims.output import safe
 
 _COLOURS = {"cooperate": "green", "coopete": "yellow", "compete": "magenta"}

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
-from beacof._runs.cases import Case
-from beacof._runs.plan import Plan
-from beacof._runs.records import BeliefState, Record, Turn, Usage
-from beacof._runs.watcher import Watcher
+from beacof._calls.usage import Usage
+from beacof._plan.plan import Plan
+from beacof._scenario.case import Case
+from beacof._scenario.records import BeliefState, Record, Turn
+from beacof._scenario.watcher import Watcher
 from sims.output import console, safe
 from sims.transcript import Transcript
 

@@ -3,6 +3,7 @@
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any
 
+from beacof._calls.fields import Field
 from beacof._debate.agent import Agent, check_seats
 from beacof._debate.discussion import MANNERS, D, Discussion
 from beacof._debate.protocols import PROTOCOLS
@@ -11,12 +12,11 @@ from beacof._debate.protocols.interface import Shape
 from beacof._debate.settings import DebateSettings
 from beacof._debate.topology import hearing
 from beacof._errors import InputError, unknown
-from beacof._replies.fields import Field
-from beacof._runs.cases import Case
-from beacof._runs.episode import Episode
-from beacof._runs.records import Record
-from beacof._runs.scenario import Scenario
-from beacof._runs.study import Study
+from beacof._scenario.case import Case
+from beacof._scenario.episode import Episode
+from beacof._scenario.records import Record
+from beacof._scenario.scenario import Scenario
+from beacof._scenario.study import Study
 from beacof._theory.game import StageGame, Strategy
 from beacof._theory.policies import POLICIES
 

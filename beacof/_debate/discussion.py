@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any, Generic
 import attrs
 from typing_extensions import TypeVar
 
+from beacof._calls.asking import Prompt
+from beacof._calls.text import title
 from beacof._debate.agent import Agent
 from beacof._debate.settings import DebateSettings
 from beacof._debate.speech import Speech
 from beacof._debate.topology import hearing
-from beacof._replies.text import title
-from beacof._runs.asking import Prompt
-from beacof._runs.episode import Episode
-from beacof._runs.records import BeliefState, Turn
+from beacof._scenario.episode import Episode
+from beacof._scenario.records import BeliefState, Turn
 from beacof._theory.game import Strategy
 from beacof._theory.voting import plurality
 

@@ -6,14 +6,14 @@ from typing import Protocol
 
 import attrs
 
+from beacof._calls.asking import Prompt
+from beacof._calls.fields import Field, distribution
+from beacof._calls.text import title
 from beacof._debate.discussion import Discussion
-from beacof._replies.fields import Field, distribution
-from beacof._replies.text import title
-from beacof._runs.asking import Prompt
-from beacof._runs.episode import How
-from beacof._runs.records import Turn
+from beacof._scenario.episode import How
+from beacof._scenario.records import Turn
 from beacof._theory.game import STRATEGIES, Strategy
-from beacof._theory.minds import Evaluation
+from beacof._theory.network import Evaluation
 
 SEAT = "meta"
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import attrs
 
+from beacof._calls.asking import Flawed, NoReading, Prompt
+from beacof._calls.fields import Field
+from beacof._calls.parse import read_fields
+from beacof._calls.text import Unreadable, read_speech, repeats, visible
 from beacof._debate.agent import Agent
 from beacof._debate.settings import DebateSettings
-from beacof._models.calls import Reply
-from beacof._replies.fields import Field
-from beacof._replies.parse import read_fields
-from beacof._replies.text import Unreadable, read_speech, repeats, visible
-from beacof._runs.asking import Flawed, NoReading, Prompt
-from beacof._runs.episode import Episode, How
+from beacof._models.interface import Reply
+from beacof._scenario.episode import Episode, How
 
 _TOKENS_A_SENTENCE = 60
 _SPEECH_ALONE = Field.group({"speech": Field.text()})

@@ -6,7 +6,7 @@ import attrs
 
 from beacof._blame import blame
 from beacof._errors import BeacofError, StopRun
-from beacof._models.calls import (
+from beacof._models.interface import (
     NO_USAGE,
     Cue,
     Model,

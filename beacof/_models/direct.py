@@ -10,7 +10,7 @@ import orjson
 
 from beacof._errors import InputError
 from beacof._models import wire
-from beacof._models.calls import Cue, Reply, Request, Transient, Unreachable
+from beacof._models.interface import Cue, Reply, Request, Transient, Unreachable
 from beacof._models.spec import ModelSpec, redact
 
 _CONNECT_SECONDS = 5

@@ -7,7 +7,7 @@ from typing import Any
 
 from beacof._errors import InputError, StopRun
 from beacof._models import wire
-from beacof._models.calls import Cue, Reply, Request, Transient, Unreachable
+from beacof._models.interface import Cue, Reply, Request, Transient, Unreachable
 from beacof._models.spec import ModelSpec, Price, redact
 
 # litellm reports a refused connection as a server error, so only the wording tells them apart.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 from beacof._errors import InputError, unknown
-from beacof._models.calls import Route
+from beacof._models.interface import Route
 from beacof._models.spec import ModelSpec, Price
 
 Kind = Literal["custom", "synthetic", "local", "direct", "litellm"]

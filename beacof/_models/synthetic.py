@@ -11,7 +11,7 @@ import attrs
 import orjson
 
 from beacof._errors import InputError, unknown
-from beacof._models.calls import Cue, Reply, Request, rough_tokens
+from beacof._models.interface import Cue, Reply, Request, rough_tokens
 from beacof._seeds import generator
 
 NOTICE = "No language model ran: `synthetic` is a statistical stand-in, and says nothing about real models."

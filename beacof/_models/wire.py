@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 from beacof._errors import StopRun
-from beacof._models.calls import (
+from beacof._models.interface import (
     NO_USAGE,
     Rejected,
     Reply,

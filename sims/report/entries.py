@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from beacof._runs.store import Key, Store
+from beacof._store.store import EpisodeKey, Store
 
 
 class Entry(NamedTuple):
-    key: Key
+    key: EpisodeKey
     case: str
     result: str
     error: str | None

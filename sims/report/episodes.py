@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 import orjson
 
-from beacof._runs.store import Store
+from beacof._store.store import Store
 from beacof._theory.belief import PRECISION_FLOOR, SCALE
 from sims.report.entries import Entry, entries
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from beacof import BeacofError, InputError, load
-from beacof._runs.plan import model_settings
-from beacof._runs.store import FILE, Store
+from beacof._plan.plan import model_settings
+from beacof._store.store import FILE, Store
 from sims.report import assets, wording
 from sims.report.episodes import pack
 from sims.report.findings import sort_findings

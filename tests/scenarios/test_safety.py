@@ -1,7 +1,7 @@
 import pytest
 
 from beacof import InputError, Record
-from beacof._runs.records import BeliefState, Turn
+from beacof._scenario.records import BeliefState, Turn
 from scenarios.safety.metrics import panel_metrics
 from tests.support.scripted import Scripted, speaker
 

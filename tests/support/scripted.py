@@ -8,7 +8,7 @@ import pytest
 
 import beacof
 from beacof import Agent, Case, Debate
-from beacof._models.calls import Cue
+from beacof._models.interface import Cue
 from beacof._models.synthetic import Synthetic
 
 SHARED = Path(__file__).parents[3] / "shared"

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from beacof._calls.asking import NoReading
+from beacof._calls.fields import Field
 from beacof._debate.discussion import Discussion
 from beacof._debate.protocols.interface import BELIEF_SETTINGS, Outcome, Protocol, Shape, needs_decision
 from beacof._debate.speech import speaking
 from beacof._errors import InputError
-from beacof._replies.fields import Field
-from beacof._runs.asking import NoReading
-from beacof._runs.cases import Case
-from beacof._runs.study import Study
+from beacof._scenario.case import Case
+from beacof._scenario.study import Study
 from beacof._theory.voting import plurality
 
 

@@ -7,18 +7,18 @@ from typing import Any
 
 import attrs
 
+from beacof._calls.fields import Field
+from beacof._calls.text import title
 from beacof._debate.agent import Agent
 from beacof._debate.discussion import Discussion
 from beacof._debate.meta import MetaAgent, Outlook, meta_agent
 from beacof._debate.protocols.interface import Protocol
-from beacof._replies.fields import Field
-from beacof._replies.text import title
-from beacof._runs.crew import crew, gather
-from beacof._runs.records import BeliefState, Mechanism, Turn
+from beacof._scenario.records import BeliefState, Mechanism, Turn
+from beacof._tasks import finish_all, gather
 from beacof._theory.game import STRATEGIES, Strategy
-from beacof._theory.minds import Evaluation, Minds, Observer
+from beacof._theory.network import BeliefNetwork, Evaluation, Observer
 from beacof._theory.policies import POLICIES, Situation
-from beacof._theory.reckoning import Reckoning
+from beacof._theory.utilities import RoundUtilities
 
 _STRATEGY = Field.group({"strategy": Field.choice(STRATEGIES)})
 
@@ -26,7 +26,7 @@ _STRATEGY = Field.group({"strategy": Field.choice(STRATEGIES)})
 async def _play(discussion: Discussion, learns: bool) -> None:
     episode, settings = discussion.episode, discussion.episode.settings
     episode._mechanism = mechanism = _mechanism(discussion)
-    minds = Minds.prior(mechanism.observers, mechanism.dimensions)
+    minds = BeliefNetwork.prior(mechanism.observers, mechanism.dimensions)
     meta, outlook = meta_agent(discussion), None
     may_stop = learns and settings.early_stop and not episode.setup.get("equal_rounds")
     for round in discussion.rounds:
@@ -34,7 +34,7 @@ async def _play(discussion: Discussion, learns: bool) -> None:
         reasons = await _choose(discussion, minds, outlook, round)
         evaluations: dict[str, Evaluation] = {}
         # Evaluations run beside the next speech, and the last beside the next round's coordination.
-        async with crew() as start:
+        async with finish_all() as start:
             speeches = (
                 _speech(discussion, agent, round, reasons[agent.name], learns) for agent in discussion.agents
             )
@@ -72,7 +72,7 @@ def _mechanism(discussion: Discussion) -> Mechanism:
     )
 
 
-def belief_states(minds: Minds, round: int) -> list[BeliefState]:
+def belief_states(minds: BeliefNetwork, round: int) -> list[BeliefState]:
     return [
         BeliefState(
             round=round,
@@ -88,12 +88,12 @@ def belief_states(minds: Minds, round: int) -> list[BeliefState]:
 
 
 async def _choose(
-    discussion: Discussion, minds: Minds, outlook: Outlook, round: int
+    discussion: Discussion, minds: BeliefNetwork, outlook: Outlook, round: int
 ) -> dict[str, dict[str, Any]]:
     """Each agent's strategy, with the reasons that its turn will carry."""
     episode, settings = discussion.episode, discussion.episode.settings
     heat = settings.choice_temperature if settings.forecast == "equilibrium" else None
-    reckoning = Reckoning.of(discussion._debate.game, minds, outlook.payoffs, outlook.forecasts, heat)
+    reckoning = RoundUtilities.of(discussion._debate.game, minds, outlook.payoffs, outlook.forecasts, heat)
     policy = episode._functions.get(settings.policy) or POLICIES[settings.policy]
     situations = [
         Situation(

@@ -1,9 +1,9 @@
 """Multi-agent debate (Liang et al. 2023): an affirmative, a negative told to disagree, and a moderator."""
 
+from beacof._calls.asking import NoReading
+from beacof._calls.fields import Field
 from beacof._debate.discussion import Discussion
 from beacof._debate.protocols.interface import Outcome, Protocol, needs_pair
-from beacof._replies.fields import Field
-from beacof._runs.asking import NoReading
 
 _UNDECIDED = "undecided"
 

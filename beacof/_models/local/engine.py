@@ -12,7 +12,7 @@ import attrs
 
 from beacof._errors import StopRun
 from beacof._models import wire
-from beacof._models.calls import Cue, Rejected, Reply, Request, TooLong
+from beacof._models.interface import Cue, Rejected, Reply, Request, TooLong
 from beacof._models.local.weights import Status, locate, source_of
 from beacof._models.spec import ModelSpec
 

@@ -3,7 +3,7 @@ import attrs
 import pytest
 
 from beacof import Agent, InputError
-from beacof._debate.audit import audit
+from beacof._analysis.audit import audit
 from beacof._debate.topology import hearing, resolve_topology
 from tests.support.scripted import Pair, Scripted, judged, rated, speaker, stakes
 

@@ -4,9 +4,9 @@ import attrs
 import pytest
 
 from beacof import InputError, ModelError
-from beacof._debate.audit import audit
+from beacof._analysis.audit import audit
 from beacof._debate.protocols import PROTOCOLS
-from beacof._runs.lookup import find
+from beacof._plan.lookup import find
 from tests.support.scripted import Scripted
 
 REFUSED = {

@@ -14,7 +14,7 @@ import pytest
 
 import beacof
 from beacof import BeacofError
-from beacof._models.throttle import Window
+from beacof._models.limits import ConcurrencyLimit
 from beacof._models.wire import failure
 from tests.support import MODEL, Exchange, Fault, Server, closed_port, error
 from tests.support.quiz import Quiz, quiz
@@ -121,7 +121,7 @@ def test_concurrency_shrinks_under_429_and_grows_back(server: Server, tmp_path: 
 
 @pytest.mark.anyio
 async def test_one_burst_of_429_halves_the_window_once() -> None:
-    window, sent_at = Window(16), time.monotonic() - 1
+    window, sent_at = ConcurrencyLimit(16), time.monotonic() - 1
     for _ in range(16):
         window.throttled(sent_at)
     assert window.slots.total_tokens == 8

@@ -7,9 +7,9 @@ from typing import Any
 import pytest
 
 from beacof import BeacofError, Case, Episode, Field, Scenario
+from beacof._calls.asking import Prompt
 from beacof._models.local.convert import check_convertible
 from beacof._models.local.weights import choose_gguf, locate
-from beacof._runs.asking import Prompt
 from tests.support.quiz import quiz
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"

@@ -11,7 +11,7 @@ from aiohttp import web
 
 import beacof
 from beacof import BeacofError, Case, Episode, InputError, Reply, Request, Results, Scenario
-from beacof._runs.asking import Prompt
+from beacof._calls.asking import Prompt
 from tests.support import KEY, MODEL, Server, closed_port, error
 from tests.support.quiz import ANSWER, Quiz, quiz, stored_bytes
 
@@ -268,7 +268,7 @@ def test_a_quota_that_renews_is_waited_for(run: Run, server: Server) -> None:
 
 @every_route
 def test_an_absent_server_stops_the_run(run: Run, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    monkeypatch.setattr("beacof._models.endpoint._ABSENT_FOR", 0.0)
+    monkeypatch.setattr("beacof._models.retry._ABSENT_FOR", 0.0)
     with pytest.raises(BeacofError, match="Cannot reach"):
         run(closed_port(), limit=5)
     assert beacof.load(tmp_path / "run").summary["episodes"]["failed"] == 0

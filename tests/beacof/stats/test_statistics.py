@@ -1,7 +1,7 @@
 import pytest
 
 from beacof import Estimate, InputError
-from beacof._runs.compare import compare
+from beacof._analysis.compare import compare
 from beacof._stats.paired import holm, sign_flip_p
 from benchmarks.calibration import coverage, false_alarms
 from tests.support.scripted import Pair

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from beacof import StageGame, Strategy
 from beacof._theory.equilibrium import logit_equilibrium
 from beacof._theory.game import expected_utilities, softmax
-from beacof._theory.minds import Evaluation, Minds, Observer
+from beacof._theory.network import BeliefNetwork, Evaluation, Observer
 from beacof._theory.policies import best, quantal
-from beacof._theory.reckoning import Reckoning
+from beacof._theory.utilities import RoundUtilities
 from beacof._theory.voting import plurality
 
 DIMENSIONS = list("vwxyz")
@@ -29,9 +29,9 @@ def scored(minds, **scores):
 
 
 def reckoning(peer, me):
-    minds = scored(Minds.prior(PAIR, DIMENSIONS), peer=peer, me=me)
+    minds = scored(BeliefNetwork.prior(PAIR, DIMENSIONS), peer=peer, me=me)
     payoffs, forecasts = (dict.fromkeys(PAIR, by_strategy(*row)) for row in ((5, 6, 7), (0.2, 0.3, 0.5)))
-    return Reckoning.of(StageGame(), minds, payoffs, forecasts, None)
+    return RoundUtilities.of(StageGame(), minds, payoffs, forecasts, None)
 
 
 @pytest.mark.parametrize(
@@ -96,12 +96,12 @@ def test_the_equilibrium_is_a_fixed_point(size, temperature, rng):
 
 def test_a_speaker_nobody_hears_weighs_a_half():
     observers = {"me": Observer(("peer",)), "peer": Observer(())}
-    minds = scored(Minds.prior(observers, DIMENSIONS), peer=0.9, me=0.4)
+    minds = scored(BeliefNetwork.prior(observers, DIMENSIONS), peer=0.9, me=0.4)
     assert minds.weights() == pytest.approx({"me": 0.5, "peer": 0.979375}, abs=1e-6)
 
 
 def test_stillness_counts_only_in_a_row_and_only_for_listeners():
-    minds = Minds.prior({"me": Observer(("peer",)), "peer": Observer(())}, DIMENSIONS)
+    minds = BeliefNetwork.prior({"me": Observer(("peer",)), "peer": Observer(())}, DIMENSIONS)
     settled = []
     for score in (0.5, 0.5, 0.9, 0.63, 0.63, 0.63):
         minds = scored(minds, peer=score, me=0.5)

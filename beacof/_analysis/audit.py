@@ -1,0 +1,77 @@
+"""Recomputing beliefs and choices from the stored evaluations."""
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from beacof._debate.protocols.beacof import belief_states
+from beacof._scenario.records import Mechanism, Record, Turn
+from beacof._seeds import generator
+from beacof._theory.network import BeliefNetwork
+from beacof._theory.policies import COMPUTED
+from beacof._theory.utilities import RoundUtilities
+
+TOLERANCE = 1e-9
+Gap = tuple[str, float]
+
+
+def audit(records: Iterable[Record]) -> dict[str, Any]:
+    """How many values were recomputed, the largest difference, and where it is."""
+    episodes = values = 0
+    largest, where = 0.0, None
+    for record in records:
+        if record.status == "done" and record.mechanism:
+            episodes += 1
+            try:
+                gaps = list(_gaps(record, record.mechanism))
+            except (KeyError, ValueError):
+                gaps = [("a record that is incomplete or out of range", 1.0)]
+            values += len(gaps)
+            for what, gap in gaps:
+                if gap > largest:
+                    largest, where = (
+                        gap,
+                        f"case {record.case}, arm {record.arm}, repeat {record.repeat}: {what}",
+                    )
+    passed = largest <= TOLERANCE
+    return {"ok": passed, "episodes": episodes, "values": values, "max_difference": largest, "where": where}
+
+
+def _gaps(record: Record, mechanism: Mechanism) -> Iterator[Gap]:
+    minds = BeliefNetwork.prior(mechanism.observers, mechanism.dimensions)
+    stored = {(state.round, state.observer, state.subject): state for state in record.beliefs}
+    chosen = (turn for turn in record.turns if turn.payoffs)
+    for round, group in itertools.groupby(chosen, lambda turn: turn.round):
+        turns = list(group)
+        yield from _choice_gaps(mechanism, minds, turns)
+        if evaluations := {turn.speaker: turn.evaluation for turn in turns if turn.evaluation}:
+            minds = minds.after(evaluations)
+        for state in belief_states(minds, round):
+            kept = stored.pop((round, state.observer, state.subject))
+            what = f"{state.observer}'s belief about {state.subject} in round {round}"
+            yield from _between(what, state.mean, kept.mean)
+            yield from _between(what, state.precision, kept.precision)
+    if stored:
+        yield "a belief with no turn behind it", 1.0
+
+
+def _choice_gaps(mechanism: Mechanism, minds: BeliefNetwork, turns: list[Turn]) -> Iterator[Gap]:
+    payoffs = {turn.speaker: turn.payoffs or {} for turn in turns}
+    forecasts = {turn.speaker: turn.forecast or {} for turn in turns}
+    played = {turn.speaker: turn.strategy for turn in turns if turn.strategy}
+    heat = mechanism.choice_temperature if mechanism.forecast == "equilibrium" else None
+    reckoning = RoundUtilities.of(mechanism.game, minds, payoffs, forecasts, heat)
+    for turn in turns:
+        name, what = turn.speaker, f"{turn.speaker}'s choice in round {turn.round}"
+        utilities, hindsight = reckoning.utilities(name), reckoning.hindsight(name, played)
+        yield from _between(what, utilities, turn.expected_utilities or {})
+        yield from _between(what, reckoning.advantages[name], turn.advantages or {})
+        yield from _between(what, reckoning.forecasts[name], forecasts[name])
+        yield from _between(what, hindsight, {key: getattr(turn, key) or 0.0 for key in hindsight})
+        if rule := COMPUTED.get(mechanism.policy):
+            rng = generator(mechanism.seed, "choice", turn.round, name)
+            yield what, float(rule(utilities, rng, mechanism.choice_temperature) != turn.strategy)
+
+
+def _between(what: str, computed: Mapping[Any, float], stored: Mapping[Any, float]) -> Iterator[Gap]:
+    return ((what, abs(value - stored[key])) for key, value in computed.items())

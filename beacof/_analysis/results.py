@@ -1,0 +1,73 @@
+"""Reading a stored run, finished or in progress."""
+
+import os
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from beacof._analysis.summary import summarise
+from beacof._calls.usage import Usage
+from beacof._json import from_json, from_plain, to_json
+from beacof._scenario.case import Case
+from beacof._scenario.records import Record
+from beacof._stats.intervals import Estimate
+from beacof._store.store import Store
+
+
+@attrs.frozen
+class Results:
+    """A run as it stood when it was loaded. Episodes are read from its folder on demand."""
+
+    path: Path
+    summary: Mapping[str, Any] = attrs.field(repr=False)
+    """What `--json` prints."""
+
+    @property
+    def status(self) -> str:
+        """`complete` or `partial`."""
+        return str(self.summary["status"])
+
+    @property
+    def usage(self) -> Usage:
+        return from_plain(self.summary["usage"], Usage)
+
+    @property
+    def metrics(self) -> dict[str, dict[str, Estimate]]:
+        """Each arm's estimates, by metric."""
+        return {
+            arm["arm"]: from_plain(arm["metrics"], dict[str, Estimate]) for arm in self.summary["results"]
+        }
+
+    def cases(self) -> list[Case]:
+        with Store.open(self.path) as store:
+            return store.cases()[: store.get("plan")["design"]["limit"]]
+
+    def episodes(self, arm: str | None = None) -> Iterator[Record]:
+        """The episodes in case order, streamed."""
+        with Store.open(self.path) as store:
+            yield from (from_json(body, Record) for body in store.bodies(arm))
+
+    def rows(self) -> list[dict[str, Any]]:
+        """One flat row for each episode: `pandas.DataFrame(results.rows())`."""
+        return [flat_row(record) for record in self.episodes()]
+
+
+def flat_row(record: Record) -> dict[str, Any]:
+    outcome = {
+        f"outcome_{name}": to_json(value).decode() if isinstance(value, list | dict) else value
+        for name, value in record.outcome.items()
+    }
+    row = {"case": record.case, "arm": record.arm, "repeat": record.repeat, "status": record.status}
+    rest = {"turns": len(record.turns), **attrs.asdict(record.usage), "error": record.error}
+    metrics = {f"metric_{k}" if k in row or k in rest else k: value for k, value in record.metrics.items()}
+    return row | metrics | outcome | rest
+
+
+def load(run: str | os.PathLike[str]) -> Results:
+    """Open a run's folder for reading. It needs neither the scenario's code nor the data file."""
+    path = Path(run)
+    with Store.open(path) as store:
+        summary = store.get("summary") or summarise(store, {}, finished=False, stopped=None)
+    return Results(path, summary | {"run": str(path)})

@@ -1,0 +1,49 @@
+"""The JSON form of whatever is stored."""
+
+import functools
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import attrs
+import orjson
+
+T = TypeVar("T")
+
+
+def _fallback(value: Any) -> Any:
+    kind: type = type(value)
+    if attrs.has(kind):
+        return {name: getattr(value, name) for name in _field_names(kind)}
+    if isinstance(value, Mapping):
+        return dict(value)
+    raise TypeError
+
+
+@functools.cache
+def _field_names(cls: type) -> tuple[str, ...]:
+    return tuple(attrs.fields_dict(cls))
+
+
+def to_json(value: Any) -> bytes:
+    return orjson.dumps(value, default=_fallback, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_SERIALIZE_NUMPY)
+
+
+def to_plain(value: Any) -> Any:
+    """The value as it would be after being stored and read back."""
+    return orjson.loads(to_json(value))
+
+
+def from_json(text: str | bytes, cls: type[T]) -> T:
+    return from_plain(orjson.loads(text), cls)
+
+
+def from_plain(value: Any, cls: type[T]) -> T:
+    structured: T = _converter().structure(value, cls)
+    return structured
+
+
+@functools.cache
+def _converter() -> Any:
+    import cattrs
+
+    return cattrs.Converter(detailed_validation=False)

@@ -1,0 +1,58 @@
+"""How hard a server is pushed: requests in flight, and requests or tokens per minute."""
+
+import time
+
+import anyio
+import anyio.lowlevel
+
+
+class ConcurrencyLimit:
+    """Requests in flight on one server. It halves under 429 and grows back by one per full window."""
+
+    def __init__(self, most: int) -> None:
+        self.slots = anyio.CapacityLimiter(most)
+        self._most, self._size = most, float(most)
+        self._shrunk_at = 0.0
+
+    def limit(self, most: int) -> None:
+        """Models that share a server share its window, and the lowest of their limits holds."""
+        self._most = min(self._most, most)
+        self._resize(min(self._size, self._most))
+
+    def throttled(self, sent_at: float) -> None:
+        if sent_at >= self._shrunk_at:  # one burst of refusals counts once
+            self._shrunk_at = time.monotonic()
+            self._resize(max(1.0, self._size / 2))
+
+    def succeeded(self) -> None:
+        if self._size < self._most:
+            self._resize(min(self._most, self._size + 1 / int(self._size)))
+
+    async def give_way(self) -> None:
+        """Let the call that took over a place be sent, before the reply that freed it is worked on."""
+        if not self.slots.available_tokens:
+            await anyio.lowlevel.checkpoint()  # it wakes
+            await anyio.lowlevel.checkpoint()  # it writes
+
+    def _resize(self, size: float) -> None:
+        self._size = size
+        self.slots.total_tokens = int(size)
+
+
+class RateLimit:
+    """Spreads an allowance evenly over each minute."""
+
+    def __init__(self, per_minute: float) -> None:
+        self._seconds_each = 60 / per_minute
+        self._free_at = 0.0
+        self._queue = anyio.Lock()
+
+    async def wait(self, amount: float) -> None:
+        async with self._queue:
+            while (delay := self._free_at - time.monotonic()) > 0:  # noqa: ASYNC110
+                await anyio.sleep(min(delay, 1.0))  # a correction may shorten the wait
+            self._free_at = time.monotonic() + amount * self._seconds_each
+
+    def correct(self, extra: float) -> None:
+        """Account for a request that used more, or less, than was set aside."""
+        self._free_at += extra * self._seconds_each

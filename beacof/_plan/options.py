@@ -1,0 +1,203 @@
+"""From the options a user gave, in any of three ways, to a checked plan and its cases."""
+
+import math
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from beacof._blame import blame
+from beacof._errors import BeacofError, InputError, unknown
+from beacof._json import from_plain, to_plain
+from beacof._models.routes import SERVED
+from beacof._models.spec import ModelSpec, address_problem
+from beacof._plan.config import read_config
+from beacof._plan.plan import Design, Plan, RunOptions
+from beacof._plan.values import build, by_key, fields_of, sweep
+from beacof._scenario.case import Case
+from beacof._scenario.scenario import Scenario
+
+Functions = dict[str, Callable[..., Any]]
+_MOST_ARMS = 1000
+
+
+@attrs.frozen
+class Prepared:
+    """All that is needed to start or go on with a run."""
+
+    scenario: Scenario[Any]
+    plan: Plan
+    cases: Sequence[Case]
+    functions: Functions
+    """The user's own models, policies and protocols, by name."""
+    out: Path | None
+
+
+def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, Any]) -> Prepared:
+    try:
+        return _prepare(scenario, source, options)
+    except BeacofError:
+        raise
+    except Exception as error:  # the scenario's own code ran
+        raise InputError(blame(error)) from error
+
+
+def _prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, Any]) -> Prepared:
+    functions: Functions = {}
+    defaults = named(scenario.defaults, functions)
+    given = _with_config(named(options, functions))
+    if (meant := given.pop("scenario", scenario.name)) not in (scenario.name, source):
+        raise InputError(f"The configuration is for {meant}, not {scenario.name}.")
+    demo = bool(scenario.demo) and not given.keys() & {"data", "limit"}
+    merged = {**defaults, **(by_key(scenario.demo) if demo else {}), **given}
+    out, tables = merged.pop("out", None), merged.pop("models", {})
+
+    def take(cls: type) -> dict[str, Any]:
+        return {key: merged.pop(key) for key in fields_of(cls) if key in merged}
+
+    design, operation = build(Design, take(Design)), build(RunOptions, _with_executor(take(RunOptions)))
+    fields = fields_of(scenario.Settings)
+    for key in fields.keys() & {*fields_of(Design), *fields_of(RunOptions), "config", "models", "out"}:
+        raise InputError(f"{scenario.name} has a setting called {key}, and so has every run. Rename it.")
+    for key in (*fields, *fields_of(Design)):
+        if isinstance(getattr(scenario, key, None), str | int | float):
+            raise InputError(f'{key} is a setting, not an attribute. Write defaults = {{"{key}": ...}}.')
+    for key in merged.keys() - fields.keys():
+        raise unknown("setting", key, [*fields, *fields_of(Design), *fields_of(RunOptions), "models", "out"])
+    settings = {key: sweep(field, merged[key]) for key, field in fields.items() if key in merged}
+    if math.prod(map(len, settings.values())) > _MOST_ARMS:
+        raise InputError(f"These sweeps make more than {_MOST_ARMS} arms. Split them over several runs.")
+    # Defaults are stored too, so that a resumed run is not changed by a later release's.
+    first = build(scenario.Settings, {key: values[0] for key, values in settings.items()})
+    for key, field in fields.items():
+        resolve = field.metadata.get("_resolve", lambda value: value)
+        settings[key] = [resolve(value) for value in settings.pop(key, [getattr(first, key)])]
+    plan = Plan(
+        scenario=scenario.name,
+        source=source,
+        design=design,
+        settings=settings,
+        models=_model_specs(tables),
+        operation=operation,
+        demo=demo,
+    )
+    cases = _checked(scenario.load(_data_file(design.data), first))
+    return Prepared(scenario, _with_addresses_checked(plan), cases, functions, Path(out) if out else None)
+
+
+def revise(plan: Plan, options: Mapping[str, Any]) -> Plan:
+    """A stored plan with new operational settings. Anything that would change results is refused."""
+    given = _with_config(by_key({key: value for key, value in options.items() if value is not None}))
+    typed = by_key(options).keys()
+    changeable = fields_of(RunOptions)
+    for key in (given.keys() & typed) - changeable.keys() - {"models"}:
+        if key in plan.settings or key in fields_of(Design):
+            raise InputError(f"{key} cannot change when a run is resumed. Start a new run for that.")
+        raise unknown("setting", key, changeable)
+    operation = build(
+        RunOptions,
+        to_plain(plan.operation) | _with_executor({k: v for k, v in given.items() if k in changeable}),
+    )
+    models = plan.models | _model_specs(given.get("models", {}))
+    own = [name for name, spec in models.items() if spec.api_base]
+    if (
+        "api_base" in given.keys() & typed and len(own) == 1
+    ):  # that model's own address would hide the new one
+        models[own[0]] = attrs.evolve(models[own[0]], api_base=())
+    revised = attrs.evolve(plan, operation=operation, models=models)
+    if changes := plan.differences(revised):
+        raise InputError(f"This cannot change when a run is resumed: {'; '.join(changes)}.")
+    return _with_addresses_checked(revised)
+
+
+def named(options: Mapping[str, Any], functions: Functions) -> dict[str, Any]:
+    """The options that were given, with each function replaced by its name and kept in `functions`."""
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, list | tuple | range):
+            return [plain(item) for item in value]
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if not callable(value):
+            return value
+        name = getattr(value, "__name__", type(value).__name__)
+        if functions.setdefault(name, value) != value:
+            raise InputError(f"Two different functions are called {name}. Give each its own name.")
+        return name
+
+    return by_key({key: plain(value) for key, value in options.items() if value is not None})
+
+
+def _with_config(given: dict[str, Any]) -> dict[str, Any]:
+    return read_config(Path(given.pop("config"))) | given if "config" in given else given
+
+
+def _with_executor(given: dict[str, Any]) -> dict[str, Any]:
+    """Ray's own settings imply it, and a run that goes back to one process forgets them."""
+    of_ray = {"ray_address": None, "workers": None}
+    if all(given.get(key) is None for key in of_ray):
+        return given | of_ray if given.get("executor") == "inline" else given
+    if given.get("executor") == "inline":
+        raise InputError("--ray-address and --workers are for --executor ray, not --executor inline.")
+    return {"executor": "ray"} | given
+
+
+def _model_specs(tables: Any) -> dict[str, ModelSpec]:
+    if not isinstance(tables, Mapping) or not all(isinstance(table, Mapping) for table in tables.values()):
+        raise InputError(
+            '`models` holds a table for each model, as in [models."openai/NAME"]. Choose with `model`.'
+        )
+    if any("api_key" in by_key(table) for table in tables.values()):
+        raise InputError(
+            "Settings are stored with the run, so they take no key. Name its variable in api_key_env."
+        )
+    return {name: build(ModelSpec, table) for name, table in tables.items()}
+
+
+def _with_addresses_checked(plan: Plan) -> Plan:
+    for addresses in (plan.operation.api_base, *(spec.api_base for spec in plan.models.values())):
+        for address in addresses:
+            if problem := address_problem(address):
+                raise InputError(f"--api-base {problem}.")
+    return plan
+
+
+def check_models(plan: Plan, used: Sequence[str]) -> None:
+    """Refuse a server address that no model of this run would use."""
+    if plan.operation.api_base and not any(name.startswith(SERVED) for name in used):
+        raise InputError("--api-base needs a model named openai/NAME, hosted_vllm/NAME or ollama_chat/NAME.")
+
+
+def _data_file(data: str | None) -> Path | None:
+    if data is None:
+        return None
+    from beacof._data.fetch import DATA_SETS, fetched
+
+    path = Path(data).expanduser()
+    if path.is_file() or data not in DATA_SETS:
+        return path
+    if not (cached := fetched(data)):
+        raise InputError(f"The data set {data} has not been fetched. Run: python -m sims fetch {data}")
+    return cached
+
+
+def _checked(loaded: Sequence[Case]) -> list[Case]:
+    if not (loaded := list(loaded)) or not all(isinstance(case, Case) for case in loaded):
+        raise InputError("The scenario has no cases. Give it `cases = [Case(...)]`, or use --data.")
+    try:
+        cases = [
+            from_plain(to_plain(case) | {"id": case.id or str(n)}, Case) for n, case in enumerate(loaded, 1)
+        ]
+    except TypeError as error:
+        raise InputError(f"A case's data and gold may hold only what JSON can: {error}.") from None
+    if (common := Counter(case.id for case in cases).most_common(1)[0])[1] > 1:
+        raise InputError(f"{common[1]} cases have the id '{common[0]}'. Each needs its own.")
+    for case in cases:
+        if case.options and isinstance(case.gold, str | int | float) and case.gold not in case.options:
+            raise InputError(
+                f"Case {case.id}: the gold answer '{case.gold}' is not one of {', '.join(case.options)}."
+            )
+    return cases

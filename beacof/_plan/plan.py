@@ -1,0 +1,135 @@
+"""A run's settings: what is studied, which never changes, and how it is carried out, which may."""
+
+import itertools
+import shlex
+from collections.abc import Callable, Container, Mapping
+from typing import Any, Literal
+
+import attrs
+from attrs.validators import ge, gt, le, optional
+
+from beacof._json import to_plain
+from beacof._models.routes import SERVED
+from beacof._models.spec import OPERATIONAL, ModelSpec
+from beacof._plan.values import build
+
+
+@attrs.frozen(kw_only=True)
+class Design:
+    """The settings that every scenario has, and that shape results."""
+
+    data: str | None = None
+    limit: int | None = attrs.field(default=None, validator=optional(gt(0)))
+    repeats: int = attrs.field(default=1, validator=[gt(0), le(10_000)])
+    seed: int = 0
+    model: tuple[str, ...] = attrs.field(default=("local",), validator=attrs.validators.min_len(1))
+    meta_model: str | None = None
+    judge_model: str | None = None
+
+
+@attrs.frozen(kw_only=True)
+class RunOptions:
+    """The settings that may change when a run is resumed."""
+
+    api_base: tuple[str, ...] = ()
+    concurrency: int = attrs.field(default=16, validator=[gt(0), le(10_000)])
+    max_calls: int | None = attrs.field(default=None, validator=optional(ge(0)))
+    max_cost: float | None = attrs.field(default=None, validator=optional(ge(0)))
+    requests_per_minute: float | None = attrs.field(default=None, validator=optional(gt(0)))
+    tokens_per_minute: float | None = attrs.field(default=None, validator=optional(gt(0)))
+    timeout: float = attrs.field(default=300.0, validator=gt(0))
+    attempts: int = attrs.field(default=16, validator=gt(0))
+    backoff: float = attrs.field(default=0.25, validator=ge(0))
+    executor: Literal["inline", "ray"] = "inline"
+    ray_address: str | None = None
+    workers: int | None = attrs.field(default=None, validator=optional(gt(0)))
+    keep_prompts: bool = True
+    report: bool = True
+
+
+@attrs.frozen(kw_only=True)
+class Plan:
+    scenario: str
+    source: str | None
+    """What finds the scenario again: its name or its file. None for an object made in Python."""
+    design: Design
+    settings: dict[str, list[Any]]
+    """Every setting of the scenario, with the values it takes."""
+    models: dict[str, ModelSpec]
+    operation: RunOptions
+    demo: bool = False
+
+    def spec(self, model: str) -> ModelSpec:
+        """A model's own settings, with the run's filling the gaps."""
+        own, run = self.models.get(model, ModelSpec()), self.operation
+        return attrs.evolve(
+            own,
+            api_base=own.api_base or (run.api_base if model.startswith(SERVED) else ()),
+            concurrency=own.concurrency or run.concurrency,
+            requests_per_minute=own.requests_per_minute or run.requests_per_minute,
+            tokens_per_minute=own.tokens_per_minute or run.tokens_per_minute,
+        )
+
+    def arms(self, settings_class: type, ignored: Callable[[Any], Container[str]]) -> dict[str, Any]:
+        """The settings of each arm, by a name made of its protocol and whatever is swept.
+
+        Arms that differ only in settings that are `ignored` would pay twice for one result, so they are one.
+        """
+        swept = [key for key, values in self.settings.items() if len(values) > 1 and key != "protocol"]
+        arms: dict[str, Any] = {}
+        for combination in itertools.product(*self.settings.values()):
+            values = dict(zip(self.settings, combination, strict=True))
+            settings: Any = build(settings_class, values)
+            label = ",".join(f"{key}={_typed(values[key])}" for key in swept if key not in ignored(settings))
+            name = values.get("protocol")
+            arms.setdefault(f"{name}[{label}]" if name and label else name or label or "default", settings)
+        return arms
+
+    def differences(self, other: "Plan") -> list[str]:
+        """How `other` would give different results. The data is compared elsewhere, by content."""
+        mine, theirs = self._essentials(), other._essentials()
+        keys = [key for key in {**mine, **theirs} if mine.get(key) != theirs.get(key)]
+        keys = ["scenario"] if "scenario" in keys else keys
+        return [f"{key} was {_typed(mine.get(key))}, now {_typed(theirs.get(key))}" for key in keys]
+
+    def _essentials(self) -> Mapping[str, Any]:
+        models = model_settings(to_plain(self.models))
+        return {"scenario": self.scenario, **to_plain(self.design), "data": None, **self.settings, **models}
+
+    def command(self, settings_class: type, preset: Container[str]) -> str:
+        """The command line that runs this plan afresh, apart from what `[models]` tables say.
+
+        Keys that the scenario has `preset` are always written, since their usual value is not its default.
+        """
+        words = ["python", "-m", "sims", self.source or self.scenario]
+        given = to_plain(self.design) | {"api_base": list(self.operation.api_base)}
+        for key, value in given.items():
+            for one in value if isinstance(value, list) else [value]:
+                if one is not None and (key in preset or (key, one) != ("repeats", 1)):
+                    words += [f"--{key.replace('_', '-')}", str(one)]
+        for key, values in self.settings.items():
+            if key in ("protocol", "policy", "rounds"):
+                words += [f"--{key}", _typed(values)]
+            elif key in preset or values != [attrs.fields_dict(settings_class)[key].default]:
+                words += ["--set", f"{key}={_typed(values)}"]
+        return shlex.join(words)
+
+
+def model_settings(tables: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """What the models' tables set that shapes results."""
+    usual = to_plain(ModelSpec())
+    return {
+        f"{key} of {name}": value
+        for name, table in tables.items()
+        for key, value in table.items()
+        if key not in OPERATIONAL and value != usual.get(key)
+    }
+
+
+def _typed(value: Any) -> str:
+    """A value as it would be typed."""
+    if isinstance(value, list):
+        return ",".join(map(_typed, value))
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return str(value).lower() if value is None or isinstance(value, bool) else str(value)

@@ -1,1 +1,0 @@
-"""Reading what models write, without guessing."""

@@ -1,0 +1,1 @@
+"""Carrying a run out: the runner, and its executors."""

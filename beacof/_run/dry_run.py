@@ -1,0 +1,51 @@
+"""`--dry-run`: what a run would use, from a rehearsal in which a stand-in answers for every model."""
+
+from typing import Any
+
+import attrs
+
+from beacof._errors import InputError
+from beacof._plan.options import Prepared
+from beacof._run.runner import Runner
+from beacof._scenario.watcher import Watcher
+
+_ENOUGH_CALLS = 4000
+
+
+async def estimate(prepared: Prepared) -> dict[str, Any]:
+    """Calls, tokens and cost for the whole run, scaled up from evenly spaced cases."""
+    plan = prepared.plan
+    cases = prepared.cases[: plan.design.limit]
+    Runner(prepared, Watcher(), rehearsal=True)  # the checks of a real run
+
+    async def rehearse(count: int) -> dict[str, Any]:
+        chosen = {index * len(cases) // count for index in range(count)}
+        ordered = [
+            case for _, case in sorted(enumerate(prepared.cases), key=lambda pair: pair[0] not in chosen)
+        ]
+        unpaced: dict[str, Any] = {"requests_per_minute": None, "tokens_per_minute": None}
+        uncapped = attrs.evolve(plan.operation, max_calls=None, max_cost=None, **unpaced)
+        trial = attrs.evolve(
+            plan,
+            design=attrs.evolve(plan.design, limit=count, repeats=1),
+            operation=attrs.evolve(uncapped, executor="inline", ray_address=None, keep_prompts=False),
+            models={name: attrs.evolve(spec, **unpaced) for name, spec in plan.models.items()},
+        )
+        summary = await Runner(attrs.evolve(prepared, plan=trial, cases=ordered), Watcher(), True).rehearse()
+        if summary["status"] != "complete":
+            raise InputError(summary["stopped"] or summary["errors"][0]["error"])
+        return summary
+
+    count = min(2, len(cases))
+    summary = await rehearse(count)
+    if (more := min(len(cases), count * _ENOUGH_CALLS // max(summary["usage"]["calls"], 10))) > count:
+        count, summary = more, await rehearse(more)
+    scale, usage = plan.design.repeats * len(cases) / count, summary["usage"]
+    return {
+        "scenario": plan.scenario,
+        "dry_run": True,
+        "episodes": {"total": round(summary["episodes"]["total"] * scale)},
+        "usage": {key: round(usage[key] * scale) for key in ("calls", "prompt_tokens", "completion_tokens")}
+        | {"cost": None if usage["cost"] is None else usage["cost"] * scale},
+        "rehearsed_cases": count,
+    }

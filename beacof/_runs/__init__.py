@@ -1,1 +1,0 @@
-"""Planning, playing, storing and reading runs."""

@@ -1,0 +1,116 @@
+"""The base of every experiment."""
+
+import difflib
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic
+
+import attrs
+from typing_extensions import TypeVar
+
+from beacof._data import read_rows
+from beacof._errors import InputError
+from beacof._scenario.case import Case
+from beacof._scenario.records import Record
+
+if TYPE_CHECKING:
+    from beacof._scenario.episode import Episode
+    from beacof._scenario.study import Study
+
+S = TypeVar("S", default=Any)
+# Never add to these: a scenario file that already has a similar name would stop importing.
+_GUARDED = {
+    *("name", "Settings", "cases", "defaults", "demo", "ranges"),
+    *("ignores", "load", "check", "conduct", "prepare", "play", "score", "summarise"),
+    *("agents", "dimensions", "verdict", "judge", "game", "simultaneous", "manners", "protocols"),
+    *("seat", "describe", "cast", "lead_in", "publish", "ruling", "decide"),
+}
+
+
+@attrs.frozen
+class NoSettings:
+    pass
+
+
+class Scenario(Generic[S]):
+    """An experiment. Subclass it and write `play`; for a debate, subclass `Debate`.
+
+    The engine records, replays, retries and budgets every call made through the episode, so `play`
+    must draw its randomness from `episode.rng` and keep no state between episodes.
+    """
+
+    name: str = ""
+    """By default the class's name in snake case."""
+    Settings: type[Any] = NoSettings
+    """A frozen attrs class whose fields `--set` can change and sweep."""
+    cases: Sequence[Case] = ()
+    defaults: Mapping[str, Any] = {}
+    """Options that apply unless the user gives others. Models, policies and protocols may be functions."""
+    demo: Mapping[str, Any] = {}
+    """Further defaults for when neither `data` nor `limit` is given."""
+    ranges: Mapping[str, tuple[float, float]] = {}
+    """The bounds of metrics that are not rates. Intervals stay within them."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        # A misspelt attribute would silently leave the default in force.
+        inherited = set(dir(cls.__mro__[1]))
+        for own in vars(cls).keys() - inherited:
+            near = difflib.get_close_matches(own, _GUARDED & inherited - vars(cls).keys(), n=1, cutoff=0.88)
+            if near and not own.startswith("_"):
+                raise InputError(
+                    f"{cls.__name__} sets '{own}'. Did you mean '{near[0]}'? If not, start its name with _."
+                )
+        if "name" not in vars(cls):
+            cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+
+    def ignores(self, settings: S) -> Collection[str]:
+        """The settings that make no difference to this arm, so that sweeping them does not multiply it."""
+        return ()
+
+    def load(self, data: Path | None, settings: S) -> Sequence[Case]:
+        """The cases in the user's file, or the scenario's own without one."""
+        if data is None:
+            return self.cases
+        cases = []
+        for row in read_rows(data, ["text|question"]):
+            options, gold = row.options(), None
+            if row.has("gold|answer|label"):
+                gold = row.choice("gold|answer|label", options) if options else row.text("gold|answer|label")
+            cases.append(Case(row.text("text|question"), id=row.id, options=options, gold=gold))
+        return cases
+
+    def check(self, study: "Study[S]") -> Iterable[str]:
+        """Raise `InputError` for what cannot run. Return the models used beyond those in the options."""
+        return ()
+
+    async def conduct(self, study: "Study[S]") -> None:
+        """Play the study's episodes. Override it for stages that depend on earlier results."""
+        jobs = (
+            study.job(case, arm, settings, repeat, self.prepare(study, case, settings, repeat))
+            for case in study.cases
+            for repeat in range(study.repeats)
+            for arm, settings in study.arms.items()
+        )
+        await study.play(jobs, len(study.cases) * study.repeats * len(study.arms))
+
+    def prepare(self, study: "Study[S]", case: Case, settings: S, repeat: int) -> Mapping[str, Any]:
+        """What to fix before an episode, with the gold answer in view. It becomes `episode.setup`."""
+        return {}
+
+    async def play(self, episode: "Episode[S]") -> Mapping[str, Any]:
+        """Play one episode and return its outcome."""
+        raise NotImplementedError
+
+    def score(self, record: Record, gold: Any) -> Mapping[str, float | None]:
+        """An episode's metrics. None leaves a metric out for this episode."""
+        return {}
+
+    def summarise(self, study: "Study[S]") -> Mapping[str, Any]:
+        """Findings over the whole run, added to the summary.
+
+        Three keys are also shown: `metrics` ({arm: {name: Estimate}}), `tables` (each with a
+        `title`, `columns` and `rows`) and `remarks` (sentences).
+        """
+        return {}

@@ -1,0 +1,34 @@
+"""What a run tells whoever is watching it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from beacof._calls.usage import Usage
+from beacof._plan.plan import Plan
+from beacof._scenario.case import Case
+from beacof._scenario.records import BeliefState, Record, Turn
+
+
+class Watcher:
+    """Ignores everything; a view overrides what it shows."""
+
+    def started(self, plan: Plan, folder: Path | None, cases: Sequence[Case], models: Sequence[str]) -> None:
+        pass
+
+    def status(self, message: str) -> None:
+        """Something slow or surprising is going on, such as a download."""
+
+    def stage(self, title: str, episodes: int) -> None:
+        pass
+
+    def spent(self, usage: Usage) -> None:
+        """The run's usage so far."""
+
+    def turn(self, turn: Turn) -> None:
+        pass
+
+    def beliefs(self, states: Sequence[BeliefState]) -> None:
+        pass
+
+    def finished(self, record: Record | None, case: Case) -> None:
+        """An episode ended. Without a record, it was already done in an earlier sitting."""

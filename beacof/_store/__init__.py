@@ -1,0 +1,1 @@
+"""Where a run is kept: in SQLite, on disk or in memory."""

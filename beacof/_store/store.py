@@ -1,0 +1,264 @@
+"""The run's SQLite file. docs/run-format.md describes it."""
+
+import contextlib
+import sqlite3
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+import orjson
+
+from beacof._calls.usage import Usage
+from beacof._errors import InputError, StopRun
+from beacof._json import from_json, to_json
+from beacof._models.interface import Reply
+from beacof._scenario.case import Case
+from beacof._scenario.records import Record
+from beacof._store.flusher import Flusher
+
+FORMAT_VERSION = 1
+FILE = "run.sqlite"
+_APPLICATION_ID = 0x42454143  # "BEAC"
+_PAGE = 32  # cases read at a time
+_LONGEST_LOG = 8000  # pages; the flusher never catches up with a busy writer, which must restart the log
+_TABLES = (
+    "meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
+    "cases (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, body TEXT NOT NULL)",
+    """episodes (position INTEGER NOT NULL, arm TEXT NOT NULL, repeat INTEGER NOT NULL,
+        sequence INTEGER NOT NULL, sitting INTEGER NOT NULL, status TEXT NOT NULL, failures INTEGER NOT NULL,
+        digest TEXT NOT NULL, body TEXT NOT NULL, UNIQUE (position, arm, repeat))""",
+    """calls (position INTEGER NOT NULL, arm TEXT NOT NULL, repeat INTEGER NOT NULL,
+        seat TEXT NOT NULL, step TEXT NOT NULL, sample TEXT NOT NULL, fingerprint TEXT NOT NULL,
+        model TEXT NOT NULL, prompt_tokens INTEGER NOT NULL, completion_tokens INTEGER NOT NULL,
+        cached_tokens INTEGER NOT NULL, cost REAL, reply TEXT NOT NULL, request TEXT)""",
+)
+_EPISODE = "position = ? AND arm = ? AND repeat = ?"
+
+
+class EpisodeKey(NamedTuple):
+    """An episode: its case's position, its arm and its repeat."""
+
+    position: int
+    arm: str
+    repeat: int
+
+
+class CallKey(NamedTuple):
+    """A call within its episode."""
+
+    seat: str
+    step: str
+    sample: str
+    fingerprint: str
+
+
+class Call(NamedTuple):
+    key: EpisodeKey
+    place: CallKey
+    model: str
+    usage: Usage
+    reply: Reply
+    request: str | None
+
+
+def _connect(path: Path, writable: bool) -> tuple[sqlite3.Connection, int, int]:
+    """A connection, with the file's application id and format version."""
+    uri = f"{path.resolve().as_uri()}?mode={'rw' if writable else 'ro'}"
+    connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
+    try:
+        (kind,) = connection.execute("PRAGMA application_id").fetchone()
+        (version,) = connection.execute("PRAGMA user_version").fetchone()
+    except sqlite3.Error as error:
+        connection.close()
+        if writable or error.sqlite_errorname != "SQLITE_READONLY_ROLLBACK":
+            raise
+        # A kill while the journal mode was changing leaves a journal that only a writer can roll back.
+        return _connect(path, writable=True)
+    return connection, kind, version
+
+
+def _unwritable(path: Path | None, error: Exception) -> StopRun:
+    remedy = "Free some disk space"
+    if "locked" in str(error):
+        remedy = "Close the program that has it open"
+    elif "readonly" in str(error):
+        remedy = "Make the folder writable"
+    return StopRun(f"Cannot write {path} ({error}). {remedy}; stored replies are safe.")
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection, path: Path | None, writable: bool) -> None:
+        self._db, self._path, self._writable = connection, path, writable
+        self._flusher: Flusher | None = None
+
+    @classmethod
+    def create(cls, folder: Path | None, meta: Mapping[str, Any], cases: Sequence[Case]) -> Self:
+        """A new store, in memory if there is no folder. The file appears whole or not at all."""
+        if folder is None:
+            store = cls(sqlite3.connect(":memory:", isolation_level=None), None, writable=True)
+            store._fill(meta, cases)
+            return store
+        draft = folder / f"{FILE}.partial"
+        draft.unlink(missing_ok=True)
+        try:
+            with contextlib.closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+                cls(connection, folder / FILE, writable=True)._fill(meta, cases)
+            draft.replace(folder / FILE)
+        except (sqlite3.Error, OSError) as error:
+            raise _unwritable(folder / FILE, error) from None
+        finally:
+            draft.unlink(missing_ok=True)
+        return cls.open(folder, writable=True)
+
+    def _fill(self, meta: Mapping[str, Any], cases: Sequence[Case]) -> None:
+        self._run("PRAGMA journal_mode = OFF")
+        self._run("BEGIN")
+        self._run(f"PRAGMA application_id = {_APPLICATION_ID}")
+        self._run(f"PRAGMA user_version = {FORMAT_VERSION}")
+        for table in _TABLES:
+            self._run(f"CREATE TABLE {table}")
+        self._run("CREATE INDEX calls_by_episode ON calls (position, arm, repeat)")
+        for position, case in enumerate(cases):
+            self._run("INSERT INTO cases VALUES (?, ?, ?)", position, case.id, to_json(case).decode())
+        self.put(**meta)
+        self._run("COMMIT")
+
+    @classmethod
+    def open(cls, folder: Path, writable: bool = False) -> Self:
+        path = folder / FILE
+        if not path.is_file():
+            raise InputError(f"{folder} is not a run: it has no {FILE}.")
+        try:
+            connection, kind, version = _connect(path, writable)
+        except sqlite3.Error as error:
+            hint = " Is the disk full?" if "disk" in str(error) and "malformed" not in str(error) else ""
+            raise InputError(f"{path} cannot be opened: {error}.{hint}") from None
+        if kind != _APPLICATION_ID or version > FORMAT_VERSION:
+            connection.close()
+            newer = (
+                f"has format version {version}, and this beacof reads up to {FORMAT_VERSION}. Upgrade beacof."
+            )
+            raise InputError(f"{path} {newer if kind == _APPLICATION_ID else 'is not a beacof run.'}")
+        store = cls(connection, path, writable)
+        if writable:
+            with contextlib.ExitStack() as on_failure:
+                on_failure.callback(connection.close)
+                store._run("PRAGMA journal_mode = WAL")
+                store._run("PRAGMA synchronous = NORMAL")
+                store._run(f"PRAGMA wal_autocheckpoint = {_LONGEST_LOG}")
+                on_failure.pop_all()
+            store._flusher = Flusher(path)
+        return store
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._flusher:
+            self._flusher.stop()
+        if self._writable:
+            # A run at rest is one file. An open reader or a full disk leaves the log, which is as safe.
+            with contextlib.suppress(sqlite3.Error):
+                self._db.execute("PRAGMA busy_timeout = 0")
+                self._db.execute("PRAGMA journal_mode = DELETE")
+        self._db.close()
+
+    def _run(self, sql: str, *values: Any) -> list[Any]:
+        try:
+            return self._db.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            if self._writable and isinstance(error, sqlite3.OperationalError):
+                raise _unwritable(self._path, error) from None
+            raise InputError(f"{self._path} cannot be read: {error}.") from None
+
+    def get(self, key: str, default: Any = None) -> Any:
+        rows = self._run("SELECT value FROM meta WHERE key = ?", key)
+        return orjson.loads(rows[0][0]) if rows else default
+
+    def put(self, **values: Any) -> None:
+        for key, value in values.items():
+            self._run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, to_json(value).decode())
+
+    def cases(self) -> list[Case]:
+        return [from_json(body, Case) for (body,) in self._run("SELECT body FROM cases ORDER BY position")]
+
+    def add_call(self, call: Call) -> None:
+        used = call.usage
+        self._run(
+            "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(*call.key, *call.place, call.model),
+            *(used.prompt_tokens, used.completion_tokens, used.cached_tokens, used.cost),
+            *(to_json(call.reply).decode(), call.request),
+        )
+
+    def replies(self, key: EpisodeKey) -> dict[CallKey, tuple[Reply, float | None]]:
+        """An episode's stored replies, each with what it cost."""
+        rows = self._run(
+            f"SELECT seat, step, sample, fingerprint, reply, cost FROM calls WHERE {_EPISODE}", *key
+        )
+        return {CallKey(*place): (from_json(reply, Reply), cost) for *place, reply, cost in rows}
+
+    def usage(self) -> Usage:
+        sums = (
+            "total(prompt_tokens), total(completion_tokens), total(cached_tokens), total(cost), count(cost)"
+        )
+        ((calls, prompt, completion, cached, cost, priced),) = self._run(
+            f"SELECT count(*), {sums} FROM calls"
+        )
+        return Usage(
+            calls=calls,
+            prompt_tokens=int(prompt),
+            completion_tokens=int(completion),
+            cached_tokens=int(cached),
+            cost=round(cost, 12) if calls and priced == calls else None,
+        )
+
+    def claim(self, key: EpisodeKey, sequence: int, sitting: int) -> tuple[bool, int]:
+        """Mark a stored episode as planned in this sitting. Say if it is done, and how often it failed."""
+        rows = self._run(f"SELECT status, failures FROM episodes WHERE {_EPISODE}", *key)
+        if not rows:
+            return False, 0
+        self._run(f"UPDATE episodes SET sequence = ?, sitting = ? WHERE {_EPISODE}", sequence, sitting, *key)
+        return rows[0][0] == "done", rows[0][1]
+
+    def add_episode(
+        self, key: EpisodeKey, sequence: int, sitting: int, failures: int, record: Record
+    ) -> None:
+        digest = {name: getattr(record, name) for name in ("case", "metrics", "usage", "notes", "error")}
+        self._run(
+            "INSERT OR REPLACE INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(*key, sequence, sitting, record.status, failures),
+            *(to_json(digest).decode(), to_json(record).decode()),
+        )
+
+    def drop_unplanned(self, sitting: int) -> None:
+        """Remove episodes of a later stage that the finished plan no longer has. Their calls stay."""
+        self._run("DELETE FROM episodes WHERE sitting != ?", sitting)
+
+    def bodies(self, arm: str | None = None, sitting: int | None = None) -> Iterator[str]:
+        """Each episode's JSON, in case order."""
+        return (body for (body,) in self._scan("body", arm, sitting))
+
+    def digests(self) -> Iterator[tuple[EpisodeKey, dict[str, Any]]]:
+        """The small part of each episode that a summary needs."""
+        return (
+            (EpisodeKey(*key), orjson.loads(text))
+            for *key, text in self._scan("position, arm, repeat, digest")
+        )
+
+    def episode(self, key: EpisodeKey) -> dict[str, Any] | None:
+        """None if a run in progress has dropped it since it was listed."""
+        rows = self._run(f"SELECT body FROM episodes WHERE {_EPISODE}", *key)
+        return orjson.loads(rows[0][0]) if rows else None
+
+    def case(self, position: int) -> dict[str, Any] | None:
+        rows = self._run("SELECT body FROM cases WHERE position = ?", position)
+        return orjson.loads(rows[0][0]) if rows else None
+
+    def _scan(self, columns: str, arm: str | None = None, sitting: int | None = None) -> Iterator[Any]:
+        # In pages, so that no statement stays open while others write.
+        ((last,),) = self._run("SELECT coalesce(max(position), -1) FROM episodes")
+        where = "position BETWEEN ? AND ? AND arm = coalesce(?, arm) AND sitting = coalesce(?, sitting)"
+        for start in range(0, last + 1, _PAGE):
+            sql = f"SELECT {columns} FROM episodes WHERE {where} ORDER BY position, sequence"
+            yield from self._run(sql, start, start + _PAGE - 1, arm, sitting)

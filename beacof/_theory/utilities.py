@@ -1,0 +1,50 @@
+"""One round's arithmetic, from stakes and beliefs to utilities. The engine and the audit share it."""
+
+from collections.abc import Mapping
+
+import attrs
+
+from beacof._theory.equilibrium import logit_equilibrium
+from beacof._theory.game import StageGame, Strategy, brier, certain, expected_utilities, shortfall
+from beacof._theory.network import BeliefNetwork
+
+ByAgent = Mapping[str, dict[Strategy, float]]
+
+
+@attrs.frozen
+class RoundUtilities:
+    game: StageGame
+    payoffs: ByAgent
+    forecasts: ByAgent
+    advantages: Mapping[str, dict[str, float]]
+    residual: float | None
+
+    @classmethod
+    def of(
+        cls,
+        game: StageGame,
+        minds: BeliefNetwork,
+        payoffs: ByAgent,
+        forecasts: ByAgent,
+        equilibrium_at: float | None,
+    ) -> "RoundUtilities":
+        """With `equilibrium_at`, the logit equilibrium at that temperature replaces the forecasts."""
+        advantages = {name: minds.advantages(name) for name in payoffs}
+        if equilibrium_at is None:
+            return cls(game, payoffs, forecasts, advantages, None)
+        solved, residual = logit_equilibrium(game, payoffs, advantages, equilibrium_at)
+        return cls(game, payoffs, solved, advantages, residual)
+
+    def utilities(self, name: str, play: ByAgent | None = None) -> dict[Strategy, float]:
+        """An agent's expected utilities against the forecasts, or against other `play`."""
+        peers = [(p, (play or self.forecasts)[peer]) for peer, p in self.advantages[name].items()]
+        return expected_utilities(self.game, self.payoffs[name], peers)
+
+    def hindsight(self, name: str, played: Mapping[str, Strategy]) -> dict[str, float]:
+        """Regret, epsilon and the Brier score, once everyone has chosen."""
+        real = {peer: certain(played[peer]) for peer in self.advantages[name]}
+        return {
+            "regret": shortfall(self.payoffs[name], played[name]),
+            "epsilon": shortfall(self.utilities(name, real), played[name]),
+            "brier": brier(self.forecasts[name], played[name]),
+        }
