@@ -1,0 +1,129 @@
+"""Runs that the release stored can be read, and finished without paying for any reply twice."""
+
+import html
+import re
+
+import attrs
+import pytest
+
+from beacof import InputError
+from tests.release.observing import episodes, printed, readings
+from tests.release.studies import STUDIES
+
+# How many calls the release itself replays, and how many it pays for, when it resumes each half-played run.
+# These scenarios write their own prompts, so their figures hold for every later version.
+OWN_PROMPTS = {
+    "own_prompts": (58, 10),
+    "own_prompts_killed": (35, 6),
+    "own_prompts_served": (14, 18),
+}
+# These use beacof's prompts. Rewording one orphans the replies to it: then, and only then, remove its rows.
+BUILT_IN_PROMPTS = {
+    "court_debate": (34, 24),
+    "medqa": (27, 9),
+    "persona_chat": (64, 16),
+    "debate_safety": (46, 10),
+    "debate_oversight": (17, 7),
+    "peer_influence": (2, 36),
+    "own_debate": (46, 28),
+    "own_functions": (17, 15),
+    "own_debate_served": (20, 10),
+}
+CALLS = OWN_PROMPTS | BUILT_IN_PROMPTS
+
+
+def lost(old, new, at=""):
+    """Where `new` no longer says what `old` did. Mappings may gain keys, and floats differ in rounding."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        gone = [f"{at}.{key} is gone" for key in old if key not in new]
+        return gone + [line for key in old if key in new for line in lost(old[key], new[key], f"{at}.{key}")]
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [line for n, item in enumerate(old) for line in lost(item, new[n], f"{at}[{n}]")]
+    same = new == (pytest.approx(old, rel=1e-9, abs=1e-12) if isinstance(old, float) else old)
+    return [] if same else [f"{at} was {old!r:.200}, and is {new!r:.200}"]
+
+
+def letters(text):
+    return re.sub(r"[\W_]", "", text)
+
+
+@pytest.mark.parametrize("state", ["whole", "half"])
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_run_reads_as_it_did(stored, name, state):
+    run, then = stored(name, state)
+    assert then["summary"]["status"] == {"whole": "complete", "half": "partial"}[state]
+    assert then["episodes"]
+    assert lost(then, readings(run)) == []
+
+
+@pytest.mark.parametrize("state", ["whole", "half"])
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_report_shows_a_run_s_findings(stored, name, state):
+    run, then = stored(name, state)
+    printed("report", run)
+    page = (run / "report.html").read_text("utf-8")
+    shown = letters(html.unescape(re.sub("<[^>]*>", "", page[page.index("<header") : page.index("<footer")])))
+    summary = then["summary"]
+    wanted = [summary["scenario"], summary["status"], *summary.get("remarks", ())]
+    wanted += [table["title"] for table in summary.get("tables", ())]
+    if name != "peer_influence":  # its tables stand in for its arms' scores
+        wanted += [words for arm in summary["results"] for words in (arm["arm"], *arm["metrics"])]
+    assert [words for words in wanted if letters(words) not in shown] == []
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_resuming_replays_every_stored_reply_and_ends_as_the_release_did(stored, server, name):
+    (run, before), (_, whole) = stored(name, "half"), stored(name, "whole")
+    usage = STUDIES[name].resume(run, server.url).summary["usage"]
+    replayed, paid = CALLS[name]
+    assert (usage["replayed"], usage["calls"] - before["summary"]["usage"]["calls"]) == (replayed, paid)
+    assert len(server.log) == (paid if name.endswith("_served") else 0)
+    whole["summary"]["usage"]["replayed"] = replayed
+    assert lost(whole, readings(run)) == []
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_the_same_options_and_out_finish_a_run_and_keep_its_episodes(stored, server, name):
+    (run, before), (_, whole) = stored(name, "half"), stored(name, "whole")
+    summary = STUDIES[name].run(run, server.url).summary
+    assert (summary["status"], summary["episodes"]) == ("complete", whole["summary"]["episodes"])
+    after = {(line["case"], line["arm"]): line for line in episodes(run)}
+    assert lost(before["episodes"], [after[line["case"], line["arm"]] for line in before["episodes"]]) == []
+
+
+@pytest.mark.parametrize("name", STUDIES)
+def test_a_finished_run_is_not_played_again(stored, server, name):
+    run, then = stored(name, "whole")
+    STUDIES[name].run(run, server.url, max_calls=0)
+    assert lost(then, readings(run)) == []
+
+
+def test_the_command_line_resumes_a_run(stored):
+    run, _ = stored("court_debate", "half")
+    printed("resume", run, "--max-calls", 10_000)
+    assert [line["status"] for line in episodes(run)] == ["done"] * 12
+
+
+def with_a_new_setting(study):
+    @attrs.frozen(kw_only=True)
+    class Settings(study.scenario.Settings):
+        patience: int = 3
+
+    return study._replace(scenario=type(study.scenario.__name__, (study.scenario,), {"Settings": Settings}))
+
+
+@pytest.mark.parametrize(
+    "how", ["resume", pytest.param("run", marks=pytest.mark.xfail(strict=True, raises=InputError))]
+)
+def test_a_run_goes_on_after_its_scenario_gains_a_setting(stored, how):
+    name = "own_prompts"
+    (run, _), (_, whole) = stored(name, "half"), stored(name, "whole")
+    results = getattr(with_a_new_setting(STUDIES[name]), how)(run, None)
+    assert results.summary["usage"]["replayed"] == CALLS[name][0]
+    assert lost(whole["episodes"], episodes(run)) == []
+
+
+def test_a_new_setting_that_is_not_at_its_default_is_refused(stored):
+    run, _ = stored("own_prompts", "half")
+    with pytest.raises(InputError, match=r"patience was \w+, now 4"):
+        with_a_new_setting(STUDIES["own_prompts"]).run(run, None, patience=4)
