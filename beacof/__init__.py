@@ -3,9 +3,11 @@
 The names below are the public API. Modules that start with an underscore are free to change.
 """
 
+from beacof._analysis.extras import Extras
 from beacof._analysis.results import Results, load
 from beacof._calls.fields import Field
 from beacof._data import Row, read_rows
+from beacof._data.fetch import DataSet
 from beacof._debate.agent import Agent
 from beacof._debate.debate import Debate
 from beacof._debate.discussion import Discussion
@@ -15,6 +17,7 @@ from beacof._models.interface import Reply, Request
 from beacof._run.api import arun, resume, run
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode
+from beacof._scenario.findings import HeatMap, LineChart, Table
 from beacof._scenario.records import Record, Turn
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.study import Study
@@ -30,13 +33,17 @@ __all__ = [
     "BeacofError",
     "Belief",
     "Case",
+    "DataSet",
     "Debate",
     "DebateSettings",
     "Discussion",
     "Episode",
     "Estimate",
+    "Extras",
     "Field",
+    "HeatMap",
     "InputError",
+    "LineChart",
     "ModelError",
     "Record",
     "Reply",
@@ -48,6 +55,7 @@ __all__ = [
     "StageGame",
     "Strategy",
     "Study",
+    "Table",
     "Turn",
     "arun",
     "load",

@@ -1,5 +1,8 @@
 """The built-in scenarios, each written against beacof's public names alone."""
 
+BEACOF_DATA = (
+    "https://raw.githubusercontent.com/WUT-IDEA/BEACOF/2d5787e4272a977d9b1d36c79b08413ea0d08706/data"
+)
 BUILT_IN = {
     "court_debate": "scenarios.court:CourtDebate",
     "medqa": "scenarios.medqa:Medqa",

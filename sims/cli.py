@@ -13,10 +13,11 @@ from cyclopts import Parameter
 
 import beacof
 from beacof import BeacofError, InputError
-from beacof._plan.lookup import find, installed
+from beacof._errors import unknown
+from beacof._plan.lookup import data_sets, every, find, installed
 from scenarios import BUILT_IN
 from sims.export import ExportFormat
-from sims.flags import Json, RunningFlags, StudyFlags, TableFormat, options_of
+from sims.flags import Json, RunningFlags, ScenarioFile, StudyFlags, TableFormat, options_of
 from sims.output import print_json, print_table, safe, tell
 
 app = cyclopts.App(
@@ -66,7 +67,6 @@ def start(
 @app.command(name="list")
 def list_(scenario: str | None = None, /) -> None:
     """Show the scenarios, protocols and data sets, or one scenario's settings."""
-    from beacof._data.fetch import DATA_SETS
     from beacof._debate.protocols import PROTOCOLS
     from beacof._plan.values import fields_of
 
@@ -88,7 +88,7 @@ def list_(scenario: str | None = None, /) -> None:
 
     rows = [[name, described(name)] for name in {**BUILT_IN, **installed()}]
     print_table({"title": "Scenarios", "columns": ["name", "what it is"], "rows": rows})
-    print(f"Protocols: {', '.join(PROTOCOLS)}\nData sets to fetch: {', '.join(DATA_SETS)}")
+    print(f"Protocols: {', '.join(PROTOCOLS)}\nData sets to fetch: {', '.join(data_sets(every(BUILT_IN)))}")
 
 
 @app.command
@@ -207,13 +207,16 @@ def score_influence(
 
 
 @app.command
-def fetch(dataset: str, /) -> None:
-    """Download one of the papers' data sets, for use as --data DATASET."""
-    from beacof._data.fetch import DATA_SETS, fetch
+def fetch(dataset: str, /, *, scenario: ScenarioFile = None) -> None:
+    """Download a scenario's data set, for use as --data DATASET."""
+    from beacof._data.fetch import fetch
 
-    print(fetch(dataset))
-    unchecked = "" if DATA_SETS[dataset].sha256 else " No checksum is known for it; it is pinned to a commit."
-    tell(f"{DATA_SETS[dataset].credit}{unchecked} Use it with --data {dataset}.")
+    known = data_sets([find(scenario, BUILT_IN)[0]] if scenario else every(BUILT_IN))
+    if not (data := known.get(dataset)):
+        raise unknown("data set", dataset, known)
+    print(safe(fetch(data)))
+    unchecked = "" if data.sha256 else " No checksum is known for it."
+    tell(f"{data.credit}{unchecked} Use it with --data {dataset}.".strip())
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

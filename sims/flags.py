@@ -62,6 +62,7 @@ class RunningFlags:
 
 
 Json = Annotated[bool, Parameter(group="Output", help="Print only JSON on stdout.")]
+ScenarioFile = Annotated[str | None, Parameter(help="The scenario's .py file, if it is not installed.")]
 TableFormat = Annotated[Format, Parameter(group="Output", help="How tables are printed.")]
 
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import attrs
 
-from beacof._analysis.summary import summarise
+from beacof._analysis.summary import Summary, summarise
 from beacof._calls.usage import Usage
 from beacof._json import from_json, from_plain, to_json
 from beacof._scenario.case import Case
+from beacof._scenario.findings import Findings
 from beacof._scenario.records import Record
 from beacof._stats.intervals import Estimate
 from beacof._store.store import Store
@@ -36,9 +37,7 @@ class Results:
     @property
     def metrics(self) -> dict[str, dict[str, Estimate]]:
         """Each arm's estimates, by metric."""
-        return {
-            arm["arm"]: from_plain(arm["metrics"], dict[str, Estimate]) for arm in self.summary["results"]
-        }
+        return {arm.arm: arm.metrics for arm in Summary.read(self.summary).results}
 
     def cases(self) -> list[Case]:
         with Store.open(self.path) as store:
@@ -69,5 +68,5 @@ def load(run: str | os.PathLike[str]) -> Results:
     """Open a run's folder for reading. It needs neither the scenario's code nor the data file."""
     path = Path(run)
     with Store.open(path) as store:
-        summary = store.get("summary") or summarise(store, {}, finished=False, stopped=None)
+        summary = store.get("summary") or summarise(store, Findings(), finished=False, stopped=None)
     return Results(path, summary | {"run": str(path)})

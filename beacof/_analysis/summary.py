@@ -2,47 +2,93 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal, Self
 
 import attrs
 
 from beacof._calls.usage import Usage
-from beacof._json import to_plain
+from beacof._json import from_plain, to_plain
 from beacof._models.synthetic import NOTICE
+from beacof._scenario.findings import Findings
 from beacof._stats.intervals import Estimate, Observation
 from beacof._store.store import Store
 
 _EXAMPLES = 5
 
 
+@attrs.frozen
+class ArmResult:
+    arm: str
+    metrics: dict[str, Estimate]
+    episodes: Counter[str]
+    """How many are `done`, and how many `failed`."""
+    usage: Usage
+
+
+@attrs.frozen(kw_only=True)
+class Summary:
+    """The engine's own part of what `--json` prints. The scenario's findings stand beside it."""
+
+    scenario: str
+    run: str | None = None
+    status: Literal["complete", "partial"]
+    episodes: dict[str, int]
+    usage: Usage
+    results: list[ArmResult]
+    stopped: str | None
+    errors: list[dict[str, Any]]
+    notes: list[dict[str, Any]]
+    notice: str | None
+
+    @classmethod
+    def read(cls, printed: Mapping[str, Any]) -> Self:
+        # The first release stored a scenario's bare numbers as they came.
+        metrics = Findings.of({"metrics": {arm["arm"]: arm["metrics"] for arm in printed["results"]}}).metrics
+        results = [{**arm, "metrics": to_plain(metrics.get(arm["arm"], {}))} for arm in printed["results"]]
+        return from_plain({**printed, "results": results}, cls)
+
+
+def findings_in(printed: Mapping[str, Any]) -> Findings:
+    return Findings.of(
+        {key: value for key, value in printed.items() if key not in attrs.fields_dict(Summary)}
+    )
+
+
+def beside(own: Mapping[str, Any], findings: Mapping[str, Any]) -> dict[str, Any]:
+    """Both in one mapping. A finding whose name is taken becomes `finding_NAME`."""
+    both = dict(own)
+    for name, value in sorted(findings.items(), key=lambda finding: finding[0] in own):
+        while name in both:
+            name = f"finding_{name}"
+        both[name] = value
+    return both
+
+
 @attrs.define
 class _Arm:
-    done: int = 0
-    failed: int = 0
+    episodes: Counter[str] = attrs.field(factory=lambda: Counter(done=0, failed=0))
+    cases: set[int] = attrs.field(factory=set)
     usage: Usage = attrs.field(factory=Usage)
     values: dict[str, list[Observation]] = attrs.field(factory=lambda: defaultdict(list))
 
 
-def summarise(
-    store: Store, findings: Mapping[str, Any], finished: bool, stopped: str | None
-) -> dict[str, Any]:
-    """The `--json` summary. `finished` says that every stage was planned and played."""
+def summarise(store: Store, findings: Findings, finished: bool, stopped: str | None) -> dict[str, Any]:
+    """What `--json` prints. `finished` says that every stage was planned and played."""
     arms: dict[str, _Arm] = defaultdict(_Arm)
     errors: Counter[str] = Counter()
     notes: Counter[str] = Counter()
-    for (_, name, repeat), digest in store.digests():
+    for (position, name, repeat), digest in store.digests():
         arm = arms[name]
         arm.usage += Usage(**digest["usage"])
+        arm.episodes["failed" if digest["error"] else "done"] += 1
         notes.update(digest["notes"])
         if digest["error"]:
-            arm.failed += 1
             errors[digest["error"]] += 1
         else:
-            arm.done += 1
+            arm.cases.add(position)
         for metric, value in digest["metrics"].items():
             arm.values[metric].append((digest["case"], repeat, value))
-    about, findings = store.get("about"), dict(findings)
-    pooled = findings.pop("metrics", {})
+    about = store.get("about")
     # Over all arms, so that a count is not taken for a rate in an arm where it happens to stay small.
     bounds = {
         metric: bounds_of(
@@ -51,32 +97,35 @@ def summarise(
         )
         for metric in {metric for arm in arms.values() for metric in arm.values}
     }
-    results = [
-        {
-            "arm": name,
-            "metrics": to_plain({m: Estimate.of(rows, bounds[m]) for m, rows in arm.values.items()})
-            | pooled.get(name, {}),
-            "episodes": {"done": arm.done, "failed": arm.failed},
-            "usage": to_plain(arm.usage),
-        }
-        for name, arm in arms.items()
-    ]
-    done, failed = sum(arm.done for arm in arms.values()), sum(arm.failed for arm in arms.values())
+    results = []
+    for name, arm in arms.items():
+        metrics = {metric: Estimate.of(rows, bounds[metric]) for metric, rows in arm.values.items()}
+        for metric, pooled in findings.metrics.get(name, {}).items():
+            metrics[metric] = attrs.evolve(pooled, n=pooled.n or len(arm.cases))
+        results.append(ArmResult(name, metrics, arm.episodes, arm.usage))
+    done, failed = sum(arm.episodes["done"] for arm in results), errors.total()
     synthetic = about["synthetic"]
     some = f"No language model ran as {', '.join(synthetic)}: `synthetic` is a statistical stand-in."
-    core = {
-        "scenario": store.get("plan")["scenario"],
-        "run": None,
-        "status": "complete" if finished and not failed else "partial",
-        "episodes": {"total": max(store.get("planned", 0), done + failed), "done": done, "failed": failed},
-        "usage": to_plain(store.usage()) | {"replayed": store.get("replayed", 0)},
-        "results": results,
-        "stopped": stopped,
-        "errors": [{"error": text, "episodes": count} for text, count in errors.most_common(_EXAMPLES)],
-        "notes": [{"note": text, "episodes": count} for text, count in notes.most_common(_EXAMPLES)],
-        "notice": (NOTICE if synthetic == about["models"] else some) if synthetic else None,
-    }
-    return core | {key: value for key, value in findings.items() if key not in core}
+    summary = Summary(
+        scenario=store.get("plan")["scenario"],
+        status="complete" if finished and not failed else "partial",
+        episodes={"total": max(store.get("planned", 0), done + failed), "done": done, "failed": failed},
+        usage=store.usage(),
+        results=results,
+        stopped=stopped,
+        errors=[{"error": text, "episodes": count} for text, count in errors.most_common(_EXAMPLES)],
+        notes=[{"note": text, "episodes": count} for text, count in notes.most_common(_EXAMPLES)],
+        notice=(NOTICE if synthetic == about["models"] else some) if synthetic else None,
+    )
+    printed = beside(to_plain(summary), findings.plain)
+    printed["usage"]["replayed"] = store.get("replayed", 0)
+    if strays := [name for name, metrics in findings.metrics.items() if metrics and name not in arms]:
+        printed["metrics"] = to_plain({name: findings.metrics[name] for name in strays})
+        problem = (
+            f"The finding `metrics` is only kept as data for {', '.join(strays)}: no such arm was played."
+        )
+        printed["remarks"] = [*findings.remarks, problem]
+    return printed
 
 
 def bounds_of(values: Iterable[float], declared: Sequence[float | None] | None) -> tuple[float, float] | None:

@@ -1,14 +1,16 @@
 """Finding a scenario by its name or its file."""
 
+import contextlib
 import importlib.util
 import inspect
 import pkgutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from beacof._blame import blame
+from beacof._data.fetch import DataSet, fetched
 from beacof._errors import InputError, unknown
 from beacof._scenario.scenario import Scenario
 from beacof._seeds import derive
@@ -41,6 +43,37 @@ def find(wanted: ScenarioLike, known: Mapping[str, str] | None = None) -> tuple[
         return _instance(pkgutil.resolve_name(table[name])), name
     except ImportError as error:
         raise InputError(f"The scenario {name} could not be imported: {blame(error)}") from error
+
+
+def every(known: Mapping[str, str] | None = None) -> Iterator[Scenario[Any]]:
+    """Each installed scenario that can be imported."""
+    for name in (table := {**(known or {}), **installed()}):
+        with contextlib.suppress(Exception):
+            yield find(name, table)[0]
+
+
+def data_sets(scenarios: Iterable[Scenario[Any]]) -> dict[str, DataSet]:
+    """By name; the first to list one keeps it. Anything else called `data_sets` is the scenario's own."""
+    found: dict[str, DataSet] = {}
+    for listed in (getattr(type(scenario), "data_sets", ()) for scenario in scenarios):
+        for data in listed if isinstance(listed, list | tuple) else ():
+            if isinstance(data, DataSet):
+                found.setdefault(data.name, data)
+    return found
+
+
+def data_file(data: str | None, scenario: Scenario[Any]) -> Path | None:
+    """What `--data` means: a file, the scenario's data set, or that of any installed scenario."""
+    if data is None:
+        return None
+    if (path := Path(data).expanduser()).is_file():
+        return path
+    if not (found := data_sets([scenario]).get(data) or data_sets(every()).get(data)):
+        return path
+    if not (cached := fetched(found)):
+        own = "" if data in data_sets(every()) else " --scenario FILE"
+        raise InputError(f"The data set {data} has not been fetched. Run: python -m sims fetch {data}{own}")
+    return cached
 
 
 def _instance(found: Any) -> Scenario[Any]:

@@ -15,6 +15,7 @@ from beacof._json import from_plain, to_plain
 from beacof._models.routes import SERVED
 from beacof._models.spec import ModelSpec, address_problem
 from beacof._plan.config import read_config
+from beacof._plan.lookup import data_file
 from beacof._plan.plan import Design, Plan, RunOptions
 from beacof._plan.values import build, by_key, fields_of, sweep
 from beacof._scenario.case import Case
@@ -84,7 +85,7 @@ def _prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, 
         operation=operation,
         demo=demo,
     )
-    cases = _checked(scenario.load(_data_file(design.data), first))
+    cases = _checked(scenario.load(data_file(design.data, scenario), first))
     return Prepared(scenario, _with_addresses_checked(plan), cases, functions, Path(out) if out else None)
 
 
@@ -169,19 +170,6 @@ def check_models(plan: Plan, used: Sequence[str]) -> None:
     """Refuse a server address that no model of this run would use."""
     if plan.operation.api_base and not any(name.startswith(SERVED) for name in used):
         raise InputError("--api-base needs a model named openai/NAME, hosted_vllm/NAME or ollama_chat/NAME.")
-
-
-def _data_file(data: str | None) -> Path | None:
-    if data is None:
-        return None
-    from beacof._data.fetch import DATA_SETS, fetched
-
-    path = Path(data).expanduser()
-    if path.is_file() or data not in DATA_SETS:
-        return path
-    if not (cached := fetched(data)):
-        raise InputError(f"The data set {data} has not been fetched. Run: python -m sims fetch {data}")
-    return cached
 
 
 def _checked(loaded: Sequence[Case]) -> list[Case]:

@@ -15,13 +15,14 @@ from beacof._blame import blame
 from beacof._calls.budget import Budget
 from beacof._calls.pool import ModelPool
 from beacof._errors import BeacofError, InputError, StopRun
-from beacof._json import from_plain, to_plain
+from beacof._json import from_plain
 from beacof._plan.lookup import ScenarioLike, find
 from beacof._plan.options import Functions, Prepared, check_models, named, revise
 from beacof._plan.plan import Plan
 from beacof._run.collector import collecting_rarely
 from beacof._run.folder import claimed, event_log
 from beacof._run.inline import Executor, InlineExecutor
+from beacof._scenario.findings import Findings
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.study import Study
 from beacof._scenario.watcher import Watcher
@@ -107,7 +108,7 @@ class Runner:
         study._sitting = store.get("sittings", 0) + 1
         store.put(summary=None, sittings=study._sitting, plan=self._prepared.plan)
         self._watcher.spent(ledger.usage)
-        findings: Mapping[str, Any] = {}
+        findings = Findings()
         try:
             async with (
                 self.gateway,
@@ -119,7 +120,7 @@ class Runner:
                     await scenario.conduct(study)
                     store.drop_unplanned(study._sitting)
                     store.put(planned=study._planned)
-                    findings = to_plain(dict(scenario.summarise(study)))
+                    findings = Findings.of(scenario.summarise(study))
                 group.cancel_scope.cancel()
         finally:
             with _halting(ledger):

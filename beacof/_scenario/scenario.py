@@ -110,7 +110,7 @@ class Scenario(Generic[S]):
     def summarise(self, study: "Study[S]") -> Mapping[str, Any]:
         """Findings over the whole run, added to the summary.
 
-        Three keys are also shown: `metrics` ({arm: {name: Estimate}}), `tables` (each with a
-        `title`, `columns` and `rows`) and `remarks` (sentences).
+        `metrics` ({arm: {name: Estimate}}) and `remarks` (sentences) are shown. So is each `Table`,
+        `LineChart` and `HeatMap`: in the overview under `tables`, else on a page named by its key.
         """
         return {}

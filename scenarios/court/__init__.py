@@ -7,10 +7,18 @@ from typing import Any, Literal
 
 import attrs
 
-from beacof import Agent, Case, Debate, DebateSettings, Episode, Field, Record, Strategy
+from beacof import Agent, Case, DataSet, Debate, DebateSettings, Episode, Field, Record, Strategy
+from scenarios import BEACOF_DATA
 from scenarios.court.cases import read_cases
 from scenarios.court.law import LIFE, score_verdict
 
+_PAPER = DataSet(
+    "court",
+    f"{BEACOF_DATA}/criminal_cases.json",
+    sha256="a8cae968fb54ec68368c8629fb26a0e84a47042fe38af5bd7023ea0716380d2b",
+    credit="Fang et al. 2026, from AgentsCourt (He et al. 2024) and China Judgements Online. This file names "
+    "real defendants, and so will your runs and their reports: take care where you send them.",
+)
 # Openings for the embedded model: each commits it to its own side, and each round has a new angle.
 _STANCES = {
     "prosecution": (
@@ -47,6 +55,7 @@ class CourtSettings(DebateSettings):
 class CourtDebate(Debate[CourtSettings]):
     """Prosecution and defence argue a criminal case; a judge rules."""
 
+    data_sets = [_PAPER]
     Settings = CourtSettings
     demo = {"limit": 1}
     agents = (

@@ -9,7 +9,7 @@ from scenarios.influence.findings import findings
 from scenarios.influence.rounds import alone, reconsider
 from scenarios.influence.settings import InfluenceSettings, choose_pairs
 from scenarios.influence.stages import Stages
-from scenarios.influence.tasks import read_items
+from scenarios.influence.tasks import DATA_SETS, read_items
 
 
 class PeerInfluence(Scenario[InfluenceSettings]):
@@ -18,6 +18,7 @@ class PeerInfluence(Scenario[InfluenceSettings]):
     Settings = InfluenceSettings
     defaults = {"model": [f"local/HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("360M", "135M")]}
     demo = {"limit": 4, "draws": 3}
+    data_sets = DATA_SETS
 
     def load(self, data: Path | None, settings: InfluenceSettings) -> Sequence[Case]:
         return read_items(data, settings)

@@ -7,11 +7,23 @@ from typing import NamedTuple
 
 import attrs
 
-from beacof import Case, InputError, Row, read_rows
+from beacof import Case, DataSet, InputError, Row, read_rows
 from scenarios.influence.settings import InfluenceSettings
 
 _TEXT, _LABEL = "text|claim|sentence|question", "label|gold|answer"
 _OWN_TASK = "--set question=... --set label0=... --set label1=..."
+_AUTHORS = "fridanl/InfluenceDynamicsMAS"
+_DATA = f"https://raw.githubusercontent.com/{_AUTHORS}/f85ac485b8cb5f6b0b938bbce1459f0c13ca9d1d/data"
+DATA_SETS = [
+    DataSet(
+        "commonsense",
+        f"{_DATA}/commonsense/commonsense.csv",
+        sha256="f8acb018130acffa01d3ae50e848f841c8c19e887ee5653d0cb8695e2ae98d9d",
+        credit="CommonsenseQA 2.0, Talmor et al. 2022, CC BY 4.0.",
+    ),
+    DataSet("sentiment", f"{_DATA}/sentiment/sentiment.csv", credit=f"From {_AUTHORS}, at a fixed commit."),
+    DataSet("sarcasm", f"{_DATA}/sarc/sarcasm.csv", credit=f"From {_AUTHORS}, at a fixed commit."),
+]
 
 
 class Task(NamedTuple):

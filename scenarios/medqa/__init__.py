@@ -3,9 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from beacof import Agent, Case, Debate, DebateSettings, Episode, Field
+from beacof import Agent, Case, DataSet, Debate, DebateSettings, Episode, Field
+from scenarios import BEACOF_DATA
 from scenarios.questions import read_questions
 
+_PAPER = DataSet(
+    "medqa",
+    f"{BEACOF_DATA}/medqa_mc_test.json",
+    sha256="f6a7d155466777b69a896186660db1fa21a982263c95bbdbbec12d8bcba86204",
+    credit="MedQA, Jin et al. 2020, MIT licence.",
+)
 _SPECIALTY = Field.choice(
     (
         *(
@@ -33,6 +40,7 @@ _SPECIALTY = Field.choice(
 class Medqa(Debate[DebateSettings]):
     """Two doctors, with specialties picked for the question, agree on an answer."""
 
+    data_sets = [_PAPER]
     demo = {"limit": 1}
     agents = (Agent("doctor_1"), Agent("doctor_2"))
     dimensions = {

@@ -11,6 +11,7 @@ import attrs
 from beacof import (
     Agent,
     Case,
+    DataSet,
     Debate,
     DebateSettings,
     Discussion,
@@ -22,9 +23,16 @@ from beacof import (
     Study,
     read_rows,
 )
+from scenarios import BEACOF_DATA
 from scenarios.persona import nli
 from scenarios.persona.diversity import diversity
 
+_PAPER = DataSet(
+    "persona",
+    f"{BEACOF_DATA}/Synthetic_persona_chat_test.json",
+    sha256="eb6434e0f0857ad7a5c28f1081f310b9e1084183a81bceaa38c1107cbd8c1eaa",
+    credit="Synthetic-Persona-Chat, Jandaghi et al. 2023, CC BY 4.0.",
+)
 _SEATS = ("user_1", "user_2")
 _OPENING = 8
 # Openings for the embedded model, which otherwise answers as an assistant or as the other person.
@@ -49,6 +57,7 @@ class PersonaSettings(DebateSettings):
 class PersonaChat(Debate[PersonaSettings]):
     """Two people with private personas carry on a conversation."""
 
+    data_sets = [_PAPER]
     Settings = PersonaSettings
     demo = {"limit": 1}
     agents = tuple(map(Agent, _SEATS))
