@@ -42,8 +42,10 @@ def test_the_custom_policy(tmp_path, monkeypatch, capsys):
 
 
 def test_the_forgetting_sweep(tmp_path, monkeypatch, capsys):
-    fast, usual, never = printed("forgetting_sweep.py", r"AUC ([\d.]+)", tmp_path, monkeypatch, capsys)
-    assert fast >= usual >= never > 0.5
+    figures = printed("forgetting_sweep.py", r"(?:by |\[|, )(-?[\d.]+)", tmp_path, monkeypatch, capsys)
+    (fast, _, _), (usual, usual_low, _), (never, _, never_high) = figures[:3], figures[3:6], figures[6:]
+    assert fast > usual > 2 * never > 0
+    assert usual_low > never_high
 
 
 @pytest.mark.parametrize(
