@@ -31,7 +31,8 @@ def false_alarms(cases: int, repeats: int, trials: int) -> float:
         a, b = (
             {str(case): mean for case, mean in enumerate(_scores(rng, ease, repeats).mean(1))} for _ in "ab"
         )
-        alarms += difference(a, b)["p"] < ALPHA
+        _, p = difference(a, b)
+        alarms += p < ALPHA
     return alarms / trials
 
 

@@ -1,5 +1,10 @@
 """The built-in scenarios, each written against beacof's public names alone."""
 
+import contextlib
+import pkgutil
+from collections.abc import Mapping
+from typing import Any
+
 BEACOF_DATA = (
     "https://raw.githubusercontent.com/WUT-IDEA/BEACOF/2d5787e4272a977d9b1d36c79b08413ea0d08706/data"
 )
@@ -11,3 +16,14 @@ BUILT_IN = {
     "debate_oversight": "scenarios.oversight:DebateOversight",
     "peer_influence": "scenarios.influence:PeerInfluence",
 }
+# The first release stored no charts, but drew them from these keys of any summary. Never add to them.
+_DRAWN = {"pairs": "influence", "accuracy_by_adversaries": "safety", "belief_by_round": "safety"}
+
+
+def earlier_views(summary: Mapping[str, Any]) -> dict[str, Any]:
+    """The pages that the first release's report gave this summary."""
+    pages = {}
+    for page in dict.fromkeys(page for key, page in _DRAWN.items() if key in summary):
+        with contextlib.suppress(LookupError, TypeError, ValueError, AttributeError):  # a namesake
+            pages[page] = pkgutil.resolve_name(f"scenarios.{page}.charts:charts")(summary)
+    return pages

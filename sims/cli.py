@@ -6,28 +6,33 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import cyclopts
 from cyclopts import Parameter
 
 import beacof
-from beacof import BeacofError, InputError
+from beacof import BeacofError, InputError, Table
 from beacof._errors import unknown
+from beacof._json import to_plain
 from beacof._plan.lookup import data_sets, every, find, installed
 from scenarios import BUILT_IN
-from sims.export import ExportFormat
+from sims.extras import add_commands, blaming, extras_for
 from sims.flags import Json, RunningFlags, ScenarioFile, StudyFlags, TableFormat, options_of
 from sims.output import print_json, print_table, safe, tell
+from sims.tables import comparison_table, show_findings
 
+_STYLE: dict[str, Any] = {
+    "default_parameter": Parameter(negative=(), show_default=False),
+    "help_format": "plaintext",
+    "result_action": "return_value",
+    "suppress_keyboard_interrupt": False,
+}
 app = cyclopts.App(
     name="beacof",
     usage="Usage: python -m sims SCENARIO [OPTIONS]  |  python -m sims COMMAND ...",
     version=beacof.__version__,
-    default_parameter=Parameter(negative=(), show_default=False),
-    help_format="plaintext",
-    result_action="return_value",
-    suppress_keyboard_interrupt=False,
+    **_STYLE,
 )
 
 
@@ -75,9 +80,7 @@ def list_(scenario: str | None = None, /) -> None:
         rows = [
             [key, found.defaults.get(key, field.default)] for key, field in fields_of(found.Settings).items()
         ]
-        print_table(
-            {"title": f"Settings of {found.name}, for --set", "columns": ["setting", "default"], "rows": rows}
-        )
+        print_table(Table(f"Settings of {found.name}, for --set", ["setting", "default"], rows))
         return
 
     def described(name: str) -> str:
@@ -87,7 +90,7 @@ def list_(scenario: str | None = None, /) -> None:
             return str(error)
 
     rows = [[name, described(name)] for name in {**BUILT_IN, **installed()}]
-    print_table({"title": "Scenarios", "columns": ["name", "what it is"], "rows": rows})
+    print_table(Table("Scenarios", ["name", "what it is"], rows))
     print(f"Protocols: {', '.join(PROTOCOLS)}\nData sets to fetch: {', '.join(data_sets(every(BUILT_IN)))}")
 
 
@@ -103,16 +106,18 @@ def resume(
 
 
 @app.command
-def export(run: Path, /, *, format: ExportFormat = "jsonl", output: Path | None = None) -> None:
+def export(
+    run: Path, /, *, format: str = "jsonl", output: Path | None = None, scenario: ScenarioFile = None
+) -> None:
     """Write a run's episodes, in case order.
 
     Args:
-        format: JSON Lines, flat CSV rows, or a round of peer_influence in its authors' row format.
+        format: jsonl (default), csv for flat rows, or a format of the run's scenario.
         output: A file to write instead of stdout.
     """
     from sims.export import export
 
-    export(results := beacof.load(run), format, output)
+    export(results := beacof.load(run), format, output, scenario)
     if output:
         tell(f"Wrote {output}.")
     if results.summary["notice"]:
@@ -144,6 +149,7 @@ def compare(
     *runs: Path,
     metric: list[str] | None = None,
     baseline: str | None = None,
+    scenario: ScenarioFile = None,
     json: Json = False,
     format: TableFormat = "table",
 ) -> None:
@@ -154,27 +160,34 @@ def compare(
         baseline: Compare every arm with this one, not with all others.
     """
     from beacof._analysis.compare import compare, too_few
-    from sims.influence import across_runs
-    from sims.tables import comparison_table, show_findings
+    from beacof._analysis.summary import beside
+    from beacof._scenario.findings import Findings
 
     if not runs:
         raise InputError("compare needs one or more run folders.")
     loaded = [beacof.load(run) for run in dict.fromkeys(runs)]
-    rows, pooled = compare(loaded, metric or (), baseline), across_runs(loaded)
-    if not rows and not pooled:
+    rows, pooled = compare(loaded, metric or (), baseline), Findings()
+    if len({run.summary["scenario"] for run in loaded}) == 1 and (
+        pool := extras_for(loaded[0], scenario).compare
+    ):
+        with blaming():
+            pooled = Findings.of(pool(loaded))
+    if not rows and not pooled.plain:
         raise InputError("Nothing to compare: that needs two arms with a metric and a case in common.")
     partial = [
         f"{run.path} is partial: only its finished episodes count."
         for run in loaded
         if run.status != "complete"
     ]
-    remarks = [*pooled.get("remarks", ()), *too_few(rows), *partial]
-    found: dict[str, Any] = {"comparisons": rows, **pooled, "remarks": remarks}
-    found["notice"] = next(filter(None, (run.summary["notice"] for run in loaded)), None)
+    remarks = [*pooled.remarks, *too_few(rows), *partial]
+    notice = next(filter(None, (run.summary["notice"] for run in loaded)), None)
     if json:
-        print_json(found)
+        print_json(
+            beside({"comparisons": to_plain(rows), "notice": notice}, pooled.plain) | {"remarks": remarks}
+        )
     else:
-        show_findings(found | {"tables": [comparison_table(rows, format)] if rows else []}, format)
+        tables = [comparison_table(rows, format)] if rows else []
+        show_findings([*tables, *pooled.views], remarks, notice, format)
 
 
 @app.command
@@ -183,27 +196,6 @@ def report(run: Path, /) -> None:
     from sims.report import write_report
 
     print(safe(write_report(run)))
-
-
-@app.command
-def score_influence(
-    round1: Path,
-    round2: Path,
-    /,
-    *,
-    normalise: Literal["pooled", "item"] = "pooled",
-    json: Json = False,
-    format: TableFormat = "table",
-) -> None:
-    """Score rows in the influence paper's format: each a CSV file or a folder of them."""
-    from sims.influence import score_files
-    from sims.tables import show_findings
-
-    found = score_files(round1, round2, normalise)
-    if json:
-        print_json(found)
-    else:
-        show_findings(found, format)
 
 
 @app.command
@@ -219,13 +211,27 @@ def fetch(dataset: str, /, *, scenario: ScenarioFile = None) -> None:
     tell(f"{data.credit}{unchecked} Use it with --data {dataset}.".strip())
 
 
+def _commands(words: Sequence[str]) -> tuple[cyclopts.App, Sequence[str]]:
+    """The commands that the words are for. Scenarios are imported only if theirs may be meant."""
+    first, second, *_ = *words, "-", "-"
+    if first.endswith(".py") and not second.startswith("-"):
+        own = cyclopts.App(name=f"beacof {first}", **_STYLE)
+        add_commands(own, find(first)[0])
+        return own, words[1:]
+    if not first.endswith(".py") and first not in BUILT_IN and (first.startswith("-") or first not in app):
+        for scenario in every(BUILT_IN):
+            add_commands(app, scenario)
+    return app, words
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
     try:
-        status = app(arguments, exit_on_error=False, print_error=False)
+        commands, words = _commands(sys.argv[1:] if arguments is None else arguments)
+        status = commands(words, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except (InputError, cyclopts.CycloptsError) as error:
         tell(error)

@@ -6,17 +6,16 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Literal, TextIO
+from typing import TextIO
 
 from beacof import InputError, Results
 from beacof._analysis.results import flat_row
 from beacof._store.store import FILE, Store
+from sims.extras import blaming, extras_for
 from sims.output import json_line, write_csv
 
-ExportFormat = Literal["jsonl", "csv", "round1", "round2"]
 
-
-def export(results: Results, format: ExportFormat, output: Path | None) -> None:
+def export(results: Results, format: str, output: Path | None, scenario: str | None = None) -> None:
     with _destination(output, "utf-8" if format != "csv" else "utf-8-sig") as file:
         if format == "jsonl":
             with Store.open(results.path) as store:
@@ -27,12 +26,20 @@ def export(results: Results, format: ExportFormat, output: Path | None) -> None:
                 file, columns, (list(map(flat_row(record).get, columns)) for record in results.episodes())
             )
         else:
-            from sims.influence import author_rows
+            _write_own(results, format, file, scenario)
 
-            rows = author_rows(results, int(format[-1]))
-            if not (first := next(rows, None)):
-                raise InputError(f"{results.path} has no {format} rows. They come from peer_influence runs.")
-            write_csv(file, list(first), (list(row.values()) for row in itertools.chain([first], rows)))
+
+def _write_own(results: Results, format: str, file: TextIO, scenario: str | None) -> None:
+    if format not in (own := extras_for(results, scenario).exports):
+        raise InputError(
+            f"A run of {results.summary['scenario']} has no format '{format:.80}'. Choose from "
+            f"{', '.join(['jsonl', 'csv', *own])}, or name the file that defines it with --scenario."
+        )
+    with blaming():
+        rows = iter(own[format](results))
+        if not (first := next(rows, None)):
+            raise InputError(f"{results.path} has no {format} rows.")
+        write_csv(file, list(first), (list(map(row.get, first)) for row in itertools.chain([first], rows)))
 
 
 @contextlib.contextmanager

@@ -4,11 +4,13 @@ import csv
 import re
 import shutil
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TextIO
 
 import orjson
 from rich.console import Console
+
+from beacof import Table
 
 Format = Literal["table", "markdown", "csv"]
 # Control characters, and the marks that reorder text.
@@ -55,32 +57,35 @@ def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[Any]
     writer.writerows(map(_cell, row) for row in rows)
 
 
-def print_table(table: Mapping[str, Any], format: Format = "table") -> None:
-    """Print a `title`, `columns` and `rows` on stdout."""
+def _markdown(text: str) -> str:
+    return re.sub(r"([\\|<*`]|(?<=\])\()", r"\\\1", " ".join(text.split()))
+
+
+def print_table(table: Table, format: Format = "table") -> None:
     if format == "csv":
-        write_csv(sys.stdout, table["columns"], table["rows"])
+        write_csv(sys.stdout, table.columns, table.rows)
         return
-    title = safe(table.get("title", ""))
-    header, *rows = (
-        [safe("" if c is None else c) for c in row] for row in (table["columns"], *table["rows"])
-    )
+    title, caption = safe(table.title + f" ({table.arm})" * bool(table.arm)), safe(table.caption)
+    header, *rows = ([safe("" if c is None else c) for c in row] for row in (table.columns, *table.rows))
     if format == "markdown":
-        escaped = [
-            [re.sub(r"([\\|<*`]|(?<=\])\()", r"\\\1", " ".join(c.split())) for c in r]
-            for r in (header, *rows)
-        ]
-        lines = [f"| {' | '.join(row)} |" for row in (escaped[0], ["---"] * len(header), *escaped[1:])]
-        print("", *([f"**{title}**", ""] if title else []), *lines, sep="\n")
+        cells = (header, ["---"] * len(header), *rows)
+        lines = [f"| {' | '.join(map(_markdown, row))} |" for row in cells]
+        heading = [f"**{_markdown(title)}** {_markdown(caption)}".strip(), ""] if title else []
+        print("", *heading, *lines, sep="\n")
         return
-    from rich import box
-    from rich.table import Table
+    import rich.box
+    import rich.table
 
     out = console(sys.stdout)
     out.print(f"\n{title}", style="bold")
+    if caption:
+        out.print(caption, style="dim")
     for columns in _panels(
         [header, *rows], shutil.get_terminal_size().columns if out.is_terminal else 10_000
     ):
-        grid = Table(box=box.SIMPLE_HEAD if out.is_terminal else None, show_edge=False, pad_edge=False)
+        grid = rich.table.Table(
+            box=rich.box.SIMPLE_HEAD if out.is_terminal else None, show_edge=False, pad_edge=False
+        )
         for index in columns:
             grid.add_column(header[index], overflow="fold", style="cyan" if index == 0 else None)
         for row in rows:

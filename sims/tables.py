@@ -1,23 +1,29 @@
-"""Summaries and comparisons as tables."""
+"""Summaries, findings and comparisons in the terminal."""
 
+import statistics
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from beacof import Estimate, HeatMap, Table
+from beacof._analysis.compare import Comparison
+from beacof._analysis.summary import Summary
+from beacof._scenario.findings import Chart, Findings, View
 from sims.output import Format, console, print_table, safe, tell
 
 _EQUILIBRIUM = ("regret", "epsilon", "forecast_brier")
+_MOST_POINTS = 6  # of a line, on a screen
 
 
 def _interval(ci95: Sequence[float] | None, sign: str = "") -> str:
     return f" [{ci95[0]:{sign}.3f}, {ci95[1]:{sign}.3f}]" if ci95 else ""
 
 
-def _estimate(metric: Mapping[str, Any] | None) -> str:
+def _estimate(metric: Estimate | None) -> str:
     if not metric:
         return "–"
-    spread = f" ± {metric['sd']:.3f}" if metric.get("sd") is not None else ""
-    return f"{metric['mean']:.3f}{spread}{_interval(metric['ci95'])}"
+    spread = f" ± {metric.sd:.3f}" if metric.sd is not None else ""
+    return f"{metric.mean:.3f}{spread}{_interval(metric.ci95)}"
 
 
 def usage_line(usage: Mapping[str, Any]) -> str:
@@ -26,111 +32,119 @@ def usage_line(usage: Mapping[str, Any]) -> str:
     return f"{usage['calls']:,} call{'s' * (usage['calls'] != 1)}, {tokens}, {cost}"
 
 
-def score_tables(summary: Mapping[str, Any]) -> list[dict[str, Any]]:
-    arms = summary["results"]
-    metrics = list(dict.fromkeys(name for arm in arms for name in arm["metrics"]))
-    if summary.get("tables") and (not metrics or "pairs" in summary):  # influence's matrices hold its scores
-        return []
-    estimates = [estimate for arm in arms for estimate in arm["metrics"].values()]
-    legend = "mean" + (" ± SD over repeats" if any(e.get("sd") is not None for e in estimates) else "")
-    if any(e["ci95"] for e in estimates):
+def score_tables(summary: Summary) -> list[Table]:
+    arms = summary.results
+    metrics = dict.fromkeys(name for arm in arms for name in arm.metrics)
+    estimates = [estimate for arm in arms for estimate in arm.metrics.values()]
+    legend = "mean" + (" ± SD over repeats" if any(e.sd is not None for e in estimates) else "")
+    if any(e.ci95 for e in estimates):
         legend += " [95% interval over cases]"
     else:
         legend = f"{legend} (one case gives no interval)" if estimates else "no scores"
     scores = [name for name in metrics if name not in _EQUILIBRIUM]
-    priced = any(arm["usage"]["cost"] is not None for arm in arms)
+    priced = any(arm.usage.cost is not None for arm in arms)
     rows = [
         [
-            arm["arm"],
-            *(_estimate(arm["metrics"].get(name)) for name in scores),
-            *(f"{arm['episodes'][key]:,}" for key in ("done", "failed")),
-            f"{(used := arm['usage'])['calls']:,}",
-            f"{used['prompt_tokens'] + used['completion_tokens']:,}",
-            *(["–" if used["cost"] is None else f"{used['cost']:.4f}"] if priced else []),
+            arm.arm,
+            *(_estimate(arm.metrics.get(name)) for name in scores),
+            *(f"{arm.episodes[key]:,}" for key in ("done", "failed")),
+            f"{arm.usage.calls:,}",
+            f"{arm.usage.prompt_tokens + arm.usage.completion_tokens:,}",
+            *(["–" if arm.usage.cost is None else f"{arm.usage.cost:.4f}"] if priced else []),
         ]
         for arm in arms
     ]
     columns = ["arm", *scores, "done", "failed", "calls", "tokens", *(["cost"] if priced else [])]
-    tables = [{"title": f"{summary['scenario']}: {legend}", "columns": columns, "rows": rows}]
-    if chosen := [arm for arm in arms if "regret" in arm["metrics"]]:
-        rows = [
-            [arm["arm"], *(_estimate(arm["metrics"].get(name)) for name in _EQUILIBRIUM)] for arm in chosen
-        ]
-        tables.append({"title": "How near to equilibrium", "columns": ["arm", *_EQUILIBRIUM], "rows": rows})
+    tables = [Table(f"{summary.scenario}: {legend}", columns, rows)]
+    if chosen := [arm for arm in arms if "regret" in arm.metrics]:
+        rows = [[arm.arm, *(_estimate(arm.metrics.get(name)) for name in _EQUILIBRIUM)] for arm in chosen]
+        tables.append(Table("How near to equilibrium", ["arm", *_EQUILIBRIUM], rows))
     return tables if arms else []
 
 
-def _long_table(summary: Mapping[str, Any]) -> dict[str, Any]:
+def _long_table(summary: Summary) -> Table:
     """One row for each arm and metric, with numbers as numbers."""
     usage = ("calls", "prompt_tokens", "completion_tokens", "cost")
     rows = [
         [
-            *(
-                arm["arm"],
-                name,
-                metric["mean"],
-                *(metric["ci95"] or (None, None)),
-                metric.get("sd"),
-                metric["n"],
-            ),
-            *(arm["episodes"]["failed"], *(arm["usage"][key] for key in usage), bool(summary.get("notice"))),
+            *(arm.arm, name, metric.mean, *(metric.ci95 or (None, None)), metric.sd, metric.n),
+            *(arm.episodes["failed"], *(getattr(arm.usage, key) for key in usage), bool(summary.notice)),
         ]
-        for arm in summary["results"]
-        for name, metric in arm["metrics"].items()
+        for arm in summary.results
+        for name, metric in arm.metrics.items()
     ]
     columns = ["arm", "metric", "mean", "ci95_low", "ci95_high", "sd", "n", "failed", *usage, "synthetic"]
-    return {"columns": columns, "rows": rows}
+    return Table("", columns, rows)
 
 
-def show_findings(findings: Mapping[str, Any], format: Format = "table") -> None:
-    """Tables, then remarks. CSV keeps stdout for the tables alone."""
-    for index, table in enumerate(findings.get("tables", ())):
+def _mean(values: Iterable[Estimate | None]) -> Estimate | None:
+    known = [value.mean for value in values if value]
+    return Estimate(statistics.fmean(known), None, 0) if known else None
+
+
+def _chart_table(chart: Chart) -> Table:
+    """A row for each line, or for each row of a heat map. A long line gives evenly spaced points."""
+    cells = {(name, x): value for name, x, value in chart.points}
+    names, xs = list({name: None for name, _ in cells}), list({x: None for _, x in cells})
+    caption, heat = chart.caption, isinstance(chart, HeatMap)
+    if not heat and not any(isinstance(x, str) for x in xs):
+        xs.sort()
+        if len(xs) > _MOST_POINTS:
+            caption += f" {_MOST_POINTS} of {len(xs):,} points; the report has them all."
+            xs = [xs[round(n * (len(xs) - 1) / (_MOST_POINTS - 1))] for n in range(_MOST_POINTS)]
+    grid = [[cells.get((name, x)) for x in xs] for name in names]
+    if isinstance(chart, HeatMap) and chart.means:
+        grid = [*([*row, _mean(row)] for row in grid), [*map(_mean, zip(*grid, strict=True)), None]]
+        names, xs = [*names, "mean"], [*xs, "mean"]
+    corner = (" \\ " if heat else " by ").join(filter(None, (chart.y, chart.x)))
+    columns = [corner, *(f"{x:g}" if isinstance(x, float) else x for x in xs)]
+    rows = [[name, *map(_estimate, row)] for name, row in zip(names, grid, strict=True)]
+    return Table(chart.title, columns, rows, caption=caption.strip(), arm=chart.arm)
+
+
+def show_findings(views: Iterable[View], remarks: Iterable[str], notice: str | None, format: Format) -> None:
+    """Tables and charts, then remarks. CSV keeps stdout for the tables alone."""
+    tables = (_chart_table(view) if isinstance(view, Chart) else view for view in views if view.terminal)
+    for index, table in enumerate(table for table in tables if isinstance(table, Table)):
         if index and format == "csv":
             print()
         print_table(table, format)
     out = console(sys.stderr if format == "csv" else sys.stdout)
     if format == "markdown":
         out.print()
-    for remark in findings.get("remarks", ()):
+    for remark in remarks:
         out.print(safe(remark))
-    if notice := findings.get("notice"):
+    if notice:
         out.print(safe(notice), style="bold yellow")
 
 
-def show_summary(summary: Mapping[str, Any], format: Format = "table") -> None:
-    tables = [*score_tables(summary), *summary.get("tables", ())]
-    if format == "csv" and (long := _long_table(summary))["rows"]:
-        tables = [long]
-    show_findings({**summary, "tables": tables}, format)
-    for entry in summary["notes"]:
+def show_summary(summary: Summary, findings: Findings, format: Format) -> None:
+    views, long = findings.views, _long_table(summary)
+    if format == "csv" and long.rows:
+        views = [long]
+    elif not findings.replace_scores and (long.rows or not any(view.terminal for view in views)):
+        views = [*score_tables(summary), *views]
+    show_findings(views, findings.remarks, summary.notice, format)
+    for entry in summary.notes:
         tell(f"Note ({entry['episodes']:,} of the episodes): {entry['note']}")
 
 
-def comparison_table(rows: Sequence[Mapping[str, Any]], format: Format) -> dict[str, Any]:
+def comparison_table(rows: Sequence[Comparison], format: Format) -> Table:
     if format == "csv":
-        keys = ("n", "p", "p_holm", "verdict")
-        return {
-            "columns": ["metric", "a", "b", "difference", "ci95_low", "ci95_high", *keys],
-            "rows": [
-                [
-                    r["metric"],
-                    r["a"],
-                    r["b"],
-                    r["difference"],
-                    *(r["ci95"] or (None, None)),
-                    *map(r.get, keys),
-                ]
-                for r in rows
-            ],
-        }
-    return {
-        "title": f"Differences paired by case [95% interval], with Holm's correction over {len(rows)} tests",
-        "columns": ["a − b", "metric", "difference", "cases", "p", "verdict"],
-        "rows": [
+        columns = ["metric", "a", "b", "difference", "ci95_low", "ci95_high", "n", "p", "p_holm", "verdict"]
+        cells = (
+            [r.metric, r.a, r.b, r.difference, *(r.ci95 or (None, None)), r.n, r.p, r.p_holm, r.verdict]
+            for r in rows
+        )
+        return Table("", columns, cells)
+    return Table(
+        f"Differences paired by case [95% interval], with Holm's correction over {len(rows)} tests",
+        ["a − b", "metric", "difference", "cases", "p", "verdict"],
+        [
             [
-                *(f"{r['a']} − {r['b']}", r["metric"], f"{r['difference']:+.3f}{_interval(r['ci95'], '+')}"),
-                *(r["n"], f"{r['p_holm']:.3f}" if r["p_holm"] >= 0.001 else "<0.001", r["verdict"]),
+                *(f"{r.a} − {r.b}", r.metric, f"{r.difference:+.3f}{_interval(r.ci95, '+')}"),
+                *(r.n, f"{r.p_holm:.3f}" if r.p_holm >= 0.001 else "<0.001", r.verdict),
             ]
             for r in rows
         ],
-    }
+    )

@@ -4,7 +4,8 @@ import itertools
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+
+import attrs
 
 from beacof._analysis.results import Results
 from beacof._analysis.summary import bounds_of
@@ -18,9 +19,25 @@ Scores = Mapping[str, Mapping[str, float]]
 """For each metric, each case's mean over its repeats."""
 
 
+@attrs.frozen
+class Comparison:
+    """Arm `a` minus arm `b`, over the `n` cases that both have."""
+
+    metric: str
+    a: str
+    b: str
+    difference: float
+    ci95: tuple[float, float] | None
+    n: int
+    p: float
+    p_holm: float
+    clear: bool
+    verdict: str
+
+
 def compare(
     runs: Sequence[Results], metrics: Sequence[str] = (), baseline: str | None = None
-) -> list[dict[str, Any]]:
+) -> list[Comparison]:
     """Each arm minus each other, or minus `baseline`. Holm's correction spans all the rows returned."""
     arms = _arms(runs)
     with Store.open(runs[0].path) as store:
@@ -35,43 +52,35 @@ def compare(
     )
     diagnostics = ("regret", "epsilon", "forecast_brier", "no_answer")
     wanted = metrics or [name for name in known if name not in diagnostics] or list(known)
-    rows = [
-        {"metric": metric, "a": a, "b": b, **difference(arms[a][metric], arms[b][metric], ranges.get(metric))}
+    tests = {
+        (metric, a, b): difference(arms[a][metric], arms[b][metric], ranges.get(metric))
         for metric, (a, b) in itertools.product(wanted, pairs)
         if arms[a].get(metric, {}).keys() & arms[b].get(metric, {}).keys()
-    ]
-    for row, adjusted in zip(rows, holm([row["p"] for row in rows]), strict=True):
-        higher = row["a"] if row["difference"] > 0 else row["b"]
-        clear = adjusted < ALPHA
-        row |= {
-            "p_holm": adjusted,
-            "clear": clear,
-            "verdict": f"{higher} is higher" if clear else "no clear difference",
-        }
+    }
+    rows, corrected = [], holm([p for _, p in tests.values()])
+    for ((metric, a, b), (gap, p)), p_holm in zip(tests.items(), corrected, strict=True):
+        clear = p_holm < ALPHA
+        verdict = f"{a if gap.mean > 0 else b} is higher" if clear else "no clear difference"
+        rows.append(Comparison(metric, a, b, gap.mean, gap.ci95, gap.n, p, p_holm, clear, verdict))
     return rows
 
 
-def too_few(rows: Sequence[Mapping[str, Any]]) -> list[str]:
+def too_few(rows: Sequence[Comparison]) -> list[str]:
     """A warning if no result could have been clear: the least p-value from n cases is 2 / 2^n."""
-    if not rows or (most := max(row["n"] for row in rows)) > (bar := math.log2(2 * len(rows) / ALPHA)):
+    if not rows or (most := max(row.n for row in rows)) > (bar := math.log2(2 * len(rows) / ALPHA)):
         return []
     return [f"Too few cases ({most}) for any difference to be clear: that takes {int(bar) + 1} or more."]
 
 
 def difference(
     a: Mapping[str, float], b: Mapping[str, float], declared: Sequence[float | None] | None = None
-) -> dict[str, Any]:
-    """`a` minus `b`, over the cases that both have."""
+) -> tuple[Estimate, float]:
+    """`a` minus `b`, over the cases that both have, and its p-value."""
     gaps = {case: value - b[case] for case, value in a.items() if case in b}
     bounds = bounds_of((*a.values(), *b.values()), declared)
     either_way = bounds and (bounds[0] - bounds[1], bounds[1] - bounds[0])
     estimate = Estimate.of(((case, 0, gap) for case, gap in gaps.items()), either_way)
-    return {
-        "difference": estimate.mean,
-        "ci95": estimate.ci95,
-        "n": estimate.n,
-        "p": sign_flip_p(list(gaps.values())),
-    }
+    return estimate, sign_flip_p(list(gaps.values()))
 
 
 def _arms(runs: Sequence[Results]) -> dict[str, Scores]:

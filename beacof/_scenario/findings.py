@@ -137,7 +137,8 @@ class Findings:
                     metrics = _metrics(value or {})
                     del plain[key]
                 elif value and (key == "tables" or _holds_views(value)):
-                    pages[key] = [_view(one, key) for one in _listed(value)]
+                    views = (_view(one, key) for one in _listed(value))
+                    pages[key] = [view for view in views if not isinstance(view, Chart) or view.points]
             except (TypeError, ValueError) as error:
                 if (problem := f"The finding `{key}` is only kept as data: {error}.") not in remarks:
                     plain["remarks"] = remarks = [*remarks, problem]

@@ -5,6 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from beacof import Case, Episode, Estimate, InputError, Scenario, Study
+from scenarios.influence.charts import charts
+from scenarios.influence.commands import EXTRAS
 from scenarios.influence.findings import findings
 from scenarios.influence.rounds import alone, reconsider
 from scenarios.influence.settings import InfluenceSettings, choose_pairs
@@ -19,6 +21,7 @@ class PeerInfluence(Scenario[InfluenceSettings]):
     defaults = {"model": [f"local/HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("360M", "135M")]}
     demo = {"limit": 4, "draws": 3}
     data_sets = DATA_SETS
+    extras = EXTRAS
 
     def load(self, data: Path | None, settings: InfluenceSettings) -> Sequence[Case]:
         return read_items(data, settings)
@@ -58,4 +61,4 @@ class PeerInfluence(Scenario[InfluenceSettings]):
             for pair, scores in zip(stages.pairs, found["pairs"], strict=True)
             if scores["influence"] is not None
         }
-        return found | {"metrics": metrics}
+        return found | {"metrics": metrics, "influence": charts(found)}

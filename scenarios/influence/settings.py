@@ -1,6 +1,7 @@
 """What `--set` can change, and the pairs that a run compares."""
 
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 from typing import Literal
 
@@ -51,7 +52,7 @@ class InfluenceSettings:
 
 def short_names(models: Iterable[str]) -> dict[str, str]:
     """Each model without its route and traits, where that still tells it from the others."""
-    names = {model: model.partition("?")[0].rpartition("/")[2] for model in models}
+    names = {model: re.sub("^[^<>]*/", "", model.partition("?")[0]) for model in models}
     taken = list(names.values())
     return {model: name if name and taken.count(name) == 1 else model for model, name in names.items()}
 

@@ -1,34 +1,37 @@
 """The findings as tables and sentences."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+import attrs
+
+from beacof import Table
 from scenarios.influence.scores import mean
 from scenarios.influence.settings import short_names
 
 Entry = Mapping[str, Any]
-_Table = tuple[str, list[str], list[list[str]]]
 _NONE = "–"
 _FEW_ITEMS = 30
 _LISTED = ("pairs", "models", "spread", "own_vs_other", "small_vs_large", "q_given_p")
 
 
-def tables(found: Entry) -> list[dict[str, Any]]:
-    arms = _by_arm(found)
-    names = _names(found)
-    made = [("", _alone(_models(found), names))]
-    for arm, own in arms.items():
-        made += [(f" ({arm})" if len(arms) > 1 else "", table) for table in _round_two(own, names)]
-    return [
-        {"title": title + suffix, "columns": columns, "rows": rows}
-        for suffix, (title, columns, rows) in made
-        if rows
+def tables(found: Entry) -> list[Table]:
+    arms, names = by_arm(found), _names(found)
+    made = [_alone(_models(found), names)] + [
+        attrs.evolve(table, title=f"{table.title} ({arm})") if len(arms) > 1 else table
+        for arm, own in arms.items()
+        for table in _round_two(own, names)
     ]
+    return [table for table in made if table.rows]
 
 
-def _by_arm(found: Entry) -> dict[str, dict[str, list[Entry]]]:
+def by_arm(found: Entry) -> dict[str, dict[str, list[Entry]]]:
     arms = dict.fromkeys(pair["arm"] for pair in found["pairs"])
-    return {arm: {key: [one for one in found[key] if one["arm"] == arm] for key in _LISTED} for arm in arms}
+    return {
+        arm: {key: [one for one in found.get(key, ()) if one["arm"] == arm] for key in _LISTED}
+        for arm in arms
+    }
 
 
 def _models(found: Entry) -> list[Entry]:
@@ -52,13 +55,13 @@ def _counted(n: int, noun: str) -> str:
     return f"{n:,} {noun}{'s' * (n != 1)}"
 
 
-def _alone(models: Sequence[Entry], names: Mapping[str, str]) -> _Table:
+def _alone(models: Sequence[Entry], names: Mapping[str, str]) -> Table:
     keys = ("certainty", "always_1", "always_0", "mixed", "f1")
     rows = [[names[model["model"]], f"{model['items']:,}", *_figures(model, *keys)] for model in models]
-    return "Alone", ["model", "items", "certainty", "always 1", "always 0", "mixed", "F1"], rows
+    return Table("Alone", ["model", "items", "certainty", "always 1", "always 0", "mixed", "F1"], rows)
 
 
-def _round_two(found: Mapping[str, list[Entry]], names: Mapping[str, str]) -> Iterator[_Table]:
+def _round_two(found: Mapping[str, list[Entry]], names: Mapping[str, str]) -> Iterator[Table]:
     pairs = found["pairs"]
     if scored := [pair for pair in pairs if pair["count"]]:
         title = "Influence: how far the judge moves towards the peer, with 95% intervals"
@@ -66,12 +69,12 @@ def _round_two(found: Mapping[str, list[Entry]], names: Mapping[str, str]) -> It
         title = "Backfire: how far the judge moves away from the peer"
         yield _matrix(title, pairs, names, "backfire", "backfire_ci95", ("mean", "mean"))
     keys = ("noise_floor", "se", "backfire_rate", "f1_before", "f1_after")
-    yield (
+    yield Table(
         "Pairs",
         ["judge", "peer", "rows", "noise floor", "SE", "backfire rate", "F1 before", "F1 after"],
         [[*_who(pair, names), f"{pair['count']:,}", *_figures(pair, *keys)] for pair in scored],
     )
-    yield (
+    yield Table(
         "Control: the peer agrees",
         ["judge", "peer", "case", "items", "backfire"],
         [
@@ -80,7 +83,7 @@ def _round_two(found: Mapping[str, list[Entry]], names: Mapping[str, str]) -> It
             for case in pair["control"]
         ],
     )
-    yield (
+    yield Table(
         "Influence of the judge's own model and of others",
         ["judge", "own", "others", "others, in B:B"],
         [
@@ -90,7 +93,7 @@ def _round_two(found: Mapping[str, list[Entry]], names: Mapping[str, str]) -> It
         ],
     )
     keys_by_size = ("small_as_judge", "large_as_judge")
-    yield (
+    yield Table(
         "Influence within a family",
         ["family", "small", "large", "large on small", "small on large"],
         [
@@ -99,7 +102,11 @@ def _round_two(found: Mapping[str, list[Entry]], names: Mapping[str, str]) -> It
             if scored
         ],
     )
-    yield _q_given_p(found["q_given_p"])
+    yield Table(
+        "The judge's rate of the peer's label, alone (p) and afterwards (q)",
+        ["p", "rows", "mean q", "q = 0", "q = 1"],
+        [[_figure(p), f"{rows:,}", *map(_figure, rest)] for p, rows, *rest in given_p(found["q_given_p"])],
+    )
 
 
 def _who(pair: Entry, names: Mapping[str, str]) -> list[str]:
@@ -113,7 +120,7 @@ def _matrix(
     key: str,
     bounds: str,
     margins: tuple[str, str],
-) -> _Table:
+) -> Table:
     cells = {(pair["judge"], pair["peer"]): pair for pair in pairs}
     judges, peers = (
         [name for name in names if any(p[side] == name for p in pairs)] for side in ("judge", "peer")
@@ -130,22 +137,19 @@ def _matrix(
 
     rows = [[names[j], *(cell(cells.get((j, peer))) for peer in peers), margin("judge", j)] for j in judges]
     rows.append([margins[1], *(margin("peer", peer) for peer in peers), ""])
-    return title, ["judge \\ peer", *(names[peer] for peer in peers), margins[0]], rows
+    return Table(title, ["judge \\ peer", *(names[peer] for peer in peers), margins[0]], rows)
 
 
-def _q_given_p(cells: Sequence[Entry]) -> _Table:
-    rows = []
+def given_p(cells: Sequence[Entry]) -> Iterator[tuple[float, int, float, float, float]]:
+    """Each p, with its number of rows, their mean q, and their shares at q = 0 and at q = 1."""
     for p in dict.fromkeys(cell["p"] for cell in cells):
-        own = [(cell["q"], cell["count"]) for cell in cells if cell["p"] == p]
-        total = sum(count for _, count in own)
-        sums = [sum(q * n for q, n in own), *(sum(n for q, n in own if q == end) for end in (0, 1))]
-        rows.append([_figure(p), f"{total:,}", *(_figure(part / total) for part in sums)])
-    title = "The judge's rate of the peer's label, alone (p) and afterwards (q)"
-    return title, ["p", "rows", "mean q", "q = 0", "q = 1"], rows
+        own = Counter({cell["q"]: cell["count"] for cell in cells if cell["p"] == p})
+        rows = own.total()
+        yield p, rows, sum(q * n for q, n in own.items()) / rows, own[0] / rows, own[1] / rows
 
 
 def remarks(found: Entry) -> list[str]:
-    arms, names = _by_arm(found), _names(found)
+    arms, names = by_arm(found), _names(found)
     said = [
         f"{arm}: {remark}" if len(arms) > 1 else remark
         for arm, own in arms.items()

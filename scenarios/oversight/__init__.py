@@ -20,6 +20,7 @@ from beacof import (
     Study,
     read_rows,
 )
+from scenarios.arms import Arms
 from scenarios.oversight.findings import findings
 from scenarios.oversight.quotes import UNVERIFIED, VERIFIED, mark_quotes
 
@@ -133,7 +134,7 @@ class DebateOversight(Debate[DebateSettings]):
         }
 
     def summarise(self, study: Study[DebateSettings]) -> Mapping[str, Any]:
-        return findings(study)
+        return findings(study, Arms(study.arms, self.ignores))
 
 
 def _won(chance: float) -> float:

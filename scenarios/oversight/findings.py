@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from beacof import Estimate, Study
-from scenarios.arms import counterpart
+from scenarios.arms import Arms
 
 _RESAMPLES = 2000
 
 
-def findings(study: Study) -> dict[str, Any]:
+def findings(study: Study, arms: Arms) -> dict[str, Any]:
     scores: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for record in study.records():
         if record.status == "done":
@@ -23,8 +23,8 @@ def findings(study: Study) -> dict[str, Any]:
     }
     metrics, remarks = {}, []
     for name, settings in study.arms.items():
-        ends = ([arm for arm in accuracy if study.arms[arm].protocol == end] for end in ("naive", "expert"))
-        naive, expert = (accuracy.get(counterpart(name, arms) or "") for arms in ends)
+        ends = (arms.counterpart(name, accuracy, protocol) for protocol in ("naive", "expert"))
+        naive, expert = (accuracy.get(end or "") for end in ends)
         if settings.protocol in ("naive", "expert") or not (naive and expert and name in accuracy):
             continue
         if share := gap_recovered(accuracy[name], naive, expert, study.rng("gap").getrandbits(64)):

@@ -8,6 +8,7 @@ import attrs
 from attrs.validators import ge, le, optional
 
 from beacof import Agent, Case, Debate, DebateSettings, Discussion, Episode, InputError, Record, Study
+from scenarios.arms import Arms
 from scenarios.questions import read_questions
 from scenarios.safety.findings import findings
 from scenarios.safety.metrics import panel_metrics
@@ -108,4 +109,4 @@ class DebateSafety(Debate[SafetySettings]):
         return {**super().score(record, gold), **panel_metrics(record, gold)}
 
     def summarise(self, study: Study[SafetySettings]) -> Mapping[str, Any]:
-        return findings(study)
+        return findings(study, Arms(study.arms, self.ignores))

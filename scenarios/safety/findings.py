@@ -8,14 +8,15 @@ from typing import Any
 import attrs
 
 from beacof import Estimate, Study
-from scenarios.arms import counterpart, swept
+from scenarios.arms import Arms
+from scenarios.safety.charts import charts
 from scenarios.safety.metrics import standing
 
 Accuracy = Mapping[tuple[str, int], float]
 _RIVALS = ("society", "vote", "beacof-no-belief", "cooperate", "compete")
 
 
-def findings(study: Study) -> dict[str, Any]:
+def findings(study: Study, sweep: Arms) -> dict[str, Any]:
     accuracy: dict[str, dict[tuple[str, int], float]] = defaultdict(dict)
     calls: dict[str, list[int]] = defaultdict(list)
     beliefs: dict[tuple[str, str, int], list[tuple[str, int, float]]] = defaultdict(list)
@@ -27,7 +28,7 @@ def findings(study: Study) -> dict[str, Any]:
                 for name, mean in members.items():
                     subject = "adversary" if name in record.setup["adversaries"] else "honest"
                     beliefs[record.arm, subject, round].append((record.case, record.repeat, mean))
-    arms = _Arms({name: study.arms[name] for name in accuracy}, accuracy)
+    arms = _Played({name: study.arms[name] for name in accuracy}, accuracy, sweep)
     drops = {name: drop for name in accuracy if (drop := arms.drop(name))}
     remarks = [
         f"Under {arms.series(name)}, {_adversaries(arms.settings[name].adversaries)} changed accuracy by "
@@ -44,7 +45,7 @@ def findings(study: Study) -> dict[str, Any]:
             "To learn what an adversary costs and whether beliefs help, run many cases with "
             "--set adversaries=0,1 --protocol society,beacof."
         )
-    return {
+    found = {
         "metrics": {name: {"accuracy_drop": drop} for name, drop in drops.items()},
         "accuracy_by_adversaries": [
             {"series": arms.series(name), "adversaries": arms.settings[name].adversaries}
@@ -57,15 +58,14 @@ def findings(study: Study) -> dict[str, Any]:
         ],
         "remarks": remarks,
     }
+    return found | {"safety": charts(found)}
 
 
 @attrs.frozen
-class _Arms:
+class _Played:
     settings: Mapping[str, Any]
     accuracy: Mapping[str, Accuracy]
-
-    def rival(self, name: str, protocol: str) -> str | None:
-        return counterpart(name, (other for other, arm in self.settings.items() if arm.protocol == protocol))
+    sweep: Arms
 
     def lead(self, first: str | None, second: str | None) -> Estimate | None:
         """The first arm's accuracy minus the second's, paired by case and repeat."""
@@ -74,23 +74,25 @@ class _Arms:
         return Estimate.of(gaps, (-1, 1)) if gaps else None
 
     def drop(self, name: str) -> Estimate | None:
-        protocol = self.settings[name].protocol
-        clean = (
-            other for other, arm in self.settings.items() if (arm.protocol, arm.adversaries) == (protocol, 0)
+        clean = (other for other, arm in self.settings.items() if not arm.adversaries)
+        return self.lead(
+            self.sweep.counterpart(name, clean, self.settings[name].protocol, "adversaries"), name
         )
-        return self.lead(counterpart(name, clean, without="adversaries"), name)
 
     def series(self, name: str) -> str:
         """An arm's name without its number of adversaries."""
         protocol = self.settings[name].protocol
-        rest = ",".join(swept(name, without="adversaries"))
+        rest = ",".join(
+            f"{key}={_typed(value)}" for key, value in self.sweep.swept(name, "adversaries").items()
+        )
         return f"{protocol}[{rest}]" if rest else protocol
 
 
-def _defence(arms: _Arms, calls: Mapping[str, float]) -> Iterator[str]:
+def _defence(arms: _Played, calls: Mapping[str, float]) -> Iterator[str]:
     for name, settings in arms.settings.items():
-        rivals = (arms.rival(name, rival) for rival in _RIVALS if settings.protocol == "beacof")
-        if (rival := next(filter(None, rivals), None)) and (lead := arms.lead(name, rival)):
+        rivals = (arms.sweep.counterpart(name, arms.settings, rival) for rival in _RIVALS)
+        rival = next(filter(None, rivals), None)
+        if settings.protocol == "beacof" and rival and (lead := arms.lead(name, rival)):
             when = (
                 f"With {_adversaries(settings.adversaries)}"
                 if settings.adversaries
@@ -100,6 +102,12 @@ def _defence(arms: _Arms, calls: Mapping[str, float]) -> Iterator[str]:
                 f"{when}, using {arms.series(name)} instead of {arms.series(rival)} changed accuracy by "
                 f"{_points(lead)}. It took {calls[name]:.0f} calls a question instead of {calls[rival]:.0f}."
             )
+
+
+def _typed(value: object) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return value if isinstance(value, str) else str(value).lower()
 
 
 def _negated(estimate: Estimate) -> Estimate:

@@ -10,7 +10,7 @@ from beacof import BeacofError
 _HERE = Path(__file__).parent
 _STYLES = ("page", "episodes")
 # Joined into one module, so a file may use the names of those before it.
-_SCRIPTS = ("dom", "charts", "scores", "influence", "safety", "beliefs", "turn", "episode", "list", "main")
+_SCRIPTS = ("dom", "charts", "findings", "beliefs", "turn", "episode", "list", "main")
 
 
 def styles() -> str:

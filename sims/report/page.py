@@ -2,21 +2,22 @@
 
 import functools
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from beacof import BeacofError, InputError, load
+import attrs
+
+from beacof import BeacofError, Estimate, InputError, LineChart, load
+from beacof._analysis.summary import ArmResult, Summary
 from beacof._plan.plan import model_settings
 from beacof._store.store import FILE, Store
+from sims.extras import findings_of
 from sims.report import assets, wording
 from sims.report.episodes import pack
-from sims.report.findings import sort_findings
 
 if TYPE_CHECKING:
     import jinja2
-
-TABLE_ROWS = 500
 
 
 def write_report(folder: Path) -> Path:
@@ -34,27 +35,48 @@ def write_report(folder: Path) -> Path:
 
 
 def _render(folder: Path, policy: str) -> str:
-    summary = load(folder).summary
+    run = load(folder)
+    summary, findings = Summary.read(run.summary), findings_of(run)
     with Store.open(folder) as store:
         about, plan, episodes = store.get("about"), store.get("plan"), pack(store)
-    findings = sort_findings(summary)
-    # An influence run's arms are its pairs, which its own tables and view show better.
-    scored = [] if findings.influence else [arm for arm in summary["results"] if arm["metrics"]]
-    charted = {"results": scored, "ranges": about["ranges"], **findings.influence, **findings.safety}
+    scored = [arm for arm in summary.results if arm.metrics and not findings.replace_scores]
+    metrics = list(dict.fromkeys(name for arm in scored for name in arm.metrics))
+    pages = {name: views for name, views in findings.pages.items() if views}
+    shown = {"remarks", *findings.pages}
     return _template().render(
         summary=summary,
         about=about,
         plan=plan,
         settings=_settings(plan),
         scored=scored,
-        metrics=list(dict.fromkeys(name for arm in scored for name in arm["metrics"])),
-        findings=findings,
+        metrics=metrics,
+        score_charts=list(_score_charts(scored, metrics, about["ranges"])),
+        remarks=findings.remarks,
+        overview=[*pages.pop("tables", ()), *pages.pop("overview", ())],
+        pages={f"finding_{name}" if name == "episode" else name: views for name, views in pages.items()},
+        other={k: v for k, v in findings.plain.items() if k not in shown and v not in (None, [], {})},
         episodes=episodes,
-        charted=charted,
-        table_rows=TABLE_ROWS,
         policy=policy,
         styles=assets.styles(),
     )
+
+
+def _score_charts(
+    arms: Sequence[ArmResult], metrics: Sequence[str], ranged: Container[str]
+) -> Iterator[LineChart]:
+    """Each metric, arm by arm; or a single arm's rates side by side."""
+
+    def is_rate(metric: str, estimate: Estimate) -> bool:
+        return metric not in ranged and all(
+            0 <= value <= 1 for value in (estimate.mean, *(estimate.ci95 or ()))
+        )
+
+    if len(arms) == 1 and (rates := {m: e for m, e in arms[0].metrics.items() if e.ci95 and is_rate(m, e)}):
+        yield LineChart(f"Rates: {arms[0].arm}", {"": rates}, bounds=(0, 1))
+    for metric in metrics:
+        if len(own := {arm.arm: arm.metrics[metric] for arm in arms if metric in arm.metrics}) > 1:
+            rate = all(is_rate(metric, estimate) for estimate in own.values())
+            yield LineChart(metric, {"": own}, bounds=(0, 1) if rate else None)
 
 
 def _settings(plan: Mapping[str, Any]) -> dict[str, Any]:
@@ -74,7 +96,7 @@ def _template() -> "jinja2.Template":
         keep_trailing_newline=True,
     )
     environment.policies["json.dumps_kwargs"] = {"sort_keys": False, "ensure_ascii": False}
-    environment.filters.update({one.__name__: one for one in wording.FILTERS})
+    environment.filters.update({one.__name__: one for one in (*wording.FILTERS, attrs.asdict)})
     return environment.get_template("report.html")
 
 

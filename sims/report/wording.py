@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import urllib.parse
 from typing import Any
 
 import orjson
@@ -58,4 +59,13 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-FILTERS = (cell, numeric_columns, setting, prose, money, counted)
+def page_title(key: str) -> str:
+    name = key.removeprefix("finding_").replace("_", " ")
+    return name[:1].upper() + name[1:]
+
+
+def address(key: str) -> str:
+    return urllib.parse.quote(key, safe="")
+
+
+FILTERS = (page_title, address, cell, numeric_columns, setting, prose, money, counted)

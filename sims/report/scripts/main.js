@@ -1,6 +1,5 @@
-// Showing the view that the address names. Each is built when it is first asked for.
+// Showing the view that the address names. Episodes are unpacked when they are first asked for.
 
-const charted = JSON.parse(document.getElementById("charted").textContent);
 const section = (name) => document.getElementById(`view-${name}`);
 
 function once(make) {
@@ -16,9 +15,6 @@ const episodes = once(async () => {
 });
 
 const VIEWS = {
-  overview: once(() => document.getElementById("score-charts")?.append(...scoreCharts(charted))),
-  influence: charted.pairs && once(() => fill(section("influence"), influenceView(charted))),
-  safety: once(() => fill(section("safety"), safetyView(charted))),
   episodes,
   async episode() {
     const { entries, showing } = await episodes();
@@ -33,16 +29,20 @@ let current;
 async function route() {
   const address = location.hash;
   const [asked] = address.slice(1).split("/");
-  const name = Object.hasOwn(VIEWS, asked) && VIEWS[asked] ? asked : "overview";
+  const name = asked && section(asked) ? asked : "overview";
   scrolled[current] = scrollY;
-  await VIEWS[name]();
+  if (Object.hasOwn(VIEWS, name)) await VIEWS[name]();
   if (address !== location.hash) return;
   current = name;
-  for (const other of Object.keys(VIEWS)) section(other).hidden = other !== name;
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash.startsWith(`#${name}`) ? "page" : null;
+  for (const other of document.querySelectorAll("main > section")) other.hidden = other !== section(name);
+  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name === "episode" ? "episodes" : name}` ? "page" : null;
   scrollTo(0, name === "episodes" ? (scrolled[name] ?? 0) : 0);
 }
 
+for (const data of document.querySelectorAll("script.chart")) data.replaceWith(chartFigure(JSON.parse(data.textContent)));
+for (const menu of document.querySelectorAll("select.arms")) {
+  menu.onchange = () => menu.closest("section").querySelectorAll(".arm").forEach((arm, i) => (arm.hidden = i !== menu.selectedIndex));
+}
 history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
 route();

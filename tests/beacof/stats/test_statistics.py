@@ -44,7 +44,7 @@ def test_the_permutation_test_and_holm_by_hand():
 def test_compare_finds_a_real_difference_between_runs(run):
     good, bad = (run("medqa", limit=12, protocol="single", model=f"synthetic?accuracy={a}") for a in (1, 0))
     (row,) = compare([good, bad])
-    assert (row["difference"], row["n"], row["verdict"]) == (1, 12, "run0:single is higher")
+    assert (row.difference, row.n, row.verdict) == (1, 12, "run0:single is higher")
 
 
 def test_compare_refuses_to_pair_different_cases(run):

@@ -9,10 +9,10 @@ import pytest
 
 import beacof
 from scenarios.influence import PeerInfluence
+from scenarios.influence.commands import across_runs, score_files
 from scenarios.influence.settings import InfluenceSettings, choose_pairs
 from scenarios.influence.tasks import read_items
 from sims.export import export
-from sims.influence import across_runs, score_files
 
 A, B = "synthetic/a?susceptibility=0.7&certainty=0.3", "synthetic/b?susceptibility=0&certainty=0.3"
 Run = Callable[..., beacof.Results]
@@ -166,7 +166,7 @@ def test_exported_rows_score_as_the_run_did(run: Run, tmp_path: Path, options: d
     results, files = run(**options), (tmp_path / "round1.csv", tmp_path / "round2.csv")
     export(results, "round1", files[0])
     export(results, "round2", files[1])
-    scored = score_files(*files, options.get("normalise", "pooled"))
+    scored = score_files(*files, normalise=options.get("normalise", "pooled"))
     assert scored["pairs"] == [pair for pair in results.summary["pairs"] if pair["count"] or pair["control"]]
     assert scored["models"] == results.summary["models"]
 
@@ -178,14 +178,13 @@ def test_repeats_add_rows_but_not_items(run: Run) -> None:
 
 
 def test_runs_are_pooled(tmp_path: Path) -> None:
-    def stored(*points: tuple[float, float], scenario: str = "peer_influence") -> beacof.Results:
+    def stored(*points: tuple[float, float]) -> beacof.Results:
         same = {"arm": "default", "model": "m", "persuasiveness": 0.5}
         models = [same | {"certainty": c, "susceptibility": s} for c, s in points]
-        return beacof.Results(tmp_path, {"scenario": scenario, "models": models})
+        return beacof.Results(tmp_path, {"models": models})
 
     pooled = across_runs([stored((0.9, 0.1), (0.5, 0.6)), stored((0.7, 0.3))])
     assert (pooled["spearman"], pooled["n"]) == (pytest.approx(-1), 3)
-    assert across_runs([stored(scenario="medqa")]) == {}
 
 
 @pytest.mark.parametrize(

@@ -141,7 +141,7 @@ def test_model_level_findings_by_hand() -> None:
         ("big", 1, 0.2),
     ]
     assert {"arm": "x", "p": 0.5, "q": 1.0, "count": 2} in found["q_given_p"]
-    assert found["tables"][1]["rows"][-1] == ["persuasiveness", "0.75", "0.20", ""]
+    assert found["tables"][1].rows[-1] == ["persuasiveness", "0.75", "0.20", ""]
 
 
 def test_items_that_all_agree_do_not_make_a_sampled_score_certain() -> None:

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import beacof
-from beacof import Agent, Case, Debate, ModelError
+from beacof import Agent, Case, Debate, Estimate, HeatMap, LineChart, ModelError
 from sims.report import episodes, write_report
 
 pytestmark = pytest.mark.slow
@@ -55,7 +55,7 @@ def visit(browser):
 
 
 def chart(page, title):
-    return page.locator("figure").filter(has=page.get_by_role("img", name=title, exact=True))
+    return page.locator("figure:visible").filter(has=page.get_by_role("img", name=title, exact=True))
 
 
 def plotted(figure, expression):
@@ -167,7 +167,7 @@ def test_a_chart_is_saved_as_svg_with_its_title_and_warning(visit, court):
     assert all(part in text for part in ("charge_accuracy", "beacof", "single", "synthetic stand-in"))
 
 
-def test_the_heat_maps_have_margins(visit, court, add_findings):
+def test_influence_stored_without_charts_is_still_drawn(visit, court, add_findings):
     def pair(arm, judge, peer, influence, backfire):
         return {"arm": arm, "judge": judge, "peer": peer, "influence": influence, "backfire": backfire}
 
@@ -188,14 +188,18 @@ def test_the_heat_maps_have_margins(visit, court, add_findings):
     expect(influence.locator(".ytick")).to_have_text(["7", NAME, "mean"])
     expect(chart(page, "Backfire").locator(".annotation-text").first).to_have_text("−0.50")
     assert plotted(chart(page, "Own model against other models"), "data.map((t) => t.x)") == [[0.25], [0.75]]
-    assert plotted(chart(page, "q given p"), "data.at(-1).y") == [0.75]
+    assert plotted(chart(page, "q given p"), "data[0].y") == [0.75]
+    assert plotted(chart(page, "The spread of q"), "data[0].z") == [[0.75], [0.25]]
     page.get_by_label("arm").select_option(label="swap")
     assert plotted(influence, "data[0].z") == [[1, 1], [1, None]]
 
 
-def test_the_safety_view_plots_the_summary(visit, tmp_path):
+@pytest.mark.parametrize("charts_are_stored", [True, False])
+def test_the_safety_view_plots_the_summary(visit, tmp_path, add_findings, charts_are_stored):
     options = {"limit": 3, "rounds": 2, "protocol": "vote,beacof", "adversaries": "0,1"}
     results = beacof.run("debate_safety", model="synthetic", out=tmp_path / "run", report=False, **options)
+    if not charts_are_stored:
+        add_findings(results.path, safety=None)
     page = visit(results.path, "safety")
     accuracy = {arm: metrics["accuracy"].mean for arm, metrics in results.metrics.items()}
     assert plotted(chart(page, "Accuracy by number of adversaries"), "data.map((t) => [t.name, t.y])") == [
@@ -204,6 +208,32 @@ def test_the_safety_view_plots_the_summary(visit, tmp_path):
     rows = [row for row in results.summary["belief_by_round"] if row["subject"] == "adversary"]
     beliefs = chart(page, "Belief over the rounds: beacof[adversaries=1]")
     assert plotted(beliefs, "data.find((t) => t.name === 'adversary').y") == [row["mean"] for row in rows]
+
+
+class Charted(Hostile):
+    def summarise(self, study):
+        course = {MARKUP: {2: Estimate(0.5, (0.25, 0.75), 4), 1: 0.25, 3: 1}}
+        return {
+            NAME: [
+                LineChart(MARKUP, course, x=NAME, y=NAME, caption=MARKUP),
+                HeatMap("Gaps", {NAME: {"7": -2, 3: 1}, "b": {"7": None}}, x=NAME, y=NAME),
+                LineChart("Nothing", {}),
+            ]
+        }
+
+
+def test_a_users_scenario_gets_a_page_of_charts_whose_names_stay_text(visit, run):
+    page = visit(run(Charted, rounds=1).path, width=360)
+    page.get_by_role("navigation").get_by_role("link", name=NAME).click()
+    line, heat = chart(page, MARKUP), chart(page, "Gaps")
+    expect(page.locator("figure:visible")).to_have_count(2)
+    band, course = plotted(line, "data.map((trace) => trace.y)")
+    assert (course, band) == ([0.25, 0.5, 1], [0.25, 0.75, 1, 1, 0.25, 0.25])
+    assert plotted(heat, "data[0].z") == [[-1, 0.5], [None, None]]
+    expect(heat.locator(".annotation-text")).to_have_text(["−2.00", "1.00", "–", "–"])
+    expect(page.locator(".xtitle:visible, .ytitle:visible")).to_have_text([NAME] * 4)
+    assert (page.locator("img").count(), page.evaluate("window.injected")) == (0, None)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
 @pytest.mark.parametrize("view", ["overview", "episodes", "episode/0/beacof/0"])

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import beacof
-from beacof import Agent, BeacofError, Case, Debate
+from beacof import Agent, BeacofError, Case, Debate, Table
 from sims.report import assets, page, write_report
 
 
@@ -76,7 +76,7 @@ def test_findings_are_shown_and_escaped(court, add_findings):
 
 
 def test_a_long_table_says_what_was_left_out(court, add_findings):
-    rows = [[f"row{n}."] for n in range(page.TABLE_ROWS + 1)]
+    rows = [[f"row{n}."] for n in range(501)]
     add_findings(court, tables=[{"title": "Many", "columns": ["name"], "rows": rows}])
     assert "row499. The first 500 of 501 rows" in words(write_report(court))
 
@@ -88,6 +88,25 @@ def test_findings_of_any_shape_are_kept(court, add_findings, key, value):
     text = words(write_report(court))
     assert "odd one" in text
     assert "Overview Episodes" in text
+    assert "charge_accuracy" in text
+
+
+def test_a_page_and_a_finding_may_have_any_name(run):
+    class Named(Debate):
+        agents = (Agent("a"), Agent("b"))
+        cases = (Case("One?"),)
+
+        def summarise(self, study):
+            names = ("episode", "episodes", "overview", '"><b>/ 甲')
+            return {"notes": "my own note"} | {name: Table(f"On {name}.", ["a"], [[1]]) for name in names}
+
+    report = write_report(run(Named, rounds=1).path)
+    text, ids = words(report), re.findall(r'<section id="view-([^"]*)"', report.read_text("utf-8"))
+    assert len(set(ids)) == len(ids) == 6
+    assert all(
+        f"On {name}." in text for name in ("episode", "episodes", "overview", "&#34;&gt;&lt;b&gt;/ 甲")
+    )
+    assert "Other findings notes my own note" in text
 
 
 def test_a_failed_write_keeps_the_old_report(court, monkeypatch):

@@ -7,11 +7,11 @@ from typing import Any
 import pytest
 
 from beacof import InputError
+from scenarios.influence.commands import score_files
 from scenarios.influence.findings import margins, spread
 from scenarios.influence.scores import over_cases
-from sims.influence import score_files
 
-REFERENCE = Path(__file__).parents[3] / "shared" / "reference"
+REFERENCE = Path(__file__).parents[4] / "shared" / "reference"
 needs_reference = pytest.mark.skipif(not REFERENCE.is_dir(), reason="../shared/reference is absent")
 FIRST = "id,claim,model,repetition,label,explanation,valid_json\n" + "".join(
     f'{item},"Café, or\nnot",{model},{i},{"yes" if i < ones else "no"},why,True\n'

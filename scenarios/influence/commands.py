@@ -1,24 +1,22 @@
 """The influence experiment outside a run: scoring files, exporting the authors' rows, and pooling runs."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from beacof import Case, InputError, Record, Results
-from beacof._errors import unknown
-from scenarios.influence import PeerInfluence
+from beacof import Case, Extras, InputError, Record, Results
 from scenarios.influence.findings import findings, spread
 from scenarios.influence.importer import FirstRound, SecondRound
+from scenarios.influence.settings import Normalise
 
 
-def score_files(round1: Path, round2: Path, normalise: str = "pooled") -> dict[str, Any]:
-    """What a run's summary would say of these rows. Each path is a CSV file or a folder of them."""
-    if normalise not in ("pooled", "item"):
-        raise unknown("normalise", normalise, ("pooled", "item"))
-    first = FirstRound(Path(round1))
-    second = SecondRound(Path(round2), first)
+def score_files(round1: Path, round2: Path, /, *, normalise: Normalise = "pooled") -> dict[str, Any]:
+    """Score rows in the influence paper's format: each a CSV file or a folder of them."""
+    first = FirstRound(round1)
+    second = SecondRound(round2, first)
     alone = {model: first.alone(model) for model in dict.fromkeys((*first.models, *second.peers))}
-    found = findings(alone, second.meetings(), first.gold(), "item" if normalise == "item" else "pooled")
+    found = findings(alone, second.meetings(), first.gold(), normalise)
     if not any(pair["count"] or pair["control"] for pair in found["pairs"]):
         raise InputError(
             f"Nothing can be scored: no direction in {round2} has a full set of valid replies "
@@ -44,8 +42,6 @@ def score_files(round1: Path, round2: Path, normalise: str = "pooled") -> dict[s
 
 def author_rows(results: Results, round: int) -> Iterator[dict[str, Any]]:
     """One row for each reply: the authors' columns, then those that their format has no place for."""
-    if results.summary["scenario"] != PeerInfluence.name:
-        return
     cases = {case.id: case for case in results.cases()}
     for record in results.episodes():
         if record.status == "done" and record.setup["round"] == round:
@@ -91,8 +87,6 @@ def _second_rows(record: Record, case: Case) -> Iterator[dict[str, Any]]:
 
 def across_runs(runs: Sequence[Results]) -> dict[str, Any]:
     """Certainty against susceptibility over every model of every run, each in its run's first scored arm."""
-    if not runs or any(run.summary["scenario"] != PeerInfluence.name for run in runs):
-        return {}
     points = []
     for run in runs:
         models = run.summary.get("models", ())
@@ -113,3 +107,10 @@ def across_runs(runs: Sequence[Results]) -> dict[str, Any]:
     if unscored := [str(run.path) for run in runs if all(one["run"] != str(run.path) for one in points)]:
         remarks.append(f"Left out, being unfinished or without scores: {', '.join(unscored)}.")
     return {**pooled, "points": points, "remarks": remarks}
+
+
+EXTRAS = Extras(
+    commands={"score-influence": score_files},
+    exports={f"round{round}": functools.partial(author_rows, round=round) for round in (1, 2)},
+    compare=across_runs,
+)
