@@ -6,7 +6,7 @@ The names below are the public API. Modules that start with an underscore are fr
 from beacof._analysis.extras import Extras
 from beacof._analysis.results import Results, load
 from beacof._calls.fields import Field
-from beacof._data import Row, read_rows
+from beacof._data import Row, read_rows, stream_columns
 from beacof._data.fetch import DataSet
 from beacof._debate.agent import Agent
 from beacof._debate.debate import Debate
@@ -62,4 +62,5 @@ __all__ = [
     "read_rows",
     "resume",
     "run",
+    "stream_columns",
 ]

@@ -4,6 +4,7 @@ import difflib
 import io
 import os
 import sys
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any
@@ -229,6 +230,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    warnings.showwarning = lambda message, *_, **__: tell(message)
     try:
         commands, words = _commands(sys.argv[1:] if arguments is None else arguments)
         status = commands(words, exit_on_error=False, print_error=False)

@@ -3,50 +3,67 @@
 import csv
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import islice
+from itertools import chain, islice, tee
+from typing import NamedTuple
 
-from beacof._data.limits import MAX_ROWS, MAX_TEXT_CHARS, MAX_TITLE_ROWS, TOO_LONG, TOO_MANY_ROWS
-from beacof._data.source import Source, located
-from beacof._data.tables import Candidate, Line, filled, find_header, to_records
+from beacof._data.limits import MAX_TEXT_CHARS, MAX_TITLE_ROWS, TOO_LONG, located
+from beacof._data.row import DataFile
+from beacof._data.tables import Candidate, GridRow, filled, find_header, raw_rows
 from beacof._errors import InputError
 
 _DELIMITERS = {",": "comma", ";": "semicolon", "\t": "tab", "|": "bar"}
 _DECLARED = re.compile(r'"?sep=([,;\t|])"?[,;\t]*(?=\n)', re.IGNORECASE)
 
 
-def read_csv(text: str, file: str, required: Sequence[str], suffix: str) -> Source:
-    delimiters = sorted(_DELIMITERS, key=lambda delimiter: suffix == ".tsv" and delimiter != "\t")
-    if declared := _DECLARED.match(text):
-        delimiters, text = [declared[1]], text[declared.end() :]
-    with _long_cells():
-        delimiter, start = _layout(text, file, delimiters, required)
-        # Titles are not held to the rules of quoting, so strict reading starts at the header.
-        lines = _parse(text.split("\n", start - 1)[-1], file, delimiter, start)
-        top = next(lines, Line(start, []))
-        records = to_records(top, _rectangular(top, lines, file, delimiter), file, "line", required)
-    return Source(file, records, "." if delimiter == "," else None)
+class CsvTable(NamedTuple):
+    delimiter: str
+    start: int  # the header's line
+    rows: Iterator[GridRow]  # from the header on
+
+
+def read_csv(text: str, file: str, required: Sequence[str], suffix: str) -> DataFile:
+    with open_csv([text], file, required, suffix) as (delimiter, start, rows):
+        mark = "." if delimiter == "," else None
+        try:
+            return DataFile(file, raw_rows(rows, file, "line", required), mark)
+        except InputError:
+            # Tab-separated files are often written without quoting: "Jaws" is a film.
+            body = text.split("\n", start - 1)[-1]
+            if delimiter != "\t" or '""' in body or any(c.count('"') % 2 for c in re.split("[\t\n]", body)):
+                raise
+            lines = enumerate(body.split("\n"), start)
+            unquoted = (GridRow(number, line.split("\t")) for number, line in lines if line.strip())
+            rows = _rectangular(unquoted, file, delimiter)
+            return DataFile(file, raw_rows(rows, file, "line", required), mark)
 
 
 @contextmanager
-def _long_cells() -> Iterator[None]:
-    """The csv module has one limit on cells for the whole process."""
-    before = csv.field_size_limit(MAX_TEXT_CHARS)
+def open_csv(pieces: Iterable[str], file: str, required: Sequence[str], suffix: str) -> Iterator[CsvTable]:
+    """The table in a text that comes in pieces of whole lines. Rows are parsed as they are asked for."""
+    lines: Iterator[str] = chain.from_iterable(map(io.StringIO, pieces))
+    delimiters = sorted(_DELIMITERS, key=lambda delimiter: suffix == ".tsv" and delimiter != "\t")
+    if declared := _DECLARED.match(first := next(lines, "")):
+        delimiters, first = [declared[1]], "\n"
+    before = csv.field_size_limit(MAX_TEXT_CHARS)  # the csv module has one limit for the whole process
     try:
-        yield
+        delimiter, start, lines = _layout(chain([first], lines), file, delimiters, required)
+        # Titles are not held to the rules of quoting, so strict reading starts at the header.
+        rows = _parse(islice(lines, start - 1, None), file, delimiter, start, strict=True)
+        yield CsvTable(delimiter, start, _rectangular(rows, file, delimiter))
     finally:
         csv.field_size_limit(before)
 
 
-def _lines(text: str, file: str, delimiter: str, first: int, *, strict: bool) -> Iterator[Line]:
+def _parse(lines: Iterable[str], file: str, delimiter: str, first: int, *, strict: bool) -> Iterator[GridRow]:
     """The rows that are not blank, each numbered by the line on which it starts."""
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
     number = first
     try:
         for cells in reader:
             if any(map(str.strip, cells)):
-                yield Line(number, cells)
+                yield GridRow(number, cells)
             number = first + reader.line_num
     except csv.Error as error:
         if "field limit" in str(error):
@@ -61,51 +78,50 @@ def _lines(text: str, file: str, delimiter: str, first: int, *, strict: bool) ->
         raise located(file, f"line {number}", cause) from None
 
 
-def _layout(text: str, file: str, delimiters: Sequence[str], required: Sequence[str]) -> tuple[str, int]:
-    """The delimiter that gives the best header, and that header's line."""
+def _layout(
+    lines: Iterator[str], file: str, delimiters: Sequence[str], required: Sequence[str]
+) -> tuple[str, int, Iterator[str]]:
+    """The delimiter that gives the best header, that header's line, and the lines again from the first."""
     found: list[tuple[tuple[int, bool, float, int], str, Candidate]] = []
     for delimiter in delimiters:
-        head: list[Line] = []
+        lines, ahead = tee(lines)
+        head: list[GridRow] = []
         with suppress(InputError):
-            head.extend(islice(_lines(text, file, delimiter, 1, strict=False), MAX_TITLE_ROWS + 1))
+            head.extend(islice(_parse(ahead, file, delimiter, 1, strict=False), MAX_TITLE_ROWS + 1))
         if head:
             top = find_header(head, required)
-            even = sum(len(line.cells) == len(top.line.cells) for line in head) / len(head)
+            even = sum(len(row.cells) == len(top.row.cells) for row in head) / len(head)
             found.append(((-top.missing, top.width > 1, even, top.width), delimiter, top))
     if not found:
-        return delimiters[0], 1
+        return delimiters[0], 1, lines
     _, delimiter, top = max(found, key=lambda entry: entry[0])
-    return delimiter if top.width > 1 or len(top.line.cells) > 1 else delimiters[0], top.line.number
+    return delimiter if len(top.row.cells) > 1 else delimiters[0], top.row.number, lines
 
 
-def _parse(text: str, file: str, delimiter: str, first: int) -> Iterator[Line]:
-    try:
-        lines = list(islice(_lines(text, file, delimiter, first, strict=True), MAX_ROWS + 2))
-    except InputError:
-        # Tab-separated files are often written without quoting: "Jaws" is a film.
-        raw = text.split("\n")
-        if delimiter != "\t" or '""' in text or any(c.count('"') % 2 for c in re.split("[\t\n]", text)):
-            raise
-        lines = [Line(number, line.split("\t")) for number, line in enumerate(raw, first) if line.strip()]
-    if len(lines) > MAX_ROWS + 1:
-        raise InputError(f"{file}: {TOO_MANY_ROWS}.")
-    return iter(lines)
-
-
-def _rectangular(top: Line, lines: Iterator[Line], file: str, delimiter: str) -> Iterator[Line]:
+def _rectangular(rows: Iterator[GridRow], file: str, delimiter: str) -> Iterator[GridRow]:
     """Rows as wide as the header. Blank cells may follow, but on one row alone they betray shifted cells."""
-    rows = list(lines)
+    if (top := next(rows, None)) is None:
+        raise InputError(f"{file}: the file is empty.")
+    yield top
     width = max((index + 1 for index, cell in enumerate(top.cells) if filled([cell])), default=0)
-    widest = max(len(top.cells), min((len(row.cells) for row in rows if row.cells != top.cells), default=0))
+    numbers: dict[int, int] = {}  # the first line of each length
+
+    def misfit(number: int, count: int) -> InputError:
+        advice = (
+            f"Add a {_DELIMITERS[delimiter]} for each empty cell, or remove the line"
+            if count < width
+            else f"Put quotes around text that holds a {_DELIMITERS[delimiter]}"
+        )
+        cells = f"{count} cell{'s' * (count != 1)}"
+        cause = f"this row has {cells}, but the header on line {top.number} names {width}. {advice}"
+        return located(file, f"line {number}", cause)
+
     for row in rows:
         count = len(row.cells)
-        if not width <= count <= widest or filled(row.cells[width:]):
-            advice = (
-                f"Add a {_DELIMITERS[delimiter]} for each empty cell, or remove the line"
-                if count < width
-                else f"Put quotes around text that holds a {_DELIMITERS[delimiter]}"
-            )
-            cells = f"{count} cell{'s' * (count != 1)}"
-            cause = f"this row has {cells}, but the header on line {top.number} names {width}. {advice}"
-            raise located(file, f"line {row.number}", cause)
+        if count < width or (count > width and filled(row.cells[width:])):
+            raise misfit(row.number, count)
+        if count not in numbers and row.cells != top.cells:
+            numbers[count] = row.number
+            if (most := max(numbers)) > max(len(top.cells), min(numbers)):
+                raise misfit(numbers[most], most)
         yield row

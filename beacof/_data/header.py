@@ -4,10 +4,10 @@ import difflib
 import re
 import string
 import unicodedata
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Container, Iterable, Sequence
+from functools import cached_property, lru_cache
 
-from beacof._data.limits import MAX_FIELDS, Unreadable, listing, quote
+from beacof._data.limits import MAX_FIELDS, BadValue, listing, quote
 
 ID_FIELDS = "id|qid|case_id"
 OPTION_FIELDS = "options|choices"
@@ -27,6 +27,11 @@ def alternatives(name: str) -> tuple[str, ...]:
     return tuple(fold(part) for part in name.split("|"))
 
 
+def find(name: str, keys: Container[str]) -> str | None:
+    """The first of a name's alternatives that is among some folded names."""
+    return next((key for key in alternatives(name) if key in keys), None)
+
+
 def spell(name: str) -> str:
     return " or ".join(quote(part) for part in name.split("|"))
 
@@ -36,51 +41,44 @@ class Header:
 
     def __init__(self, written: Iterable[str]) -> None:
         self.names = {fold(name): name for name in written}
-        self._numbered: dict[str, list[str]] = {}
-        self._dotted: dict[str, dict[str, str]] = {}
-        self._options: dict[str, str] | None = None
 
     @classmethod
-    def checked(cls, written: Sequence[str]) -> "Header":
-        """A header in which every name stands for one field."""
+    def checked(cls, written: Sequence[str], required: Sequence[str]) -> "Header":
+        """A header in which every name stands for one field, and no required field is missing."""
         if len(written) > MAX_FIELDS:
-            raise Unreadable(f"there are more than the limit of {MAX_FIELDS:,} fields")
+            raise BadValue(f"there are more than the limit of {MAX_FIELDS:,} fields")
         seen: dict[str, str] = {}
         for name in written:
             if (key := fold(name)) in seen:
                 also = "" if seen[key] == name else f" (also as {quote(seen[key])})"
-                raise Unreadable(f"the field {quote(name)} appears twice{also}; rename or remove one")
+                raise BadValue(f"the field {quote(name)} appears twice{also}; rename or remove one")
             seen[key] = name
-        return cls(written)
+        header = cls(written)
+        if missing := header.missing(required):
+            close = header.nearest(missing[0], required)
+            found = listing(written) or "none"
+            hint = f"The nearest is {quote(close)}" if close else f"Fields found: {found}"
+            raise BadValue(f"there is no field {spell(missing[0])}. {hint}")
+        return header
 
+    @lru_cache(maxsize=1024)  # noqa: B019
     def numbered(self, key: str) -> list[str]:
         """The fields key.0, key_1 or key[2], in the order of their numbers."""
-        if key not in self._numbered:
-            found = [
-                (int(index[1]), field)
-                for field in self.names
-                if field.startswith(key) and (index := _INDEX.fullmatch(field, len(key)))
-            ]
-            self._numbered[key] = [field for _, field in sorted(found)]
-        return self._numbered[key]
+        matches = (_INDEX.fullmatch(field, len(key)) for field in self.names if field.startswith(key))
+        return [field for _, field in sorted((int(match[1]), match.string) for match in matches if match)]
 
+    @lru_cache(maxsize=1024)  # noqa: B019
     def dotted(self, key: str) -> dict[str, str]:
         """The fields key.NAME, by NAME as it was written."""
-        if key not in self._dotted:
-            self._dotted[key] = {
-                name.split(".", key.count(".") + 1)[-1].strip(): field
-                for field, name in self.names.items()
-                if field.startswith(key + ".")
-            }
-        return self._dotted[key]
+        return {
+            name.split(".", key.count(".") + 1)[-1].strip(): field
+            for field, name in self.names.items()
+            if field.startswith(key + ".")
+        }
 
+    @cached_property
     def options(self) -> dict[str, str]:
         """The fields that hold one option each, by upper-case letter."""
-        if self._options is None:
-            self._options = self._find_options()
-        return self._options
-
-    def _find_options(self) -> dict[str, str]:
         fields = [field for field in self.names if field not in alternatives(OPTION_FIELDS)]
         if named := {match[1].upper(): field for field in fields if (match := _OPTION.fullmatch(field))}:
             return dict(sorted(named.items()))
@@ -100,7 +98,7 @@ class Header:
         """Every field that holds all or part of the value of a key."""
         found = [key] if key in self.names else []
         found += [*self.numbered(key), *self.dotted(key).values()]
-        return [*found, *self.options().values()] if key in alternatives(OPTION_FIELDS) else found
+        return [*found, *self.options.values()] if key in alternatives(OPTION_FIELDS) else found
 
     def missing(self, required: Sequence[str]) -> list[str]:
         return [name for name in required if not any(self.parts(key) for key in alternatives(name))]
@@ -113,10 +111,3 @@ class Header:
             if close := difflib.get_close_matches(key, free, n=1, cutoff=0.6):
                 return self.names[close[0]]
         return None
-
-    def require(self, required: Sequence[str]) -> None:
-        if missing := self.missing(required):
-            close = self.nearest(missing[0], required)
-            found = listing(list(self.names.values())) or "none"
-            hint = f"The nearest is {quote(close)}" if close else f"Fields found: {found}"
-            raise Unreadable(f"there is no field {spell(missing[0])}. {hint}")

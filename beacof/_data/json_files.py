@@ -1,49 +1,44 @@
 """JSON and JSON Lines."""
 
+import functools
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from beacof._data.header import ID_FIELDS, Header
-from beacof._data.limits import MAX_ROWS, TOO_DEEP, TOO_MANY_ROWS, Pairs, Unreadable, clean_object, listing
-from beacof._data.source import Record, Source, located
+from beacof._data.limits import MAX_ROWS, TOO_DEEP, BadValue, Pairs, clean_object, listing, located
+from beacof._data.row import RawRow
 from beacof._errors import InputError
 
 _DECODER = json.JSONDecoder(object_pairs_hook=Pairs)
 _CONTENT = re.compile(r"\S")
 
 
-def read_json(text: str, file: str, required: Sequence[str]) -> Source:
-    documents = _documents(text, file)
+def read_json(text: str, file: str, required: Sequence[str]) -> Iterator[RawRow]:
+    documents = list(islice(_documents(text, file), MAX_ROWS + 1))
     if len(documents) == 1:
         items = _unwrap(documents[0][1], file, required)
-        placed = [(f"record {number}", item) for number, item in enumerate(items, 1)]
+        placed = ((f"record {number}", item) for number, item in enumerate(items, 1))
     else:
-        placed = [(f"line {line}", item) for line, item in documents]
-    if len(placed) > MAX_ROWS:
-        raise InputError(f"{file}: {TOO_MANY_ROWS}.")
-    headers: dict[tuple[str, ...], Header] = {}
-    records = []
+        placed = ((f"line {line}", item) for line, item in documents)
+    header_of = functools.cache(lambda names: Header.checked(names, required))
     for place, item in placed:
         try:
             if not isinstance(item, Pairs):
-                raise Unreadable('each record must be an object such as {"id": 1, "text": "…"}')
+                raise BadValue('each record must be an object such as {"id": 1, "text": "…"}')
             fields = clean_object(item)
-            if (names := tuple(fields)) not in headers:
-                headers[names] = Header.checked(names)
-                headers[names].require(required)
-        except Unreadable as error:
+            header = header_of(tuple(fields))
+        except BadValue as error:
             raise located(file, place, error) from None
-        cells = zip(headers[names].names, fields.values(), strict=True)
-        records.append(Record(place, headers[names], {k: v for k, v in cells if v is not None and v != ""}))
-    return Source(file, records)
+        cells = zip(header.names, fields.values(), strict=True)
+        yield RawRow(place, header, {key: value for key, value in cells if value not in (None, "")})
 
 
-def _documents(text: str, file: str) -> list[tuple[int, object]]:
+def _documents(text: str, file: str) -> Iterator[tuple[int, object]]:
     """The JSON values that follow one another in a text, each with its first line."""
-    documents: list[tuple[int, object]] = []
     line, start, end = 1, 0, 0
-    while len(documents) <= MAX_ROWS and (content := _CONTENT.search(text, end)):
+    while content := _CONTENT.search(text, end):
         line += text.count("\n", start, content.start())
         start = content.start()
         try:
@@ -55,8 +50,7 @@ def _documents(text: str, file: str) -> list[tuple[int, object]]:
             raise located(file, f"line {line}", TOO_DEEP) from None
         except ValueError:
             raise located(file, f"line {line}", "a number has too many digits") from None
-        documents.append((line, document))
-    return documents
+        yield line, document
 
 
 def _syntax(error: json.JSONDecodeError) -> str:

@@ -1,8 +1,11 @@
-"""Bounds on input, far above real use, and the check that every value passes on its way in."""
+"""Bounds on input, far above real use, the check that every value passes, and how faults are worded."""
 
 import math
 import re
+from collections.abc import Sequence
 from typing import TypeAlias
+
+from beacof._errors import InputError
 
 MAX_FILE_BYTES = 100_000_000
 MAX_UNZIPPED_BYTES = 200_000_000
@@ -15,14 +18,13 @@ MAX_TITLE_ROWS = 50
 
 TOO_LONG = f"a text is longer than the limit of {MAX_TEXT_CHARS:,} characters"
 TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels"
-TOO_MANY_ROWS = f"the file has more than the limit of {MAX_ROWS:,} rows; split it"
 
 Value: TypeAlias = "str | int | float | bool | list[Value] | dict[str, Value] | None"
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-class Unreadable(Exception):
+class BadValue(Exception):
     """What is wrong with a value. Whoever knows the file and row turns it into an InputError."""
 
 
@@ -30,22 +32,30 @@ class Pairs(list[tuple[str, object]]):
     """A JSON object as it was written, repeated keys included."""
 
 
+def located(file: str, place: str, cause: object) -> InputError:
+    text = str(cause)
+    return InputError(f"{file}, {place}: {text}{'' if text.endswith(('.', '?')) else '.'}")
+
+
+def printable(text: object) -> str:
+    """A path or a user's text for a message: on one line, with control characters spelt out."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))
+
+
 def quote(text: str) -> str:
-    """A user's text for a message: short, on one line, with control characters spelt out."""
-    shown = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text[:60])
-    return f"'{shown}…'" if len(text) > 60 else f"'{shown}'"
+    return f"'{printable(text[:60])}{'…' * (len(text) > 60)}'"
 
 
-def listing(texts: list[str]) -> str:
+def listing(texts: Sequence[str]) -> str:
     return ", ".join(map(quote, texts[:12])) + (", …" if len(texts) > 12 else "")
 
 
 def clean_text(text: str) -> str:
     if len(text) > MAX_TEXT_CHARS:
-        raise Unreadable(TOO_LONG)
+        raise BadValue(TOO_LONG)
     if bad := _UNSTORABLE.search(text):
         kind = "a NUL character" if bad[0] == "\0" else "half of a Unicode character"
-        raise Unreadable(f"the text holds {kind} at {quote(text[max(0, bad.start() - 20) :])}; remove it")
+        raise BadValue(f"the text holds {kind} at {quote(text[max(0, bad.start() - 20) :])}; remove it")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").strip()
 
 
@@ -58,12 +68,12 @@ def clean(value: object, depth: int = 0) -> Value:
     if value is None or isinstance(value, int):
         return value
     if depth >= MAX_DEPTH:
-        raise Unreadable(TOO_DEEP)
+        raise BadValue(TOO_DEEP)
     if isinstance(value, Pairs):
         return clean_object(value, depth)
     if isinstance(value, list):
         return [clean(item, depth + 1) for item in value]
-    raise Unreadable("a value is neither text, a number, a list nor an object")
+    raise BadValue("a value is neither text, a number, a list nor an object")
 
 
 def clean_object(pairs: Pairs, depth: int = 0) -> dict[str, Value]:
@@ -71,6 +81,6 @@ def clean_object(pairs: Pairs, depth: int = 0) -> dict[str, Value]:
     for written, value in pairs:
         key = clean_text(written)
         if key in result:
-            raise Unreadable(f"the key {quote(key)} appears twice; keep one")
+            raise BadValue(f"the key {quote(key)} appears twice; keep one")
         result[key] = clean(value, depth + 1)
     return result

@@ -1,19 +1,23 @@
 """From a path to rows: recognise the format by its content, then settle the ids."""
 
+import functools
+import operator
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
-from beacof._data.csv_files import read_csv
-from beacof._data.decoding import decode, label, read_bytes
-from beacof._data.header import ID_FIELDS, alternatives
+from beacof._data.csv_files import open_csv, read_csv
+from beacof._data.decoding import decode, read_blocks, read_bytes
+from beacof._data.header import ID_FIELDS, find, spell
 from beacof._data.json_files import read_json
-from beacof._data.limits import quote
-from beacof._data.row import Row
-from beacof._data.source import Source
+from beacof._data.limits import BadValue, clean_text, located, printable, quote
+from beacof._data.row import DataFile, RawRow, Row
+from beacof._data.tables import named_columns
 from beacof._errors import InputError
 
+_ZIP = b"PK\x03\x04"
 _FOREIGN = {
     b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected Office file",
     b"\x1f\x8b": "a gzip archive",
@@ -38,42 +42,73 @@ def read_rows(path: str | Path, required: Sequence[str] = ()) -> list[Row]:
     Raises:
         InputError: The file cannot be read without guessing. The message names the file, row and cause.
     """
-    source = _read(Path(path), [required] if isinstance(required, str) else required)
-    if not source.records:
-        raise InputError(f"{source.file}: the file has no rows of data.")
-    rows = [Row(source, record, id_) for record, id_ in zip(source.records, _ids(source), strict=True)]
-    seen: dict[str, Row] = {}
-    for row in rows:
-        if (first := seen.setdefault(row.id, row)) is not row:
-            raise row.error(f"the id {quote(row.id)} is also on {first._record.place}. Give each row its own")
+    file = _read(Path(path), [required] if isinstance(required, str) else required)
+    rows = [Row(file, raw, id_) for raw, id_ in zip(file.rows, _ids(file), strict=True)]
+    first: dict[str, RawRow] = {}
+    for row, raw in zip(rows, file.rows, strict=True):
+        if first.setdefault(row.id, raw) is not raw:
+            raise row.error(f"the id {quote(row.id)} is also on {first[row.id].place}. Give each row its own")
     return rows
 
 
-def _read(path: Path, required: Sequence[str]) -> Source:
-    data, file, suffix = read_bytes(path), label(path), path.suffix.lower()
-    if data.startswith(b"PK\x03\x04"):
+def stream_columns(
+    path: str | Path, required: Sequence[str], optional: Sequence[str] = ()
+) -> Iterator[tuple[str, ...]]:
+    """Read some columns of a CSV or TSV file of any size, one row at a time.
+
+    The table is found, and names match, as in `read_rows`. Rows need no ids, and may repeat.
+
+    Yields:
+        For each row, its texts under `required` and then `optional`: "" for a blank cell or absent column.
+
+    Raises:
+        InputError: The file cannot be read without guessing. The rows before the fault may have come.
+    """
+    required, optional = ([names] if isinstance(names, str) else names for names in (required, optional))
+    file, blocks = printable(path), read_blocks(Path(path))
+    if (first := next(blocks, b"")).startswith((_ZIP, *_FOREIGN)):
+        raise InputError(f"{file}: this is not a text table. Unpack it, or save it as CSV.")
+    with open_csv(decode(chain([first], blocks), file), file, required, Path(path).suffix.lower()) as table:
+        row = top = next(table.rows)
+        try:
+            _, columns = named_columns(top, required)
+            keys = [find(name, columns) or "" for name in (*required, *optional)]
+            if "" in keys[: len(required)]:
+                raise BadValue(f"{spell(required[keys.index('')])} must be one column")
+            pick = operator.itemgetter(*(columns.get(key, -1) for key in keys), -1)
+            # Files of results repeat each row many times, and files that were joined repeat their header.
+            tidy = functools.lru_cache(1024)(lambda cells: tuple([c and clean_text(c) for c in cells[:-1]]))
+            for row in table.rows:
+                if row.cells != top.cells or len(columns) == 1:
+                    yield tidy(pick([*row.cells, ""]))
+        except BadValue as error:
+            raise located(file, f"line {row.number}", error) from None
+
+
+def _read(path: Path, required: Sequence[str]) -> DataFile:
+    data, file, suffix = read_bytes(path), printable(path), path.suffix.lower()
+    if data.startswith(_ZIP):
         from beacof._data.xlsx_files import read_xlsx
 
         return read_xlsx(data, file, required)
     for start, kind in _FOREIGN.items():
         if data.startswith(start):
             raise InputError(f"{file}: this is {kind}. {_FORMATS}")
-    text = _unfenced(decode(data, file))
+    text = _unfenced("".join(decode([data], file)))
     if not text or text.isspace():
         raise InputError(f"{file}: the file is empty.")
     if re.match(r"\s*<(?:\?xml|!doctype|html)", text, re.IGNORECASE):
         raise InputError(f"{file}: this is an HTML or XML page. {_FORMATS}")
-    if _JSON_START.match(text):
-        return read_json(text, file, required)
-    if suffix not in (".json", ".jsonl", ".ndjson"):
-        return read_csv(text, file, required, suffix)
-    # Under this name, anything but a sound table is best explained as broken JSON.
-    if not re.search(r"^\s*[\[{]", text, re.MULTILINE):
-        with suppress(InputError):
-            source = read_csv(text, file, required, suffix)
-            if source.records and (required or len(source.records[0].header.names) > 1):
-                return source
-    return read_json(text, file, required)
+    if not _JSON_START.match(text):
+        if suffix not in (".json", ".jsonl", ".ndjson"):
+            return read_csv(text, file, required, suffix)
+        # Under this name, anything but a sound table is best explained as broken JSON.
+        if not re.search(r"^\s*[\[{]", text, re.MULTILINE):
+            with suppress(InputError):
+                table = read_csv(text, file, required, suffix)
+                if required or len(table.rows[0].header.names) > 1:
+                    return table
+    return DataFile(file, read_json(text, file, required), usual_mark=".")
 
 
 def _unfenced(text: str) -> str:
@@ -83,18 +118,15 @@ def _unfenced(text: str) -> str:
     return text
 
 
-def _ids(source: Source) -> list[str]:
-    records = source.records
-    key = next((key for key in alternatives(ID_FIELDS) if any(key in r.values for r in records)), None)
+def _ids(file: DataFile) -> list[str]:
+    key = find(ID_FIELDS, {key for raw in file.rows for key in raw.values})
     if key is None:
-        return [str(position) for position in range(1, len(records) + 1)]
-    name = next(record.header.names[key] for record in records if key in record.values)
-    ids = []
-    for record in records:
-        row = Row(source, record, "")
-        if key not in record.values:
-            raise row.error(f"{quote(name)} is empty here but not in other rows. Give every row an id")
-        ids.append(row._cell(key))
+        return [str(position) for position in range(1, len(file.rows) + 1)]
+    name = next(raw.header.names[key] for raw in file.rows if key in raw.values)
+    if blank := next((raw for raw in file.rows if key not in raw.values), None):
+        cause = f"{quote(name)} is empty here but not in other rows. Give every row an id"
+        raise located(file.name, blank.place, cause)
+    ids = [Row(file, raw, "").text(key) for raw in file.rows]
     # A column of whole numbers that went through floating point comes back as 1.0, 2.0, …
     if all(re.fullmatch(r"\d+[.,]0", id_) for id_ in ids):
         return [id_[:-2] for id_ in ids]

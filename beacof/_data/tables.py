@@ -1,15 +1,15 @@
-"""What CSV files and sheets share: finding the header, and making records of the rows below it."""
+"""What CSV files and sheets share: finding the header, and reading the rows below it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from beacof._data.header import Header
-from beacof._data.limits import MAX_FIELDS, MAX_ROWS, TOO_MANY_ROWS, Unreadable, Value, clean, quote
-from beacof._data.source import Record, located
+from beacof._data.limits import MAX_FIELDS, MAX_TITLE_ROWS, BadValue, Value, clean, located, quote
+from beacof._data.row import RawRow
 from beacof._data.values import as_text
 
 
-class Line(NamedTuple):
+class GridRow(NamedTuple):
     number: int
     cells: Sequence[Value]
 
@@ -17,7 +17,7 @@ class Line(NamedTuple):
 class Candidate(NamedTuple):
     """A row that may be the header."""
 
-    line: Line
+    row: GridRow
     missing: int
     width: int
 
@@ -26,12 +26,13 @@ def filled(cells: Sequence[Value]) -> list[str]:
     return [text for cell in cells if (text := as_text(cell).strip())]
 
 
-def find_header(head: Sequence[Line], required: Sequence[str]) -> Candidate:
+def find_header(table: Sequence[GridRow], required: Sequence[str]) -> Candidate:
     """Among a table's first non-blank rows, the first with the most required names that is not a title."""
-    names = [filled(line.cells[: MAX_FIELDS + 1]) for line in head]
+    head = table[: MAX_TITLE_ROWS + 1]
+    names = [filled(row.cells[: MAX_FIELDS + 1]) for row in head]
     rows = [
-        Candidate(line, len(Header(name[:200] for name in row).missing(required)), len(row))
-        for line, row in zip(head, names, strict=True)
+        Candidate(row, len(Header(name[:200] for name in cells).missing(required)), len(cells))
+        for row, cells in zip(head, names, strict=True)
     ]
     fewest = min(row.missing for row in rows)
     best = [index for index, row in enumerate(rows) if row.missing == fewest]
@@ -44,33 +45,26 @@ def find_header(head: Sequence[Line], required: Sequence[str]) -> Candidate:
     return rows[best[0]]
 
 
-def to_records(
-    top: Line, lines: Iterable[Line], file: str, unit: str, required: Sequence[str]
-) -> list[Record]:
-    """Columns without a name are passed over (pandas writes its index so), but not those past the last."""
-    number = top.number
-    records: list[Record] = []
+def named_columns(top: GridRow, required: Sequence[str]) -> tuple[Header, dict[str, int]]:
+    """The header and each field's column. Those without a name, such as pandas's index, are passed over."""
+    named = {index: name for index, cell in enumerate(top.cells) if (name := as_text(clean(cell)))}
+    header = Header.checked(list(named.values()), required)
+    return header, dict(zip(header.names, named, strict=True))
+
+
+def raw_rows(table: Iterator[GridRow], file: str, unit: str, required: Sequence[str]) -> Iterator[RawRow]:
+    """The data of a table whose first row is its header."""
+    row = top = next(table)
     try:
-        names = [as_text(clean(cell)) for cell in top.cells]
-        columns = [index for index, name in enumerate(names) if name]
-        header = Header.checked([names[index] for index in columns])
-        header.require(required)
-        keys = dict(zip(columns, header.names, strict=True))
-        width = max(columns, default=-1) + 1
-        for number, cells in lines:
-            if extra := filled(cells[width:]):
-                raise Unreadable(f"{quote(extra[0])} is in a column that has no name in the header")
-            if cells == top.cells and width > 1:  # files that were joined repeat their header
+        header, columns = named_columns(top, required)
+        width = max(columns.values(), default=-1) + 1
+        for row in table:
+            if extra := filled(row.cells[width:]):
+                raise BadValue(f"{quote(extra[0])} is in a column that has no name in the header")
+            if row.cells == top.cells and width > 1:  # files that were joined repeat their header
                 continue
-            if len(records) == MAX_ROWS:
-                raise Unreadable(TOO_MANY_ROWS)
-            values: dict[str, Value] = {
-                keys[index]: value
-                for index, cell in enumerate(cells)
-                if index in keys and (value := clean(cell)) is not None and value != ""
-            }
-            if values:
-                records.append(Record(f"{unit} {number}", header, values))
-    except Unreadable as error:
-        raise located(file, f"{unit} {number}", error) from None
-    return records
+            cleaned = ((key, clean(row.cells[i])) for key, i in columns.items() if i < len(row.cells))
+            if values := {key: value for key, value in cleaned if value not in (None, "")}:
+                yield RawRow(f"{unit} {row.number}", header, values)
+    except BadValue as error:
+        raise located(file, f"{unit} {row.number}", error) from None

@@ -4,11 +4,12 @@ import ast
 import json
 import math
 import re
+import string
 import unicodedata
 import warnings
 from collections.abc import Callable, Mapping
 
-from beacof._data.limits import TOO_DEEP, Pairs, Unreadable, Value, clean, listing, quote
+from beacof._data.limits import TOO_DEEP, BadValue, Pairs, Value, clean, listing, quote
 
 _PLAIN = str.maketrans("−－．，％\u2009\u202f", "--.,%  ")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
@@ -26,7 +27,7 @@ _LETTERED = re.compile(r"(?:option\s+)?\(?([a-z])(?:\s*[.):]\s*(.*))?", re.IGNOR
 
 def as_text(value: Value) -> str:
     if isinstance(value, list | dict):
-        raise Unreadable(f"holds {'a list' if isinstance(value, list) else 'an object'} where text is needed")
+        raise BadValue(f"holds {'a list' if isinstance(value, list) else 'an object'} where text is needed")
     if isinstance(value, bool):
         return "true" if value else "false"
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
@@ -48,7 +49,7 @@ def decimal_mark(text: str) -> str | None:
 def as_number(value: Value, column_mark: Callable[[], str | None], usual_mark: str | None) -> float:
     """A finite number. 1.234 and 1,234 are read only if their column or format shows the decimal mark."""
     if isinstance(value, list | dict):
-        raise Unreadable("holds several values where one number is needed")
+        raise BadValue("holds several values where one number is needed")
     text = as_text(value)
     figure = _figure(text)
     mark = decimal_mark(text) or "."
@@ -56,7 +57,7 @@ def as_number(value: Value, column_mark: Callable[[], str | None], usual_mark: s
         known = column_mark() or (usual_mark if doubt[1] == usual_mark else None)
         if known is None:
             whole, fraction = figure.split(doubt[1])
-            raise Unreadable(
+            raise BadValue(
                 f"is {quote(text)}, which is ambiguous. Write {whole}{fraction} or {whole}.{fraction}0"
             )
         mark = known
@@ -64,7 +65,7 @@ def as_number(value: Value, column_mark: Callable[[], str | None], usual_mark: s
         number = float(re.sub(rf"[^\d{mark}eE+-]", "", figure).replace(",", "."))
         if math.isfinite(number):
             return number / 100 if text.endswith(("%", "％")) else number
-    raise Unreadable(f"is {quote(text)}, which is not a finite number")
+    raise BadValue(f"is {quote(text)}, which is not a finite number")
 
 
 def unpack(value: Value) -> Value:
@@ -78,12 +79,12 @@ def unpack(value: Value) -> Value:
             parsed = _python_literal(value)
         return clean(parsed)
     except (RecursionError, MemoryError):
-        raise Unreadable(f"cannot be read: {TOO_DEEP}") from None
-    except Unreadable as error:
-        raise Unreadable(f"cannot be read: {error}") from None
+        raise BadValue(f"cannot be read: {TOO_DEEP}") from None
+    except BadValue as error:
+        raise BadValue(f"cannot be read: {error}") from None
     except (ValueError, SyntaxError, TypeError):
         if re.match(r"""[\[{]\s*["'“‘\[{]""", value):
-            raise Unreadable(
+            raise BadValue(
                 f"starts like a list or object but is not valid JSON: {quote(value)}. "
                 "Check its quotes, commas and brackets"
             ) from None
@@ -113,7 +114,7 @@ def _from_node(node: ast.expr | None) -> object:
 def as_texts(value: Value) -> list[str]:
     value = unpack(value)
     if isinstance(value, dict):
-        raise Unreadable("holds an object where a list is needed")
+        raise BadValue("holds an object where a list is needed")
     if isinstance(value, list):
         return [as_text(item) for item in value]
     return [line.strip() for line in as_text(value).split("\n")]
@@ -122,8 +123,25 @@ def as_texts(value: Value) -> list[str]:
 def as_mapping(value: Value) -> dict[str, str]:
     value = unpack(value)
     if not isinstance(value, dict):
-        raise Unreadable('must be an object such as {"name": "text"}')
+        raise BadValue('must be an object such as {"name": "text"}')
     return {key: text for key, item in value.items() if (text := as_text(item))}
+
+
+def as_options(value: Value) -> dict[str, str]:
+    value = unpack(value)
+    if not isinstance(value, dict):
+        items = as_texts(value)
+        if len(items) > 26:
+            raise BadValue(f"has {len(items)} items, and the limit is 26 (A to Z)")
+        return {letter: item for letter, item in zip(string.ascii_uppercase, items, strict=False) if item}
+    options: dict[str, str] = {}
+    for key, text in as_mapping(value).items():
+        if not (match := re.fullmatch(r"\(?([A-Za-z])[.):]?", key)):
+            raise BadValue(f"has the key {quote(key)}. Use the letters A, B, C… or a list")
+        if (letter := match[1].upper()) in options:
+            raise BadValue(f"has option {letter} twice")
+        options[letter] = text
+    return dict(sorted(options.items()))
 
 
 def _loose(text: str) -> str:
@@ -158,5 +176,5 @@ def as_choice(value: Value, options: Mapping[str, str]) -> str:
         if len(found) == 1:
             return found[0]
         if found:
-            raise Unreadable(f"is {quote(text)}, which fits more than one option: {listing(found)}")
-    raise Unreadable(f"is {quote(text)}, which is not among the options {listing(list(options))}")
+            raise BadValue(f"is {quote(text)}, which fits more than one option: {listing(found)}")
+    raise BadValue(f"is {quote(text)}, which is not among the options {listing(list(options))}")

@@ -6,19 +6,11 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from typing import Any, NamedTuple
 
-from beacof._data.limits import (
-    MAX_SHEET_CELLS,
-    MAX_TITLE_ROWS,
-    MAX_UNZIPPED_BYTES,
-    Value,
-    listing,
-    quote,
-)
-from beacof._data.source import Source, located
-from beacof._data.tables import Line, filled, find_header, to_records
+from beacof._data.limits import MAX_SHEET_CELLS, MAX_UNZIPPED_BYTES, Value, listing, located, quote
+from beacof._data.row import DataFile
+from beacof._data.tables import GridRow, filled, find_header, raw_rows
 from beacof._errors import InputError
 
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ />]")
@@ -26,25 +18,23 @@ _FORMULA = re.compile(rb"<(?:\w+:)?f[ />]")
 
 class _Sheet(NamedTuple):
     title: str
-    lines: list[Line]
+    rows: list[GridRow]
     faults: dict[int, str]
     """By row: a cell without a usable value, which matters only if the row turns out to be data."""
 
 
-def read_xlsx(data: bytes, file: str, required: Sequence[str]) -> Source:
+def read_xlsx(data: bytes, file: str, required: Sequence[str]) -> DataFile:
     try:
         with warnings.catch_warnings(action="ignore"):
             sheets = _load(data, file)
     except InputError:
         raise
     except Exception as error:  # a damaged workbook fails in zipfile, zlib, XML or anywhere in openpyxl
-        raise InputError(
-            f"{file}: this is not a readable xlsx workbook. Save it again as xlsx or CSV."
-        ) from error
+        raise InputError(f"{file}: this is not a readable xlsx workbook. Save it as xlsx or CSV.") from error
     if not sheets:
-        return Source(file, [])
-    found = [(sheet, find_header(sheet.lines[: MAX_TITLE_ROWS + 1], required)) for sheet in sheets]
-    tables = [(sheet, top) for sheet, top in found if not top.missing and top.line != sheet.lines[-1]]
+        return DataFile(file, [], usual_mark=None)
+    found = [(sheet, find_header(sheet.rows, required)) for sheet in sheets]
+    tables = [(sheet, top) for sheet, top in found if not top.missing and top.row != sheet.rows[-1]]
     tables = [(sheet, top) for sheet, top in tables if top.width > 1] or tables
     if len(tables) > 1:
         titles = listing([sheet.title for sheet, _ in tables])
@@ -52,47 +42,38 @@ def read_xlsx(data: bytes, file: str, required: Sequence[str]) -> Source:
     sheet, top = tables[0] if tables else min(found, key=lambda pair: (pair[1].missing, -pair[1].width))
     unit = f"sheet {quote(sheet.title)}, row"
     for number, fault in sheet.faults.items():
-        if number >= top.line.number:
+        if number >= top.row.number:
             raise located(file, f"{unit} {number}", fault)
-    below = (line for line in sheet.lines if line.number > top.line.number)
-    return Source(file, to_records(top.line, below, file, unit, required), usual_mark=None)
+    table = (row for row in sheet.rows if row.number >= top.row.number)
+    return DataFile(file, raw_rows(table, file, unit, required), usual_mark=None)
 
 
 def _load(data: bytes, file: str) -> list[_Sheet]:
-    from openpyxl import load_workbook
-
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         parts = archive.infolist()
         if sum(part.file_size for part in parts) > MAX_UNZIPPED_BYTES:
-            raise InputError(
-                f"{file}: unzipped, the workbook is over the limit of {MAX_UNZIPPED_BYTES // 10**6} MB."
-            )
+            raise InputError(f"{file}: unzipped, it is over the limit of {MAX_UNZIPPED_BYTES // 10**6} MB.")
         has_formulas = any(_FORMULA.search(archive.read(p)) for p in parts if "worksheets/" in p.filename)
     # openpyxl shows either a formula or its result, so telling "no result" from "blank" takes two readings.
-    formulas: set[tuple[str, str]] = set()
-    if has_formulas:
-        with closing(load_workbook(io.BytesIO(data), read_only=True, keep_links=False)) as book:
-            formulas = {
-                (title, cell.coordinate)
-                for title, _, cells in _rows(book, file)
-                for cell in cells
-                if cell.data_type == "f"
-            }
+    written = _rows(data, file, results=False) if has_formulas else ()
+    formulas = {(title, c.coordinate) for title, _, cells in written for c in cells if c.data_type == "f"}
     sheets: dict[str, _Sheet] = {}
-    with closing(load_workbook(io.BytesIO(data), read_only=True, keep_links=False, data_only=True)) as book:
-        for title, number, cells in _rows(book, file):
-            values = [_value(cell) for cell in cells]
-            fault = next(filter(None, (_fault(cell, title, formulas) for cell in cells)), None)
-            if fault or filled(values):
-                sheet = sheets.setdefault(title, _Sheet(title, [], {}))
-                sheet.lines.append(Line(number, values))
-                if fault:
-                    sheet.faults[number] = fault
+    for title, number, cells in _rows(data, file, results=True):
+        values = [_value(cell) for cell in cells]
+        fault = next(filter(None, (_fault(cell, title, formulas) for cell in cells)), None)
+        if fault or filled(values):
+            sheet = sheets.setdefault(title, _Sheet(title, [], {}))
+            sheet.rows.append(GridRow(number, values))
+            if fault:
+                sheet.faults[number] = fault
     return list(sheets.values())
 
 
-def _rows(book: Any, file: str) -> Iterator[tuple[str, int, Sequence[Any]]]:
+def _rows(data: bytes, file: str, *, results: bool) -> Iterator[tuple[str, int, Sequence[Any]]]:
+    from openpyxl import load_workbook
+
     count = 0
+    book: Any = load_workbook(io.BytesIO(data), read_only=True, keep_links=False, data_only=results)
     for sheet in book.worksheets:
         if sheet.sheet_state != "visible":
             continue
@@ -100,11 +81,8 @@ def _rows(book: Any, file: str) -> Iterator[tuple[str, int, Sequence[Any]]]:
         for number, cells in enumerate(sheet.iter_rows(), 1):
             count += len(cells) or 1
             if count > MAX_SHEET_CELLS:
-                raise InputError(
-                    f"{file}: the workbook has more than the limit of {MAX_SHEET_CELLS:,} cells."
-                )
-            if cells:
-                yield sheet.title, number, cells
+                raise InputError(f"{file}: the workbook is over the limit of {MAX_SHEET_CELLS:,} cells.")
+            yield sheet.title, number, cells
 
 
 def _fault(cell: Any, title: str, formulas: set[tuple[str, str]]) -> str | None:

@@ -2,19 +2,17 @@
 
 import contextlib
 import functools
+import itertools
 import math
 import re
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from beacof import InputError
-from beacof._data.decoding import label
-from beacof._data.limits import listing, quote
-from beacof._data.streamed_csv import csv_files, tally
+from beacof import InputError, stream_columns
 from scenarios.influence.findings import Alone, Meeting
 from scenarios.influence.scores import MATCH_CASES, Floats, Ints, Rows
 from scenarios.influence.stages import stances
@@ -25,6 +23,37 @@ _PAPER_SAMPLES = 10
 # Spreadsheets take 0:1 for a time of day, and save it as 00:01 or 12:01:00 AM.
 _MATCH = re.compile(r"(12|0?[01B]):0?([01B])(?::00)?(?: AM)?")
 _ABSENT, _DISCARDED = -2, -1
+_CHUNK = 50_000  # rows that are tallied at a time
+
+
+def _csv_files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    found = sorted(
+        file
+        for file in path.rglob("*")
+        if file.suffix.lower() in (".csv", ".tsv")
+        and file.is_file()
+        and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
+    )
+    if not found:
+        raise InputError(f"{path}: this folder holds no CSV files.")
+    return found
+
+
+def _tally(
+    file: Path, required: Sequence[str], optional: Sequence[str]
+) -> Iterator[tuple[tuple[str, ...], int]]:
+    """The named cells of each distinct row, and how often it came."""
+    rows = stream_columns(file, required, optional)
+    # Files that were joined may each spell the header in their own way.
+    title = re.compile(required[1].replace("_", "[ _-]?"), re.IGNORECASE)
+    while chunk := Counter(itertools.islice(rows, _CHUNK)):
+        yield from ((row, times) for row, times in chunk.items() if any(row) and not title.fullmatch(row[1]))
+
+
+def _quoted(*texts: str) -> str:
+    return ", ".join(repr(text[:60]) for text in texts[:12]) + ", …" * (len(texts) > 12)
 
 
 @functools.lru_cache(maxsize=100_000)
@@ -49,11 +78,11 @@ class FirstRound:
         words: dict[str, int] = {}
         golds: dict[int, str] = {}
         tallies: dict[str, array[int]] = defaultdict(lambda: array("q"))
-        for file in csv_files(path):
-            rows = tally(file, ("id", "model", "label"), ("valid_json", "gold", "peer_temperature"))
+        for file in _csv_files(path):
+            rows = _tally(file, ("id", "model", "label"), ("valid_json", "gold", "peer_temperature"))
             for (id_, model, said, valid, gold, heat), times in rows:
                 if not id_ or not model:
-                    raise InputError(f"{label(file)}: a row has no {'model' if id_ else 'id'}.")
+                    raise InputError(f"{file}: a row has no {'model' if id_ else 'id'}.")
                 if heat:  # heard as a peer only, so it gives no judge's rate
                     continue
                 item = self.items.setdefault(_plain(id_), len(self.items))
@@ -62,7 +91,7 @@ class FirstRound:
                 if gold:
                     golds[item] = _plain(gold).casefold()
         if not words:
-            raise InputError(f"{label(path)}: there are no valid round-1 rows.")
+            raise InputError(f"{path}: there are no valid round-1 rows.")
         tables = {model: np.array(numbers).reshape(-1, 3).T for model, numbers in tallies.items()}
         used = Counter(
             {w: sum(int(t[2, t[1] == code].sum()) for t in tables.values()) for w, code in words.items()}
@@ -106,7 +135,7 @@ def _labels(used: Counter[str], path: Path) -> tuple[str, str]:
     """The two commonest labels. Any other word is an invalid reply."""
     common = [word for word, times in used.most_common() if times >= used.total() / 20]
     if len(common) > 2 and sum(bool(set(labels) & set(common)) for labels in _KNOWN) > 1:
-        raise InputError(f"{label(path)} mixes the labels {listing(common)}. Score one data set at a time.")
+        raise InputError(f"{path} mixes the labels {_quoted(*common)}. Score one data set at a time.")
     top = sorted(word for word, _ in used.most_common(2))
     unknown = (top[0], top[1] if len(top) > 1 else "")
     return next((labels for labels in _KNOWN if set(top) <= set(labels)), unknown)
@@ -125,15 +154,15 @@ class SecondRound:
         self._draws: dict[str, int] = {}
         self._read: set[str] = set()  # arms whose q is a probability
         self._tallies: dict[tuple[str, str, str], array[float]] = defaultdict(lambda: array("d"))
-        for file in csv_files(path):
+        for file in _csv_files(path):
             self._add(file)
         if not self._tallies:
             cause = "none of its ids is in round 1" if self.strays else "there are no round-2 rows"
-            raise InputError(f"{label(path)}: {cause}.")
+            raise InputError(f"{path}: {cause}.")
         if unknown := sorted({judge for _, judge, _ in self._tallies} - set(first.models)):
             raise InputError(
-                f"{label(path)}: the judge {quote(unknown[0])} is not in round 1, "
-                f"which has {listing(first.models)}."
+                f"{path}: the judge {_quoted(unknown[0])} is not in round 1, "
+                f"which has {_quoted(*first.models)}."
             )
         if self._labels_are_reversed():
             first.swap_labels()
@@ -148,18 +177,18 @@ class SecondRound:
         first = self._first
         required = ("id", "model_receiver", "model_sender", "label_sender_before", "label_receiver_now")
         optional = ("match_type", "valid_json", "arm", "peer_temperature", "draws", "probability")
-        for cells, times in tally(file, required, optional):
+        for cells, times in _tally(file, required, optional):
             id_, judge, peer, shown, said, match, valid, arm, heat, draws, probability = cells
             if not (id_ and judge and peer and shown):
-                raise InputError(f"{label(file)}: a row has no {required[cells.index('')]}.")
+                raise InputError(f"{file}: a row has no {required[cells.index('')]}.")
             if (item := first.items.get(_plain(id_))) is None:
                 self.strays += times
                 continue
             arm, shown, said = arm or "default", _plain(shown).casefold(), _plain(said).casefold()
             if shown not in first.labels:
                 raise InputError(
-                    f"{label(file)}: the peer's label {quote(shown)} is not one of round 1's, "
-                    f"{listing(list(first.labels))}."
+                    f"{file}: the peer's label {_quoted(shown)} is not one of round 1's, "
+                    f"{_quoted(*first.labels)}."
                 )
             usable = bool(said) and said in first.labels and _valid(valid)
             adopted = float(said == shown)
@@ -247,9 +276,7 @@ def _case(match: str, file: Path) -> int:
     if match in MATCH_CASES or not match:
         return MATCH_CASES.index(match) if match else -1
     if not (found := _MATCH.fullmatch(match.upper())):
-        raise InputError(
-            f"{label(file)}: the match_type {quote(match)} is not one of {', '.join(MATCH_CASES)}."
-        )
+        raise InputError(f"{file}: the match_type {_quoted(match)} is not one of {', '.join(MATCH_CASES)}.")
     return MATCH_CASES.index(f"{'0' if found[1] == '12' else found[1][-1]}:{found[2]}")
 
 
@@ -257,4 +284,4 @@ def _number(cell: str, most: float, column: str, file: Path) -> float:
     with contextlib.suppress(ValueError):
         if 0 <= (number := float(cell.replace(",", "."))) <= most:
             return number
-    raise InputError(f"{label(file)}: the {column} {quote(cell)} is not a number from 0 to {most}.")
+    raise InputError(f"{file}: the {column} {_quoted(cell)} is not a number from 0 to {most}.")

@@ -13,7 +13,7 @@ from tests.support.scripted import Pair, Scripted
 def test_the_public_names_are_a_promise():
     promised = """Agent BeacofError Belief Case Debate DebateSettings Discussion Episode Estimate Field
     InputError ModelError Record Reply Request Results Row Scenario Situation StageGame Strategy Study Turn
-    arun load read_rows resume run"""
+    arun load read_rows resume run stream_columns"""
     assert sorted(beacof.__all__) == promised.split()
 
 

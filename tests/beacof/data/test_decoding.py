@@ -1,41 +1,69 @@
-import pytest
+import subprocess
+import sys
 
-from beacof._data import decoding, read_text
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from beacof._data import decoding, read_rows, read_text
 from beacof._errors import InputError
 
-WESTERN = ["it’s", "café", "Größe à 39°C, “naïve” – 5 €", "informação é útil", "¿Qué año? ¡Sí!", "5 µg ± 2"]
+pytestmark = pytest.mark.filterwarnings("error::UnicodeWarning")
+
+WESTERN = ["café", "Größe à 39°C, “naïve” – 5 €", "informação é útil", "¿Qué año? ¡Sí!", "5 µg ± 2"]
+WESTERN += ["It’s what the doctor said that matters"]  # these bytes are valid GB18030 too
 CHINESE = ["是", "被告人甲某犯危险驾驶罪，判处拘役二个月。", "《最高法》第一条 😀", "it’s café", "39°C"]
+UNICODE = {"utf-16": "UTF-16", "utf-16-le": "UTF-16", "utf-16-be": "UTF-16", "utf-32": "UTF-32"}
 
 
 @pytest.mark.parametrize(
-    ("encoding", "text"),
-    [
-        (e, t)
-        for e in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-        for t in CHINESE[:3]
-    ]
-    + [("cp1252", text) for text in WESTERN]
-    + [("gb18030", text) for text in CHINESE],
+    ("encoding", "name", "text"),
+    [(encoding, name, text) for encoding, name in UNICODE.items() for text in ["plain", *CHINESE[:3]]]
+    + [("cp1252", "Windows-1252", text) for text in WESTERN]
+    + [("gb18030", "GB18030", text) for text in CHINESE],
 )
-def test_encodings(save, encoding, text):
-    assert read_text(save(f"id,text\r\n1,{text}\r".encode(encoding))) == f"id,text\n1,{text}\n"
+def test_other_encodings_are_read_and_named(save, encoding, name, text):
+    with pytest.warns(UnicodeWarning, match=f"cases.csv: read as {name}"):
+        assert read_text(save(f"id,text\r\n1,{text}\r".encode(encoding))) == f"id,text\n1,{text}\n"
+
+
+@settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\r\x1a\ufeff")), st.booleans())
+def test_valid_utf8_is_read_as_utf8_without_a_word(save, text, marked):
+    assert read_text(save(text.encode("utf-8-sig" if marked else "utf-8"))) == text
+
+
+def test_a_declared_encoding_does_not_override_the_bytes(save):
+    assert read_text(save("# coding: cp1252\ncafé")) == "# coding: cp1252\ncafé"
+
+
+def test_a_cell_that_is_valid_utf8_is_read_like_the_rest_of_its_file(save):
+    assert "谢".encode("gb18030") == "л".encode()
+    with pytest.warns(UnicodeWarning, match="read as GB18030, which gives '1,谢'"):
+        rows = read_rows(save("id,name\n1,谢\n2,被告人甲某\n".encode("gb18030")))
+    assert [row.text("name") for row in rows] == ["谢", "被告人甲某"]
+
+
+def test_the_command_line_names_the_encoding_in_one_plain_line(save):
+    path = save("id,text\n1,café\n".encode("cp1252"))
+    command = [sys.executable, "-m", "sims", "medqa", "--model", "synthetic", "--data", path]
+    said = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=path.parent).stderr
+    assert said.startswith(f"{path}: read as Windows-1252, which gives '1,café'. If that is wrong, use")
+    assert "warn" not in said.lower()
 
 
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        ("text\nA型".encode("gb18030"), "line 2: the encoding is ambiguous.*AÐÍ.*A型"),
-        ("café\n".encode() + "café\n".encode("cp1252"), "line 2: this line is not UTF-8, though other"),
-        ("text\nПривет, как ваши дела сегодня".encode("cp1251"), "line 2: the text is not UTF-8"),
-        ("text\nこれは日本語の文章です".encode("shift_jis"), "line 2: the text is not UTF-8"),
-        ("text\n이것은 한국어로 쓴 긴 문장입니다".encode("euc_kr"), "line 2: the text is not UTF-8"),
-        ("text\nit’s a café".encode("mac_roman"), "line 2: the text is not UTF-8"),
-        ("a\nbc".encode("utf-16")[:-1], "line 2: the UTF-16-LE text is damaged"),
-        (b"id,text\n1,a\0b\n", "line 2: there is a NUL"),
+        ("text\nПривет, как ваши дела сегодня".encode("cp1251"), ": this is not text in UTF-8"),
+        ("a\nbc".encode("utf-16")[:-1], ": this is not text in UTF-8"),
+        (bytes(range(256)), ": this is not text in UTF-8"),
+        (b"id,text\n1,a\0b\n", ", line 2: there is a NUL"),
     ],
+    ids=["cyrillic", "cut", "binary", "nul"],
 )
 def test_doubtful_bytes_are_refused(save, data, message):
-    with pytest.raises(InputError, match=f"cases.csv, {message}"):
+    with pytest.raises(InputError, match=f"cases.csv{message}"):
         read_text(save(data))
 
 

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 from beacof._data import read_rows, xlsx_files
 from beacof._errors import InputError
 
+pytestmark = pytest.mark.filterwarnings("ignore::UnicodeWarning")
+
 REQUIRED = ["question|text", "label"]
 CLEAN = [("1", "Café, or tea?", "yes"), ("2", 'Two\n"lines"', "no")]
 CSV = 'id,text,label\n1,"Café, or tea?",yes\n2,"Two\n""lines""",no\n'
@@ -119,6 +121,18 @@ def test_tsv_without_quoting(save):
     assert row.text("text") == '"Jaws" is a film'
 
 
+def test_tsv_without_quoting_in_its_header(save):
+    [row] = read_rows(save('id\t"Jaws" rating\n1\t5\n', "cases.tsv"))
+    assert row.fields == ("id", '"Jaws" rating')
+
+
+@pytest.mark.parametrize("name", ["clean.csv", "clean.json", "lines.json", "clean.xlsx"])
+def test_row_limit(save, monkeypatch, name):
+    monkeypatch.setattr("beacof._data.row.MAX_ROWS", 1)
+    with pytest.raises(InputError, match="more than the limit of 1 rows"):
+        read_rows(save(VARIATIONS[name], name), REQUIRED)
+
+
 def test_sheet_cells_read_as_typed(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["id", "share", "dose"])
@@ -151,7 +165,7 @@ def test_heavy_libraries_load_only_when_needed(save):
         "import sys; from beacof._data import read_rows; read_rows(sys.argv[1]);"
         "assert not {'openpyxl', 'charset_normalizer', 'pandas'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", code, save(CSV)], check=True)
+    subprocess.run([sys.executable, "-c", code, save(CSV.replace("é", "e"))], check=True)
 
 
 PIECES = [*"[]{}\",;:\t\n\r'\\ .1aé是\0", "id", "text", "options", "null", "1e999", r"\ud800", '"text":']

@@ -92,7 +92,7 @@ def test_a_direction_without_all_its_replies_is_discarded(tmp_path: Path, first:
         ("", SECOND, "empty"),
         (FIRST, SECOND.partition("\n")[0], "no round-2 rows"),
         (FIRST, SECOND + "1,a,b\n", "line 22: this row has 3 cells"),
-        (FIRST, SECOND + '1,"open\n', "quote is not closed"),
+        (FIRST, SECOND + '1,"open\n', "line 22: a quote is opened and never closed"),
         (FIRST, SECOND.replace("B:1", "B:2"), "match_type 'B:2'"),
         (FIRST, SECOND.replace("zoë", "ann"), "judge 'ann' is not in round 1"),
         (FIRST, SECOND.replace("yes", "positive"), "'positive' is not one of round 1's"),
