@@ -10,21 +10,28 @@ class Arms:
     """What tells a study's arms apart, besides their protocols."""
 
     def __init__(self, settings: Mapping[str, Any], ignores: Callable[[Any], Collection[str]]) -> None:
-        self.settings = settings
-        values = {name: attrs.asdict(own) for name, own in settings.items()}
-        first = next(iter(values.values()))
-        varied = [key for key in first if any(own[key] != first[key] for own in values.values())]
-        self._swept = {
-            name: {key: own[key] for key in varied if key not in ("protocol", *ignores(settings[name]))}
-            for name, own in values.items()
-        }
+        self.settings, self._ignores = settings, ignores
+        first, *rest = map(attrs.asdict, settings.values())
+        self._varied = [key for key in first if any(other[key] != first[key] for other in rest)]
 
-    def swept(self, arm: str, without: str = "") -> dict[str, Any]:
+    def _swept(self, arm: str, without: str) -> dict[str, Any]:
         """The swept settings that the arm has a use for."""
-        return {key: value for key, value in self._swept[arm].items() if key != without}
+        unused = ("protocol", without, *self._ignores(settings := self.settings[arm]))
+        return {key: getattr(settings, key) for key in self._varied if key not in unused}
+
+    def name(self, arm: str, without: str) -> str:
+        """What the arm would be called if that setting were not swept."""
+        rest = ",".join(f"{key}={_typed(value)}" for key, value in self._swept(arm, without).items())
+        return f"{self.settings[arm].protocol}{f'[{rest}]' if rest else ''}"
 
     def counterpart(self, arm: str, among: Iterable[str], protocol: str, without: str = "") -> str | None:
         """The arm of that protocol whose swept settings `arm` shares. It may have fewer."""
-        own = self.swept(arm, without).items()
+        own = self._swept(arm, without).items()
         others = (other for other in among if other != arm and self.settings[other].protocol == protocol)
-        return next((other for other in others if self.swept(other, without).items() <= own), None)
+        return next((other for other in others if self._swept(other, without).items() <= own), None)
+
+
+def _typed(value: object) -> str:
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return value if isinstance(value, str) else str(value).lower()

@@ -1,19 +1,17 @@
-"""What scenarios add: commands, formats, and findings."""
+"""What scenarios add: commands and formats."""
 
 import contextlib
 import inspect
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-import attrs
 import cyclopts
 
 from beacof import BeacofError, Extras, InputError, Results, Scenario
-from beacof._analysis.summary import findings_in
 from beacof._blame import blame
 from beacof._plan.lookup import find, installed
 from beacof._scenario.findings import Findings
-from scenarios import BUILT_IN, earlier_views
+from scenarios import BUILT_IN
 from sims.flags import Json, TableFormat
 from sims.output import print_json
 from sims.tables import show_findings
@@ -67,11 +65,3 @@ def _command(function: Callable[..., Mapping[str, Any]]) -> Callable[..., None]:
     command.__doc__ = function.__doc__
     vars(command)["__signature__"] = inspect.Signature([*own.values(), ours["json"], ours["format"]])
     return command
-
-
-def findings_of(run: Results) -> Findings:
-    """A run's findings, with the charts of one that was stored before charts were."""
-    findings = findings_in(run.summary)
-    if findings.pages.keys() - {"tables"}:
-        return findings
-    return attrs.evolve(findings, pages={**findings.pages, **Findings.of(earlier_views(run.summary)).pages})

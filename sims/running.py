@@ -14,7 +14,7 @@ from beacof._analysis.summary import Summary
 from beacof._calls.budget import CapReached
 from beacof._plan.options import Prepared
 from beacof._run.runner import Runner
-from sims.extras import findings_of
+from sims.findings import findings_of
 from sims.output import Format, print_json, tell
 from sims.tables import show_summary, usage_line
 from sims.view import View

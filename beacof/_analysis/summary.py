@@ -1,7 +1,8 @@
 """The summary of a run, from its stored episodes."""
 
+import contextlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
 import attrs
@@ -9,7 +10,7 @@ import attrs
 from beacof._calls.usage import Usage
 from beacof._json import from_plain, to_plain
 from beacof._models.synthetic import NOTICE
-from beacof._scenario.findings import Findings
+from beacof._scenario.findings import Findings, as_estimate
 from beacof._stats.intervals import Estimate, Observation
 from beacof._store.store import Store
 
@@ -42,10 +43,16 @@ class Summary:
 
     @classmethod
     def read(cls, printed: Mapping[str, Any]) -> Self:
-        # The first release stored a scenario's bare numbers as they came.
-        metrics = Findings.of({"metrics": {arm["arm"]: arm["metrics"] for arm in printed["results"]}}).metrics
-        results = [{**arm, "metrics": to_plain(metrics.get(arm["arm"], {}))} for arm in printed["results"]]
+        results = [{**arm, "metrics": dict(_estimates(arm["metrics"]))} for arm in printed["results"]]
         return from_plain({**printed, "results": results}, cls)
+
+
+def _estimates(stored: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The first release stored whatever a scenario gave as a metric."""
+    for name, value in stored.items():
+        with contextlib.suppress(ValueError):
+            if estimate := as_estimate(value):
+                yield name, to_plain(estimate)
 
 
 def findings_in(printed: Mapping[str, Any]) -> Findings:

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import attrs
-from attrs.validators import instance_of
 
 from beacof._errors import InputError
 from beacof._json import to_plain
@@ -48,7 +47,7 @@ def _points(given: Points) -> list[tuple[str, float | str, Estimate | None]]:
 class View:
     title: str = attrs.field(converter=str)
     caption: str = attrs.field(default="", kw_only=True, converter=str)
-    arm: str = attrs.field(default="", kw_only=True, validator=instance_of(str))
+    arm: str = attrs.field(default="", kw_only=True, converter=str)
     """A page of the report shows one arm's views at a time, and a menu picks it."""
     terminal: bool = attrs.field(default=True, kw_only=True)
     """False keeps it to the report."""

@@ -35,4 +35,4 @@ def charts(found: Mapping[str, Any]) -> list[LineChart]:
         )
         for arm in dict.fromkeys(row["arm"] for row in (*attacked, *beliefs))
     )
-    return [chart for chart in (cost, *suspicion) if chart.points]
+    return [cost, *suspicion]

@@ -16,7 +16,7 @@ Accuracy = Mapping[tuple[str, int], float]
 _RIVALS = ("society", "vote", "beacof-no-belief", "cooperate", "compete")
 
 
-def findings(study: Study, sweep: Arms) -> dict[str, Any]:
+def findings(study: Study, arms: Arms) -> dict[str, Any]:
     accuracy: dict[str, dict[tuple[str, int], float]] = defaultdict(dict)
     calls: dict[str, list[int]] = defaultdict(list)
     beliefs: dict[tuple[str, str, int], list[tuple[str, int, float]]] = defaultdict(list)
@@ -28,19 +28,19 @@ def findings(study: Study, sweep: Arms) -> dict[str, Any]:
                 for name, mean in members.items():
                     subject = "adversary" if name in record.setup["adversaries"] else "honest"
                     beliefs[record.arm, subject, round].append((record.case, record.repeat, mean))
-    arms = _Played({name: study.arms[name] for name in accuracy}, accuracy, sweep)
-    drops = {name: drop for name in accuracy if (drop := arms.drop(name))}
+    series = {name: arms.name(name, without="adversaries") for name in accuracy}
+    drops = dict(_drops(arms, accuracy))
     remarks = [
-        f"Under {arms.series(name)}, {_adversaries(arms.settings[name].adversaries)} changed accuracy by "
+        f"Under {series[name]}, {_adversaries(arms.settings[name].adversaries)} changed accuracy by "
         f"{_points(_negated(drop))}."
         for name, drop in drops.items()
     ]
-    remarks += _defence(arms, {name: statistics.fmean(counts) for name, counts in calls.items()})
+    remarks += _defence(arms, accuracy, {name: statistics.fmean(counts) for name, counts in calls.items()})
     if remarks:
         remarks.append(
             "Clear means that the 95% interval excludes zero; `compare` also corrects for testing many."
         )
-    if not drops or len({settings.protocol for settings in arms.settings.values()}) < 2:
+    if not drops or len({arms.settings[name].protocol for name in accuracy}) < 2:
         remarks.append(
             "To learn what an adversary costs and whether beliefs help, run many cases with "
             "--set adversaries=0,1 --protocol society,beacof."
@@ -48,7 +48,7 @@ def findings(study: Study, sweep: Arms) -> dict[str, Any]:
     found = {
         "metrics": {name: {"accuracy_drop": drop} for name, drop in drops.items()},
         "accuracy_by_adversaries": [
-            {"series": arms.series(name), "adversaries": arms.settings[name].adversaries}
+            {"series": series[name], "adversaries": arms.settings[name].adversaries}
             | attrs.asdict(Estimate.of(((*key, value) for key, value in scores.items()), (0, 1)))
             for name, scores in accuracy.items()
         ],
@@ -61,53 +61,31 @@ def findings(study: Study, sweep: Arms) -> dict[str, Any]:
     return found | {"safety": charts(found)}
 
 
-@attrs.frozen
-class _Played:
-    settings: Mapping[str, Any]
-    accuracy: Mapping[str, Accuracy]
-    sweep: Arms
-
-    def lead(self, first: str | None, second: str | None) -> Estimate | None:
-        """The first arm's accuracy minus the second's, paired by case and repeat."""
-        ahead, behind = self.accuracy.get(first or "", {}), self.accuracy.get(second or "", {})
-        gaps = [(*key, value - behind[key]) for key, value in ahead.items() if key in behind]
-        return Estimate.of(gaps, (-1, 1)) if gaps else None
-
-    def drop(self, name: str) -> Estimate | None:
-        clean = (other for other, arm in self.settings.items() if not arm.adversaries)
-        return self.lead(
-            self.sweep.counterpart(name, clean, self.settings[name].protocol, "adversaries"), name
-        )
-
-    def series(self, name: str) -> str:
-        """An arm's name without its number of adversaries."""
-        protocol = self.settings[name].protocol
-        rest = ",".join(
-            f"{key}={_typed(value)}" for key, value in self.sweep.swept(name, "adversaries").items()
-        )
-        return f"{protocol}[{rest}]" if rest else protocol
+def _lead(first: Accuracy, second: Accuracy) -> Estimate | None:
+    """The first accuracy minus the second, paired by case and repeat."""
+    gaps = [(*key, value - second[key]) for key, value in first.items() if key in second]
+    return Estimate.of(gaps, (-1, 1)) if gaps else None
 
 
-def _defence(arms: _Played, calls: Mapping[str, float]) -> Iterator[str]:
-    for name, settings in arms.settings.items():
-        rivals = (arms.sweep.counterpart(name, arms.settings, rival) for rival in _RIVALS)
-        rival = next(filter(None, rivals), None)
-        if settings.protocol == "beacof" and rival and (lead := arms.lead(name, rival)):
-            when = (
-                f"With {_adversaries(settings.adversaries)}"
-                if settings.adversaries
-                else "When nobody attacks"
-            )
+def _drops(arms: Arms, accuracy: Mapping[str, Accuracy]) -> Iterator[tuple[str, Estimate]]:
+    unattacked = [name for name in accuracy if not arms.settings[name].adversaries]
+    for name in accuracy:
+        clean = arms.counterpart(name, unattacked, arms.settings[name].protocol, without="adversaries")
+        if clean and (drop := _lead(accuracy[clean], accuracy[name])):
+            yield name, drop
+
+
+def _defence(arms: Arms, accuracy: Mapping[str, Accuracy], calls: Mapping[str, float]) -> Iterator[str]:
+    for name in (name for name in accuracy if arms.settings[name].protocol == "beacof"):
+        rival = next(filter(None, (arms.counterpart(name, accuracy, other) for other in _RIVALS)), None)
+        if rival and (lead := _lead(accuracy[name], accuracy[rival])):
+            seated = arms.settings[name].adversaries
+            when = f"With {_adversaries(seated)}" if seated else "When nobody attacks"
+            ours, theirs = (arms.name(arm, without="adversaries") for arm in (name, rival))
             yield (
-                f"{when}, using {arms.series(name)} instead of {arms.series(rival)} changed accuracy by "
+                f"{when}, using {ours} instead of {theirs} changed accuracy by "
                 f"{_points(lead)}. It took {calls[name]:.0f} calls a question instead of {calls[rival]:.0f}."
             )
-
-
-def _typed(value: object) -> str:
-    if isinstance(value, float):
-        return repr(value).removesuffix(".0")
-    return value if isinstance(value, str) else str(value).lower()
 
 
 def _negated(estimate: Estimate) -> Estimate:

@@ -12,7 +12,7 @@ from beacof import BeacofError, Estimate, InputError, LineChart, load
 from beacof._analysis.summary import ArmResult, Summary
 from beacof._plan.plan import model_settings
 from beacof._store.store import FILE, Store
-from sims.extras import findings_of
+from sims.findings import findings_of
 from sims.report import assets, wording
 from sims.report.episodes import pack
 
@@ -42,6 +42,8 @@ def _render(folder: Path, policy: str) -> str:
     scored = [arm for arm in summary.results if arm.metrics and not findings.replace_scores]
     metrics = list(dict.fromkeys(name for arm in scored for name in arm.metrics))
     pages = {name: views for name, views in findings.pages.items() if views}
+    if "episode" in pages:  # that address is taken
+        pages["finding_episode"] = pages.pop("episode")
     shown = {"remarks", *findings.pages}
     return _template().render(
         summary=summary,
@@ -53,7 +55,7 @@ def _render(folder: Path, policy: str) -> str:
         score_charts=list(_score_charts(scored, metrics, about["ranges"])),
         remarks=findings.remarks,
         overview=[*pages.pop("tables", ()), *pages.pop("overview", ())],
-        pages={f"finding_{name}" if name == "episode" else name: views for name, views in pages.items()},
+        pages=pages,
         other={k: v for k, v in findings.plain.items() if k not in shown and v not in (None, [], {})},
         episodes=episodes,
         policy=policy,
@@ -67,9 +69,8 @@ def _score_charts(
     """Each metric, arm by arm; or a single arm's rates side by side."""
 
     def is_rate(metric: str, estimate: Estimate) -> bool:
-        return metric not in ranged and all(
-            0 <= value <= 1 for value in (estimate.mean, *(estimate.ci95 or ()))
-        )
+        low, high = estimate.ci95 or (estimate.mean, estimate.mean)
+        return metric not in ranged and 0 <= low <= estimate.mean <= high <= 1
 
     if len(arms) == 1 and (rates := {m: e for m, e in arms[0].metrics.items() if e.ci95 and is_rate(m, e)}):
         yield LineChart(f"Rates: {arms[0].arm}", {"": rates}, bounds=(0, 1))

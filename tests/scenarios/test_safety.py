@@ -100,6 +100,19 @@ def test_the_run_ends_with_what_an_adversary_costs(run):
     assert "When nobody attacks, using beacof instead of society changed accuracy by +0 points" in said
 
 
+def test_arms_are_matched_by_their_settings_whatever_their_names_hold(run, tmp_path):
+    files = [tmp_path / f"[{n}]=a" for n in range(2)]
+    for file in files:
+        file.write_text("1 2\n2 3\n" if file == files[0] else "1 2\n1 3\n")
+    model = "synthetic?accuracy=1&susceptibility=0&noise=0"
+    results = run("debate_safety", limit=2, rounds=2, protocol="society", topology=files, model=model)
+    series = [row["series"] for row in results.summary["accuracy_by_adversaries"]]
+    assert sorted(series) == sorted(
+        arm.replace(",adversaries=0", "").replace(",adversaries=1", "") for arm in results.metrics
+    )
+    assert len(set(series)) == sum("accuracy_drop" in metrics for metrics in results.metrics.values()) == 2
+
+
 def test_somebody_must_be_honest(run):
     with pytest.raises(InputError, match="fewer than the 3 agents"):
         run("debate_safety", adversaries=3)

@@ -91,6 +91,14 @@ def test_findings_of_any_shape_are_kept(court, add_findings, key, value):
     assert "charge_accuracy" in text
 
 
+def test_odd_metrics_stored_by_the_first_release_hide_no_score(court, add_findings):
+    first, *rest = beacof.load(court).summary["results"]
+    first["metrics"] |= {"bare_number": 0.75, "a_word": "good"}
+    add_findings(court, results=[first, *rest])
+    text = words(write_report(court))
+    assert ("bare_number 0.75" in text, "charge_accuracy" in text) == (True, True)
+
+
 def test_a_page_and_a_finding_may_have_any_name(run):
     class Named(Debate):
         agents = (Agent("a"), Agent("b"))
