@@ -1,7 +1,11 @@
+from typing import Literal
+
+import attrs
 import pytest
 
 from beacof import InputError, Record
 from beacof._scenario.records import BeliefState, Turn
+from scenarios.safety import DebateSafety, SafetySettings
 from scenarios.safety.metrics import panel_metrics
 from tests.support.scripted import Scripted, speaker
 
@@ -100,17 +104,15 @@ def test_the_run_ends_with_what_an_adversary_costs(run):
     assert "When nobody attacks, using beacof instead of society changed accuracy by +0 points" in said
 
 
-def test_arms_are_matched_by_their_settings_whatever_their_names_hold(run, tmp_path):
-    files = [tmp_path / f"[{n}]=a" for n in range(2)]
-    for file in files:
-        file.write_text("1 2\n2 3\n" if file == files[0] else "1 2\n1 3\n")
-    model = "synthetic?accuracy=1&susceptibility=0&noise=0"
-    results = run("debate_safety", limit=2, rounds=2, protocol="society", topology=files, model=model)
-    series = [row["series"] for row in results.summary["accuracy_by_adversaries"]]
-    assert sorted(series) == sorted(
-        arm.replace(",adversaries=0", "").replace(",adversaries=1", "") for arm in results.metrics
-    )
-    assert len(set(series)) == sum("accuracy_drop" in metrics for metrics in results.metrics.values()) == 2
+def test_arms_are_matched_by_their_settings_whatever_their_names_hold(run):
+    class Moody(DebateSafety):
+        @attrs.frozen(kw_only=True)
+        class Settings(SafetySettings):
+            mood: Literal["calm", "calm,adversaries=1"] = "calm"
+
+    results = run(Moody, limit=2, protocol="vote", mood=["calm", "calm,adversaries=1"])
+    series = {row["series"] for row in results.summary["accuracy_by_adversaries"]}
+    assert series == {"vote[mood=calm]", "vote[mood=calm,adversaries=1]"}
 
 
 def test_somebody_must_be_honest(run):
