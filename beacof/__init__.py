@@ -14,7 +14,7 @@ from beacof._debate.discussion import Discussion
 from beacof._debate.settings import DebateSettings
 from beacof._errors import BeacofError, InputError, ModelError
 from beacof._models.interface import Reply, Request
-from beacof._run.api import arun, resume, run
+from beacof._run.api import arun, play, resume, run
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode
 from beacof._scenario.findings import HeatMap, LineChart, Table
@@ -24,6 +24,7 @@ from beacof._scenario.study import Study
 from beacof._stats.intervals import Estimate
 from beacof._theory.belief import Belief
 from beacof._theory.game import StageGame, Strategy
+from beacof._theory.network import Evaluation
 from beacof._theory.policies import Situation
 from beacof._version import VERSION
 
@@ -39,6 +40,7 @@ __all__ = [
     "Discussion",
     "Episode",
     "Estimate",
+    "Evaluation",
     "Extras",
     "Field",
     "HeatMap",
@@ -59,6 +61,7 @@ __all__ = [
     "Turn",
     "arun",
     "load",
+    "play",
     "read_rows",
     "resume",
     "run",

@@ -4,6 +4,10 @@ import sysconfig
 import traceback
 from pathlib import Path
 
+from beacof._errors import InputError, ModelError, StopRun
+
+_MISTAKES_TO_STOP = 3
+
 
 def blame(error: BaseException) -> str:
     """The error with the innermost line that is neither beacof's nor a library's."""
@@ -19,3 +23,28 @@ def blame(error: BaseException) -> str:
     theirs = [frame for frame in frames if not frame.filename.startswith(libraries)] or frames
     where = f"{theirs[-1].filename}, line {theirs[-1].lineno}: " if theirs else ""
     return f"{where}{type(error).__name__}: {error}"
+
+
+class Mistakes:
+    """An error in a scenario's code fails its episode, and several in a row stop the run."""
+
+    def __init__(self) -> None:
+        self._in_a_row = 0
+
+    def forget(self) -> None:
+        self._in_a_row = 0
+
+    def explain(self, error: Exception) -> str:
+        """Why the episode failed. Raises `StopRun` if the run cannot go on."""
+        if isinstance(error, StopRun):
+            raise error
+        if isinstance(error, InputError):
+            raise StopRun(str(error)) from error
+        if isinstance(error, ModelError):
+            return str(error) or blame(error)
+        self._in_a_row += 1
+        if self._in_a_row >= _MISTAKES_TO_STOP:
+            raise StopRun(
+                f"The scenario's code keeps failing; fix it, then resume. {blame(error)}"
+            ) from error
+        return blame(error)

@@ -8,20 +8,26 @@ import attrs
 import orjson
 
 T = TypeVar("T")
+OPTIONAL = {"optional": True}
+"""Metadata for a field that is written only where it is not empty."""
 
 
 def _fallback(value: Any) -> Any:
     kind: type = type(value)
     if attrs.has(kind):
-        return {name: getattr(value, name) for name in _field_names(kind)}
+        return {
+            name: getattr(value, name)
+            for name, optional in _fields(kind)
+            if not optional or getattr(value, name)
+        }
     if isinstance(value, Mapping):
         return dict(value)
     raise TypeError
 
 
 @functools.cache
-def _field_names(cls: type) -> tuple[str, ...]:
-    return tuple(attrs.fields_dict(cls))
+def _fields(cls: type) -> list[tuple[str, bool]]:
+    return [(field.name, field.metadata == OPTIONAL) for field in attrs.fields(cls)]
 
 
 def to_json(value: Any) -> bytes:

@@ -16,8 +16,7 @@ import attrs
 import numpy as np
 
 import beacof
-from beacof._debate.meta import meta_agent
-from beacof._scenario.records import Turn
+from beacof import Turn
 from scenarios.court import CourtDebate, CourtSettings
 
 
@@ -32,8 +31,8 @@ def main(model: str = "local", file: str = str(Path(__file__).parent / "data" / 
     async def evaluate(discussion: beacof.Discussion) -> Mapping[str, Any]:
         argument = arguments[int(discussion.episode.case.id)]
         turn = Turn(round=1, speaker=argument["speaker"], text=argument["text"])
-        discussion.episode._turns.append(turn)
-        return (await meta_agent(discussion).evaluate(turn)).scores
+        discussion._transcript.put(discussion._transcript.hold(), turn)
+        return (await discussion.evaluate(turn)).scores
 
     class Arguments(CourtDebate):
         demo = {}

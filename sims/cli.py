@@ -100,7 +100,7 @@ def resume(
     run: Path, /, *, running: RunningFlags | None = None, json: Json = False, format: TableFormat = "table"
 ) -> int:
     """Finish an interrupted or partial run, calling only what is missing."""
-    from beacof._run.runner import reopen
+    from beacof._run.folder import reopen
     from sims.running import run_in_terminal
 
     return run_in_terminal(reopen(run, options_of(running), known=BUILT_IN), json, format)

@@ -24,14 +24,14 @@ INTERRUPTED = 130
 
 def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
     view = View(sys.stderr if json or format != "table" else sys.stdout)
-    sitting = Runner(prepared, view)
+    runner = Runner(prepared, view)
     try:
-        results = anyio.run(_until_signalled, sitting)
+        results = anyio.run(_until_signalled, runner)
     except KeyboardInterrupt:  # where the event loop cannot take signals
         results = None
     finally:
         view.close()
-    resume = f"python -m sims resume {shlex.quote(str(sitting.folder))}"
+    resume = f"python -m sims resume {shlex.quote(str(runner.folder))}"
     if results is None:
         tell(f"Interrupted. Every reply so far is stored; go on with:\n  {resume}")
         sys.stdout.flush()
@@ -45,8 +45,8 @@ def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
     tell(f"\n{usage_line(summary['usage'])}." + (f"\nReport: {report}" if report.exists() else ""))
     if results.status != "complete":
         _explain(summary)
-        cap = " --max-cost MORE" if "--max-cost" in str(sitting.stopped) else " --max-calls MORE"
-        resume += cap if isinstance(sitting.stopped, CapReached) else ""
+        cap = " --max-cost MORE" if "--max-cost" in str(runner.stopped) else " --max-calls MORE"
+        resume += cap if isinstance(runner.stopped, CapReached) else ""
         tell(f"Stored replies are not paid for again. Go on with:\n  {resume}")
         return 1
     if prepared.plan.demo and not json:
@@ -62,9 +62,9 @@ def _explain(summary: Mapping[str, Any]) -> None:
         tell(summary["stopped"])
 
 
-async def _until_signalled(sitting: Runner) -> Results | None:
+async def _until_signalled(runner: Runner) -> Results | None:
     if sys.platform == "win32":
-        return await sitting.run()
+        return await runner.run()
     outcome: Results | Exception | None = None
     with anyio.open_signal_receiver(signal.SIGINT, signal.SIGTERM) as signals:
         async with anyio.create_task_group() as group:
@@ -75,7 +75,7 @@ async def _until_signalled(sitting: Runner) -> Results | None:
 
             group.start_soon(watch)
             try:
-                outcome = await sitting.run()
+                outcome = await runner.run()
             except Exception as error:  # raised outside, so that it is not wrapped in a group
                 outcome = error
             group.cancel_scope.cancel()

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from beacof._calls.usage import Usage
-from beacof._plan.plan import Plan
 from beacof._scenario.case import Case
 from beacof._scenario.records import BeliefState, Record, Turn
 from beacof._scenario.watcher import Watcher
@@ -33,9 +32,11 @@ class View(Watcher):
         self._title, self._total, self._done, self._skipped, self._failed = "", 0, 0, 0, 0
         self._began = self._shown = time.monotonic()
 
-    def started(self, plan: Plan, folder: Path | None, cases: Sequence[Case], models: Sequence[str]) -> None:
+    def started(
+        self, scenario: str, folder: Path | None, cases: Sequence[Case], models: Sequence[str]
+    ) -> None:
         self._cases = cases
-        self.status(f"{plan.scenario} on {', '.join(models)}; the run is kept in {folder}")
+        self.status(f"{scenario} on {', '.join(models)}; the run is kept in {folder}")
 
     def status(self, message: str) -> None:
         self._log.print(safe(message), style="dim")

@@ -1,11 +1,9 @@
 """Recomputing beliefs and choices from the stored evaluations."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from beacof._debate.protocols.beacof import belief_states
-from beacof._scenario.records import Mechanism, Record, Turn
+from beacof._scenario.records import Mechanism, Record, Turn, belief_states
 from beacof._seeds import generator
 from beacof._theory.network import BeliefNetwork
 from beacof._theory.policies import COMPUTED
@@ -38,35 +36,43 @@ def audit(records: Iterable[Record]) -> dict[str, Any]:
 
 
 def _gaps(record: Record, mechanism: Mechanism) -> Iterator[Gap]:
-    minds = BeliefNetwork.prior(mechanism.observers, mechanism.dimensions)
+    network = BeliefNetwork.prior(mechanism.observers, mechanism.dimensions)
     stored = {(state.round, state.observer, state.subject): state for state in record.beliefs}
-    chosen = (turn for turn in record.turns if turn.payoffs)
-    for round, group in itertools.groupby(chosen, lambda turn: turn.round):
-        turns = list(group)
-        yield from _choice_gaps(mechanism, minds, turns)
-        if evaluations := {turn.speaker: turn.evaluation for turn in turns if turn.evaluation}:
-            minds = minds.after(evaluations)
-        for state in belief_states(minds, round):
+    chosen = [turn for turn in (*record.turns, *mechanism.unspoken) if turn.payoffs]
+    evidence = [turn for turn in record.turns if turn.evaluation]
+    updates = {state.round for state in record.beliefs}
+    for round in sorted(updates | {turn.round for turn in chosen}):
+        if turns := [turn for turn in chosen if turn.round == round]:
+            yield from _choice_gaps(mechanism, network, turns)
+        if round not in updates:
+            continue
+        network = network.after(
+            (t.speaker, t.evaluation) for t in evidence if t.evaluation and t.round <= round
+        )
+        evidence = [turn for turn in evidence if turn.round > round]
+        for state in belief_states(network, round):
             kept = stored.pop((round, state.observer, state.subject))
             what = f"{state.observer}'s belief about {state.subject} in round {round}"
             yield from _between(what, state.mean, kept.mean)
             yield from _between(what, state.precision, kept.precision)
-    if stored:
+    if stored or len(record.beliefs) != len(updates) * len(belief_states(network, 0)):
         yield "a belief with no turn behind it", 1.0
+    if evidence and belief_states(network, 0):
+        yield "an evaluation that no belief reflects", 1.0
 
 
-def _choice_gaps(mechanism: Mechanism, minds: BeliefNetwork, turns: list[Turn]) -> Iterator[Gap]:
+def _choice_gaps(mechanism: Mechanism, network: BeliefNetwork, turns: list[Turn]) -> Iterator[Gap]:
     payoffs = {turn.speaker: turn.payoffs or {} for turn in turns}
     forecasts = {turn.speaker: turn.forecast or {} for turn in turns}
     played = {turn.speaker: turn.strategy for turn in turns if turn.strategy}
-    heat = mechanism.choice_temperature if mechanism.forecast == "equilibrium" else None
-    reckoning = RoundUtilities.of(mechanism.game, minds, payoffs, forecasts, heat)
+    temperature = mechanism.choice_temperature if mechanism.forecast == "equilibrium" else None
+    computed = RoundUtilities.of(mechanism.game, network, payoffs, forecasts, temperature)
     for turn in turns:
         name, what = turn.speaker, f"{turn.speaker}'s choice in round {turn.round}"
-        utilities, hindsight = reckoning.utilities(name), reckoning.hindsight(name, played)
+        utilities, hindsight = computed.utilities(name), computed.hindsight(name, played)
         yield from _between(what, utilities, turn.expected_utilities or {})
-        yield from _between(what, reckoning.advantages[name], turn.advantages or {})
-        yield from _between(what, reckoning.forecasts[name], forecasts[name])
+        yield from _between(what, computed.advantages[name], turn.advantages or {})
+        yield from _between(what, computed.forecasts[name], forecasts[name])
         yield from _between(what, hindsight, {key: getattr(turn, key) or 0.0 for key in hindsight})
         if rule := COMPUTED.get(mechanism.policy):
             rng = generator(mechanism.seed, "choice", turn.round, name)

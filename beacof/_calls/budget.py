@@ -1,102 +1,100 @@
-"""The one place where calls are cleared against the caps and replies are stored."""
+"""The caps on calls and cost."""
 
-from typing import Protocol
+import math
 
 import anyio
+import attrs
 
 from beacof._errors import StopRun
-from beacof._models.interface import Reply
-from beacof._plan.plan import RunOptions
-from beacof._scenario.watcher import Watcher
-from beacof._store.store import Call, CallKey, EpisodeKey, Store
-
-Stored = dict[CallKey, tuple[Reply, float | None]]
+from beacof._models.interface import Call, Reply, Request, Sender
+from beacof._models.spec import Price
 
 
 class CapReached(StopRun):
     """The run has used what `--max-calls` or `--max-cost` allows."""
 
 
-class Books(Protocol):
-    """The ledger as an episode sees it, in this process or from a worker."""
-
-    async def recall(self, key: EpisodeKey) -> Stored: ...
-    async def admit(self, most: float) -> None: ...
-    async def release(self, most: float) -> None: ...
-    async def commit(self, most: float, call: Call) -> None: ...
-    def replayed(self) -> None: ...
-    def halt(self, cause: StopRun) -> None: ...
-
-
 class Budget:
-    def __init__(self, store: Store, operation: RunOptions, watcher: Watcher) -> None:
-        self._store, self._caps, self._watcher = store, operation, watcher
-        self.usage = store.usage()
-        self.replays: int = store.get("replayed", 0)
+    """What may still be spent. What is taken is settled later, by giving back what was not used."""
+
+    def __init__(self, max_calls: int | None = None, max_cost: float | None = None) -> None:
+        self._caps = max_calls, max_cost
+        self.calls = math.inf if max_calls is None else max_calls
+        self.cost = math.inf if max_cost is None else max_cost
+        self.unsettled = 0
         self.stopped: StopRun | None = None
         self.halted = anyio.Event()
-        self._in_flight, self._reserved = 0, 0.0
-        self._lost_calls, self._lost_cost = 0, 0.0
-        self._settled: anyio.Event | None = None
-
-    async def recall(self, key: EpisodeKey) -> Stored:
-        return self._store.replies(key)
+        self._changed: anyio.Event | None = None
 
     async def admit(self, most: float) -> None:
-        """Reserve one call costing at most `most`. Calls in flight are awaited: they may cost less."""
-        while not self.stopped and (cap := self._exceeded(most)):
-            if self._in_flight:
-                await self._next_settlement()
-            else:
-                self.halt(
-                    CapReached(f"Another call could take the run past {cap}. Resume it with a higher cap.")
-                )
+        """Take one call that costs at most `most`. Calls in flight are awaited: they may cost less."""
+        while not self.stopped and (self.calls < 1 or self.cost < most):
+            self.fall_short(most)
+            if not self.stopped:
+                await self._change()
         if self.stopped:
             raise type(self.stopped)(str(self.stopped))
-        self._in_flight += 1
-        self._reserved += most
+        self.take(1, most)
 
-    def _exceeded(self, most: float) -> str | None:
-        calls, cost = self._caps.max_calls, self._caps.max_cost
-        if calls is not None and self.usage.calls + self._lost_calls + self._in_flight >= calls:
-            return f"--max-calls {calls}"
-        if cost is not None and (self.usage.cost or 0.0) + self._lost_cost + self._reserved + most > cost:
-            return f"--max-cost {cost:g}"
-        return None
+    def fall_short(self, most: float) -> None:
+        """A call cannot be afforded. That ends the run, unless something may yet be given back."""
+        if not self.unsettled:
+            cap = f"--max-calls {self._caps[0]}" if self.calls < 1 else f"--max-cost {self._caps[1]:g}"
+            self.halt(CapReached(f"Another call could take the run past {cap}. Resume it with a higher cap."))
 
-    async def release(self, most: float) -> None:
-        self._in_flight -= 1
-        self._reserved = self._reserved - most if self._in_flight else 0.0
-        if self._settled:
-            self._settled.set()
-            self._settled = None
+    def take(self, calls: float, cost: float) -> None:
+        self.unsettled += 1
+        self.add(-calls, -cost)
 
-    def write_off(self, most: float) -> None:
-        """Count against the caps a call that died with its worker, since the server may charge for it."""
-        self._lost_calls += 1
-        self._lost_cost += most
+    def settle(self, calls: float, cost: float) -> None:
+        self.unsettled -= 1
+        self.add(calls, cost)
 
-    async def commit(self, most: float, call: Call) -> None:
-        try:
-            self._store.add_call(call)
-            self.usage += call.usage
-        finally:
-            await self.release(most)
-        self._watcher.spent(self.usage)
-
-    def replayed(self) -> None:
-        self.replays += 1
+    def add(self, calls: float, cost: float) -> None:
+        self.calls, self.cost = self.calls + calls, round(self.cost + cost, 12)
+        if self._changed:
+            self._changed.set()
+            self._changed = None
 
     def halt(self, cause: StopRun) -> None:
         """Admit no more calls. The first cause is the one reported."""
         self.stopped = self.stopped or cause
         self.halted.set()
+        self.add(0, 0)
 
     async def drain(self) -> None:
         """Wait for the calls in flight, which are paid for."""
-        while self._in_flight:
-            await self._next_settlement()
+        while self.unsettled:
+            await self._change()
 
-    async def _next_settlement(self) -> None:
-        self._settled = self._settled or anyio.Event()
-        await self._settled.wait()
+    async def _change(self) -> None:
+        self._changed = self._changed or anyio.Event()
+        await self._changed.wait()
+
+
+@attrs.frozen
+class Budgeted:
+    """Each attempt is admitted first. One that fails costs nothing."""
+
+    inner: Sender
+    budget: Budget
+    price: Price | None
+    """None where cost is not capped."""
+
+    async def send(self, call: Call) -> Reply:
+        most = _most_cost(call.request, self.price) if self.price else 0.0
+        await self.budget.admit(most)
+        try:
+            reply = await self.inner.send(call)
+        except BaseException:
+            self.budget.settle(1, most)
+            raise
+        cost = self.price.of(reply.prompt_tokens, reply.completion_tokens) if self.price else 0.0
+        self.budget.settle(0, most - cost)
+        return reply
+
+
+def _most_cost(request: Request, price: Price) -> float:
+    """No token is shorter than a byte."""
+    prompt = sum(len(message["content"].encode()) + 32 for message in request.messages)
+    return round(price.of(prompt + len(str(request.schema or "")), request.n * request.max_tokens), 12)

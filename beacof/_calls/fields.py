@@ -34,9 +34,10 @@ class Field:
     """One value in a structured reply. Make one with `choice`, `number`, `text`, `several` or `group`."""
 
     schema: Mapping[str, Any]
-    _read: Callable[[Any], Any]
-    _hint: str
-    _parts: Mapping[str, "Field"] = attrs.field(factory=dict)
+    # Internal: how a value is read, how it is shown to the model, and a group's fields.
+    read: Callable[[Any], Any]
+    hint: str
+    parts: Mapping[str, "Field"] = attrs.field(factory=dict)
 
     @staticmethod
     def choice(options: Sequence[str] | Mapping[str, str]) -> "Field":
@@ -68,10 +69,10 @@ class Field:
         item = of if isinstance(of, Field) else Field.choice(of)
 
         def read(value: Any) -> list[Any]:
-            items = [item._read(one) for one in (value if isinstance(value, list) else [value])]
+            items = [item.read(one) for one in (value if isinstance(value, list) else [value])]
             return [one for index, one in enumerate(items) if one not in items[:index]]
 
-        return Field({"type": "array", "items": item.schema, "maxItems": most}, read, f"[{item._hint}, ...]")
+        return Field({"type": "array", "items": item.schema, "maxItems": most}, read, f"[{item.hint}, ...]")
 
     @staticmethod
     def group(fields: Mapping[str, "Field"]) -> "Field":
@@ -84,7 +85,7 @@ class Field:
             "required": [str(name) for name in fields],
             "additionalProperties": False,
         }
-        hint = ", ".join(f'"{name}": {field._hint}' for name, field in fields.items())
+        hint = ", ".join(f'"{name}": {field.hint}' for name, field in fields.items())
         return Field(schema, functools.partial(_read_group, fields), f"{{{hint}}}", fields)
 
 
@@ -93,12 +94,12 @@ def distribution(labels: Sequence[str]) -> Field:
     shares = Field.group(dict.fromkeys(labels, Field.number(0, 1)))
 
     def read(value: Any) -> dict[str, float]:
-        weights = shares._read(value)
+        weights = shares.read(value)
         if not (total := sum(weights.values())):
             raise Unreadable("the probabilities were all zero, and must sum to 1")
         return {label: weight / total for label, weight in weights.items()}
 
-    return Field(shares.schema, read, shares._hint, shares._parts)
+    return Field(shares.schema, read, shares.hint, shares.parts)
 
 
 def _read_choice(options: Mapping[str, str], value: Any) -> str:
@@ -154,7 +155,7 @@ def _read_group(fields: Mapping[str, Field], value: Any) -> dict[str, Any]:
         if len(found) != 1:
             raise Unreadable(f'it must give "{name}" once')
         try:
-            values[name] = field._read(found[0])
+            values[name] = field.read(found[0])
         except Unreadable as error:
             raise Unreadable(f'for "{name}", {error}') from None
     return values

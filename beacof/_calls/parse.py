@@ -40,11 +40,11 @@ def read_fields(reply: str | None, form: Field, cut: bool = False) -> dict[str, 
 
 def _unwrapped(found: dict[str, Any], form: Field) -> dict[str, Any]:
     try:
-        return dict(form._read(found))
+        return dict(form.read(found))
     except Unreadable:
         if len(found) == 1 and isinstance(inner := next(iter(found.values())), dict):
             with contextlib.suppress(Unreadable):
-                return dict(form._read(inner))
+                return dict(form.read(inner))
         raise
 
 
@@ -101,17 +101,17 @@ def _lenient(span: str) -> Any:
 def _labelled_lines(text: str, form: Field) -> dict[str, Any]:
     """Read "Answer: B" lines; where one closed value was asked for, a bare reply is that value."""
     found: dict[str, Any] = {}
-    for name in form._parts:
+    for name in form.parts:
         label = rf"{_LABEL_START}{re.escape(name)}\*{{0,2}}(?:[:：]| is:?)(.+)"
         values = {value.strip(" *") for value in re.findall(label, text, re.IGNORECASE | re.MULTILINE)}
         if len(values) > 1:
             raise Unreadable("it gave several different answers")
         if values:
-            found[name] = _bare(values.pop(), form._parts[name])
+            found[name] = _bare(values.pop(), form.parts[name])
     if found:
         return found
-    if len(form._parts) == 1 and not text.startswith("{"):
-        return {name: _bare(text, field) for name, field in form._parts.items()}
+    if len(form.parts) == 1 and not text.startswith("{"):
+        return {name: _bare(text, field) for name, field in form.parts.items()}
     raise Unreadable("it must be one JSON object")
 
 

@@ -1,94 +1,102 @@
-"""A run's models: made when first named, started when first called."""
+"""A run's models, each in its wrappers: retrying, then the rate limits, the budget and the timeout."""
 
 import contextlib
-import difflib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any, Self
 
 import anyio
+import anyio.lowlevel
+import attrs
 
-from beacof._errors import InputError
-from beacof._models.interface import Route
-from beacof._models.limits import ConcurrencyLimit
-from beacof._models.retry import Endpoint, Replica, RetryPolicy
-from beacof._models.routes import kind_of, make_route, price_of
-from beacof._models.synthetic import Synthetic
-from beacof._plan.plan import Plan
+from beacof._calls.budget import Budget, Budgeted
+from beacof._errors import StopRun
+from beacof._models.interface import Call, Reply, Sender
+from beacof._models.limits import ConcurrencyLimit, RateLimit, RateLimited, TimeLimited
+from beacof._models.retry import Replica, Retrying, RetryPolicy
+from beacof._models.routes import Model
 
 
-class ModelPool:
-    def __init__(
-        self,
-        plan: Plan,
-        functions: Mapping[str, Any],
-        status: Callable[[str], None],
-        log: Callable[..., Any],
-        rehearsal: bool = False,
-    ) -> None:
-        """In a `rehearsal` a stand-in answers for every model."""
-        self._plan, self._functions, self._status, self._log = plan, functions, status, log
-        self._rehearsal = rehearsal
-        self.endpoints: dict[str, Endpoint] = {}
-        self._windows: dict[str, ConcurrencyLimit] = {}
-        self._started: set[str] = set()
-        self._starting = anyio.Lock()
-        self._closers = contextlib.AsyncExitStack()
+@attrs.frozen
+class Share:
+    """One process's part of the limits that all of a run's processes keep together."""
 
-    def endpoint(self, name: str) -> Endpoint:
-        if name not in self.endpoints:
-            self.endpoints[name] = self._make(name)
-        return self.endpoints[name]
+    index: int = 0
+    senders: int = 1
+    """How many processes may have requests in flight at once."""
+    processes: int = 1
 
-    def _make(self, name: str) -> Endpoint:
-        spec, operation = self._plan.spec(name), self._plan.operation
-        kind = kind_of(name, spec, self._functions)
-        self._mention_near_table(name)
-        replicas = []
-        for address in spec.api_base or [None]:
-            route: Route = make_route(name, spec, address, self._functions, self._status)
-            if self._rehearsal:
-                route = Synthetic(name, wordy=True, one_sample=getattr(route, "one_sample", False))
-            server = address or name.partition("?")[0].partition("/")[0]
-            # The embedded models share the cores, so they take turns.
-            most = 1 if kind == "local" else spec.concurrency or 1
-            window = self._windows.setdefault(server.rstrip("/"), ConcurrencyLimit(most))
-            window.limit(most)
-            replicas.append(Replica(server, route, window))
-        price = price_of(name, spec, kind)
-        if operation.max_cost is not None and price is None:
-            raise InputError(
-                f"--max-cost needs the price of {name}, which is not known. In --config, under "
-                f'[models."{name}"], give price = {{input = X, output = Y}} per million tokens; '
-                "a run that has started without one can only be capped with --max-calls."
-            )
-        patience = RetryPolicy(
-            timeout=operation.timeout, attempts=operation.attempts, backoff=operation.backoff
+    def concurrency(self, most: int) -> int:
+        return max(
+            1, most // self.senders + (self.senders == self.processes and self.index < most % self.senders)
         )
-        return Endpoint(name, kind, spec, price, replicas, patience, self._log)
 
-    def _mention_near_table(self, name: str) -> None:
-        """A configuration may describe models that a run leaves out, so a misspelt one cannot be refused."""
-        design = self._plan.design
-        spare = self._plan.models.keys() - {*design.model, design.meta_model, design.judge_model}
-        tables = {table.lower(): table for table in sorted(spare)}
-        if name not in self._plan.models:
-            for near in difflib.get_close_matches(name.lower(), tables, n=1, cutoff=0.8):
-                self._status(f'{name} has no table of its own; [models."{tables[near]}"] does not apply.')
+    def rate(self, per_minute: float | None) -> RateLimit | None:
+        return RateLimit(per_minute / self.processes) if per_minute else None
 
-    async def start(self, endpoint: Endpoint) -> None:
-        if endpoint.name not in self._started:
-            async with self._starting:
-                if endpoint.name not in self._started:
-                    for replica in endpoint.replicas:
-                        await replica.route.start()
-                        self._closers.push_async_callback(replica.route.close)
-                    self._started.add(endpoint.name)
+
+@attrs.define(kw_only=True, eq=False)
+class ModelPool:
+    """A model is wrapped when it is first named, and started when it is first called."""
+
+    model: Callable[[str], Model]
+    _budget: Budget
+    _cost_capped: bool
+    _policy: RetryPolicy
+    _log: Callable[..., Any]
+    _share: Share = Share()
+    _wrapped: dict[str, Retrying] = attrs.field(factory=dict, init=False)
+    _limits: dict[str, ConcurrencyLimit] = attrs.field(factory=dict, init=False)
+    _started: set[str] = attrs.field(factory=set, init=False)
+    _starting: anyio.Lock = attrs.field(factory=anyio.Lock, init=False)
+    _closers: contextlib.AsyncExitStack = attrs.field(factory=contextlib.AsyncExitStack, init=False)
+
+    def wrap(self, name: str) -> Retrying:
+        if name in self._wrapped:
+            return self._wrapped[name]
+        model, share, replicas = self.model(name), self._share, []
+        requests, tokens = (
+            share.rate(model.spec.requests_per_minute),
+            share.rate(model.spec.tokens_per_minute),
+        )
+        for server, route in model.routes:
+            sender: Sender = route if model.kind == "local" else TimeLimited(route, self._policy.timeout)
+            sender = Budgeted(sender, self._budget, model.price if self._cost_capped else None)
+            sender = RateLimited(sender, requests, tokens) if requests or tokens else sender
+            most = share.concurrency(model.concurrency)
+            limit = self._limits.setdefault(server.rstrip("/"), ConcurrencyLimit(most))
+            limit.limit(most)
+            replicas.append(Replica(server, sender, limit))
+        return self._wrapped.setdefault(name, Retrying(name, replicas, self._policy, self._log))
+
+    async def send(self, call: Call) -> Reply:
+        try:
+            if call.model not in self._started:
+                await self._start(call.model)
+            return await self.wrap(call.model).send(call)
+        except StopRun as cause:
+            self._budget.halt(cause)
+            raise
+
+    async def _start(self, name: str) -> None:
+        async with self._starting:
+            if name not in self._started:
+                for _, route in self.model(name).routes:
+                    await route.start()
+                    self._closers.push_async_callback(route.close)
+                self._started.add(name)
+
+    async def give_way(self) -> None:
+        """Let a call that took over a place be sent, before the reply that freed it is worked on."""
+        if not all(limit.slots.available_tokens for limit in self._limits.values()):
+            await anyio.lowlevel.checkpoint()  # it wakes
+            await anyio.lowlevel.checkpoint()  # it writes
+
+    def calls_at_once(self) -> int:
+        return sum(int(limit.slots.total_tokens) for limit in self._limits.values())
 
     def episodes_at_once(self) -> int:
         """Enough to keep every server busy; one for embedded models, so that their prefix cache holds."""
-        if self._windows.keys() == {"local"}:
-            return 1
-        return 4 * sum(int(window.slots.total_tokens) for window in self._windows.values())
+        return 1 if self._limits.keys() == {"local"} else 4 * self.calls_at_once()
 
     async def __aenter__(self) -> Self:
         return self

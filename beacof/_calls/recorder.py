@@ -1,91 +1,104 @@
-"""An episode's line to its models: every call is replayed if stored, and stored if not."""
+"""The outermost wrapper: a call is replayed if its reply is stored, and its reply is stored if not."""
 
 import hashlib
-from typing import Any
+from typing import NamedTuple, Protocol
 
 import attrs
 
-from beacof._calls.budget import Books, Stored
 from beacof._calls.pool import ModelPool
 from beacof._calls.usage import Usage
-from beacof._errors import StopRun
 from beacof._json import to_json
-from beacof._models.interface import Cue, Reply, Request
-from beacof._models.retry import Endpoint
-from beacof._seeds import derive
-from beacof._store.store import Call, CallKey, EpisodeKey
+from beacof._models.interface import Call, Reply, Request
+
+# Stored replies are found by a hash of these fields, in this order. Later ones count only where set.
+_FORMAT_1 = (
+    "messages",
+    "temperature",
+    "max_tokens",
+    "seed",
+    "n",
+    "schema",
+    "logprobs",
+    "prefill",
+    "sentences",
+)
+_LATER = [field for field in attrs.fields(Request) if field.name not in _FORMAT_1]
 
 
-class Line:
-    def __init__(
-        self,
-        gateway: ModelPool,
-        books: Books,
-        key: EpisodeKey,
-        stored: Stored,
-        truth: Any,
-        keep_prompts: bool,
-    ) -> None:
-        self.gateway, self.books, self.key, self.keep_prompts = gateway, books, key, keep_prompts
-        self._stored, self._truth = stored, truth
-        self._affinity = key.position + derive(key.arm, key.repeat)  # neighbouring cases alternate
-        self.usage = Usage()
-        self.notes: set[str] = set()
+class EpisodeKey(NamedTuple):
+    """An episode: its case's position, its arm and its repeat."""
 
-    async def call(
-        self,
-        endpoint: Endpoint,
-        seat: str,
-        step: str,
-        sample: str,
-        request: Request,
-        hints: Any,
-        suspect: bool,
-    ) -> tuple[Reply, bool]:
-        """The reply, and whether it came from the store."""
-        text = to_json(request)
-        fingerprint = hashlib.blake2b(endpoint.name.encode() + text, digest_size=12).hexdigest()
-        place = CallKey(seat, step, sample, fingerprint)
-        if stored := self._stored.pop(place, None):
-            reply, cost = stored
-            self.books.replayed()
-            self.usage += _usage(reply, cost)
+    position: int
+    arm: str
+    repeat: int
+
+
+class CallKey(NamedTuple):
+    """A call within its episode."""
+
+    seat: str
+    step: str
+    sample: str
+    fingerprint: str
+
+
+class StoredCall(NamedTuple):
+    episode: EpisodeKey
+    key: CallKey
+    model: str
+    usage: Usage
+    reply: str
+    request: str | None
+
+
+Replies = dict[CallKey, tuple[Reply, float | None]]
+"""An episode's stored replies, each with what it cost."""
+
+
+class CallStore(Protocol):
+    def add(self, *calls: StoredCall) -> None: ...
+    def replayed(self) -> None: ...
+
+
+@attrs.define(eq=False)
+class CallRecorder:
+    """For one episode."""
+
+    pool: ModelPool
+    _episode: EpisodeKey
+    _replies: Replies
+    _store: CallStore
+    _keep_prompts: bool
+    usage: Usage = attrs.field(default=Usage(), init=False)
+    notes: set[str] = attrs.field(factory=set, init=False)
+    replayed: set[tuple[str, str, str]] = attrs.field(factory=set, init=False)
+    """The seat, step and sample of each call that was."""
+
+    async def send(self, call: Call) -> Reply:
+        text = _written(call.request)
+        fingerprint = hashlib.blake2b(call.model.encode() + text, digest_size=12).hexdigest()
+        key = CallKey(call.seat, call.step, call.sample, fingerprint)
+        if stored := self._replies.pop(key, None):
+            reply, usage = stored[0], _usage(*stored)
+            self.replayed.add(key[:3])
+            self._store.replayed()
         else:
-            cue = Cue(self._truth, hints or {})
-            try:
-                await self.gateway.start(endpoint)
-                entry = _Entry(self, endpoint, place, text)
-                reply = await endpoint.call(request, cue, self._affinity, entry, suspect)
-            except StopRun as cause:
-                self.books.halt(cause)
-                raise
-        self.notes.update(f"{endpoint.name} {note}" for note in reply.notes)
-        return reply, stored is not None
+            # No wrapper yields between the reply's arrival and here, so a cancellation cannot lose it.
+            reply = await self.pool.send(call)
+            usage = _usage(reply, self.pool.model(call.model).cost(reply))
+            request = text.decode() if self._keep_prompts else None
+            self._store.add(
+                StoredCall(self._episode, key, call.model, usage, to_json(reply).decode(), request)
+            )
+            await self.pool.give_way()
+        self.usage += usage
+        self.notes.update(f"{call.model} {note}" for note in reply.notes)
+        return reply
 
 
-@attrs.define
-class _Entry:
-    """One call's way through the books."""
-
-    line: Line
-    endpoint: Endpoint
-    place: CallKey
-    request: bytes
-
-    async def admit(self, most: float) -> None:
-        await self.line.books.admit(most)
-
-    async def release(self, most: float) -> None:
-        await self.line.books.release(most)
-
-    async def commit(self, most: float, reply: Reply) -> None:
-        line, price = self.line, self.endpoint.price
-        usage = _usage(
-            reply, round(price.of(reply.prompt_tokens, reply.completion_tokens), 12) if price else None
-        )
-        request = self.request.decode() if line.keep_prompts else None
-        await line.books.commit(most, Call(line.key, self.place, self.endpoint.name, usage, reply, request))
-        line.usage += usage
+def _written(request: Request) -> bytes:
+    later = (field.name for field in _LATER if getattr(request, field.name) != field.default)
+    return to_json({name: getattr(request, name) for name in (*_FORMAT_1, *later)})
 
 
 def _usage(reply: Reply, cost: float | None) -> Usage:

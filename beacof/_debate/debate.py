@@ -5,77 +5,30 @@ from typing import Any
 
 from beacof._calls.fields import Field
 from beacof._debate.agent import Agent, check_seats
-from beacof._debate.discussion import MANNERS, D, Discussion
+from beacof._debate.discussion import Discussion, Outcome
 from beacof._debate.protocols import PROTOCOLS
-from beacof._debate.protocols.baselines import constant_for
-from beacof._debate.protocols.interface import Shape
+from beacof._debate.protocols.interface import Protocol, Shape
+from beacof._debate.rules import D, Rules
 from beacof._debate.settings import DebateSettings
 from beacof._debate.topology import hearing
 from beacof._errors import InputError, unknown
+from beacof._functions import Named, names_in
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode
 from beacof._scenario.records import Record
-from beacof._scenario.scenario import Scenario
 from beacof._scenario.study import Study
-from beacof._theory.game import StageGame, Strategy
 from beacof._theory.policies import POLICIES
 
 
-class Debate(Scenario[D]):
+class Debate(Rules[D]):
     """A scenario in which agents talk. Set `agents`, `dimensions` and `cases`; the rest has defaults.
 
     Where cases have options, every speech carries an answer and the group votes. Where there is a
     `verdict`, a judge fills it in. With neither, the transcript is the result.
     """
 
-    Settings: type[Any] = DebateSettings
-    agents: Sequence[Agent] = ()
-    dimensions: Mapping[str, str] = {
-        "evidence": "Does it give concrete details?",
-        "reasoning": "Does it give a reason for its conclusion?",
-    }
-    """What agents believe about one another, each with a concrete yes/no question about a speech."""
-    verdict: Mapping[str, Field] = {}
-    judge: str = "You are an impartial judge. Decide from the case and the transcript."
-    game: StageGame = StageGame()
-    simultaneous: bool = False
-    """Whether the speeches of a round are made at once, none seeing the others."""
-    manners: Mapping[Strategy, str] = MANNERS
-    """What each strategy tells a speaker."""
-    protocols: Mapping[str, Callable[[Discussion[D]], Awaitable[Mapping[str, Any] | None]]] = {}
+    protocols: Mapping[str, Callable[[Discussion[D]], Awaitable[Outcome]]] = {}
     """The scenario's own protocols. They hide built-in ones of the same name."""
-    ranges: Mapping[str, tuple[float, float]] = {
-        "regret": (0, 10),
-        "epsilon": (0, 15),
-        "forecast_brier": (0, 2),
-    }
-
-    async def seat(self, episode: Episode[D]) -> Sequence[Agent]:
-        """The agents for one case, in speaking order."""
-        return self.agents
-
-    def describe(self, episode: Episode[D]) -> str:
-        """The case as every agent, the Meta-Agent and the judge read it."""
-        return episode.case.text
-
-    def cast(self, episode: Episode[D], agent: Agent, round: int) -> Agent:
-        """The agent as it speaks in one round, for a part that changes over time."""
-        return agent
-
-    def lead_in(self, episode: Episode[D], agent: Agent, round: int, strategy: Strategy | None) -> str:
-        """The first words of a speech by the embedded model. `{answer}` stands for the option it chose.
-
-        Ending on a double quotation mark says that the speech quotes, so it is not kept from copying.
-        """
-        return "My answer is {answer}, because" if episode.case.options else ""
-
-    def publish(self, episode: Episode[D], agent: Agent, text: str) -> str:
-        """A speech as it enters the transcript."""
-        return text
-
-    def ruling(self, episode: Episode[D]) -> Mapping[str, Field]:
-        """The judge's fields for one case."""
-        return self.verdict
 
     async def decide(self, discussion: Discussion[D]) -> Mapping[str, Any]:
         """The outcome, unless the protocol returned one: the judge's verdict, or the group's answer."""
@@ -96,8 +49,7 @@ class Debate(Scenario[D]):
         return {"accuracy": None if gold is None else answer == gold, "no_answer": answer is None}
 
     def ignores(self, settings: D) -> Collection[str]:
-        built_in = None if settings.protocol in self.protocols else PROTOCOLS.get(settings.protocol)
-        return built_in.ignores if built_in else ()
+        return _protocol(self, settings.protocol).ignores
 
     def check(self, study: Study[D]) -> Iterable[str]:
         if not isinstance(self.dimensions, Mapping) or not self.dimensions:
@@ -119,33 +71,46 @@ class Debate(Scenario[D]):
         for settings in study.arms.values():
             if self.agents:
                 hearing(settings.topology, [agent.name for agent in self.agents])
-            if settings.policy not in (policies := {*POLICIES, *study._functions}):
-                raise unknown("policy", settings.policy, policies)
-            if (name := settings.protocol) not in (own := {*self.protocols, *study._functions}):
-                if name not in PROTOCOLS:
-                    raise unknown("protocol", name, {*PROTOCOLS, *own})
-                if reason := PROTOCOLS[name].refusal(shape):
-                    raise InputError(f"The protocol {name} has no meaning in {self.name}: {reason}.")
+            if not callable(settings.policy) and settings.policy not in POLICIES:
+                raise unknown("policy", settings.policy, {*POLICIES, *names_in(self.defaults.get("policy"))})
+            if reason := _protocol(self, settings.protocol).refusal(shape):
+                raise InputError(f"The protocol {settings.protocol} has no meaning in {self.name}: {reason}.")
         return [agent.model for agent in self.agents if agent.model]
 
     def prepare(self, study: Study[D], case: Case, settings: D, repeat: int) -> Mapping[str, Any]:
         if settings.protocol == "constant":
-            return {"constant": constant_for(study, case)}
+            return {"constant": study.golds.without(case.gold)}
         # Arms are compared at equal rounds when one of them has no beliefs that could settle.
-        others = (PROTOCOLS.get(arm.protocol) for arm in study.arms.values())
-        return {"equal_rounds": True} if any(other and other.equal_rounds for other in others) else {}
+        others = (_protocol(self, arm.protocol) for arm in study.arms.values())
+        return {"equal_rounds": True} if any(other.equal_rounds for other in others) else {}
 
     async def play(self, episode: Episode[D]) -> Mapping[str, Any]:
-        name = episode.settings.protocol
-        own = episode._functions.get(name) or self.protocols.get(name)
+        protocol = _protocol(self, episode.settings.protocol)
         agents: Sequence[Agent] = ()
-        if own or not PROTOCOLS[name].seatless:
+        if not protocol.seatless:
             check_seats(agents := await self.seat(episode))
             for agent in agents:
                 if agent.answer not in (None, *episode.case.options):
                     raise InputError(
                         f"{agent.name} is bound to '{agent.answer}', which is not an option's key."
                     )
-        discussion = Discussion(self, episode, agents)
-        outcome = await (own or PROTOCOLS[name].play)(discussion)
-        return await self.decide(discussion) if outcome is None else outcome
+        with Discussion(self, episode, agents, _follow) as discussion:
+            outcome = await protocol.play(discussion)
+            return await self.decide(discussion) if outcome is None else outcome
+
+
+def _protocol(debate: Debate[Any], name: str) -> Protocol:
+    """A function among the options hides the scenario's protocol of its name, which hides a built-in one."""
+    if own := name.function if isinstance(name, Named) else debate.protocols.get(name):
+        return Protocol(own, ignores=())
+    if name not in PROTOCOLS:
+        raise unknown(
+            "protocol", name, {*PROTOCOLS, *debate.protocols, *names_in(debate.defaults.get("protocol"))}
+        )
+    return PROTOCOLS[name]
+
+
+async def _follow(discussion: Discussion, name: str) -> Outcome:
+    if name not in PROTOCOLS:
+        raise unknown("protocol to follow", name, PROTOCOLS)
+    return await PROTOCOLS[name].play(discussion)

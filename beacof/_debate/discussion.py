@@ -1,174 +1,147 @@
-"""The floor of one debate, on which every protocol plays."""
+"""A debate in progress, on which every protocol plays: a conversation, and the beliefs formed in it."""
 
-import functools
-from collections import Counter
-from collections.abc import Awaitable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Generic
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from typing import Any, Self
 
 import attrs
-from typing_extensions import TypeVar
 
-from beacof._calls.asking import Prompt
-from beacof._calls.text import title
 from beacof._debate.agent import Agent
-from beacof._debate.settings import DebateSettings
-from beacof._debate.speech import Speech
-from beacof._debate.topology import hearing
+from beacof._debate.choice import choose
+from beacof._debate.conversation import Conversation
+from beacof._debate.coordinators import COORDINATORS, Outlook
+from beacof._debate.evaluators import EVALUATORS
+from beacof._debate.meta import reader
+from beacof._debate.rules import D, Rules
 from beacof._scenario.episode import Episode
-from beacof._scenario.records import BeliefState, Turn
+from beacof._scenario.records import BeliefState, Mechanism, Trace, Turn, belief_states
 from beacof._theory.game import Strategy
-from beacof._theory.voting import plurality
+from beacof._theory.network import BeliefNetwork, Evaluation, Observer
+from beacof._theory.policies import POLICIES
 
-if TYPE_CHECKING:
-    from beacof._debate.debate import Debate
-
-D = TypeVar("D", bound=DebateSettings, default=Any)
-MANNERS: Mapping[Strategy, str] = {
-    Strategy.COOPERATE: "Cooperate: accept what is sound in the others' points and build on it.",
-    Strategy.COOPETE: "Grant one fair point of the others, and challenge their weakest.",
-    Strategy.COMPETE: "Compete: attack the flaws in the others' points and press your own view.",
-}
+Outcome = Mapping[str, Any] | None
+"""None leaves the decision to the scenario: its judge, or the group's vote."""
 
 
-class Discussion(Generic[D]):
-    """A debate in progress. A protocol is an async function that takes one and has its agents speak."""
+class Discussion(Conversation[D]):
+    """A protocol is an async function that takes one and has its agents speak.
 
-    def __init__(self, debate: "Debate[D]", episode: Episode[D], agents: Sequence[Agent]) -> None:
-        self._debate, self.episode, models = debate, episode, episode.models
-        self.agents: Sequence[Agent] = [
-            attrs.evolve(agent, model=agent.model or models[seat % len(models)])
-            for seat, agent in enumerate(agents)
-        ]
-        self.rounds = range(1, episode.settings.rounds + 1)
-        self.weights: dict[str, float] = {agent.name: 1.0 for agent in agents}
-        """Each agent's weight in `vote`."""
-        self._hears = hearing(episode.settings.topology, list(self.weights)) if agents else {}
-        options = episode.case.options
-        listed = [f"{key}. {text}" for key, text in options.items() if key != text]
-        self._context = "\n".join([debate.describe(episode), *listed])
+    To hold beliefs, each round it calls `choose`, then `speak` and `evaluate` for each agent, then `update`.
+    """
 
-    @property
-    def turns(self) -> list[Turn]:
-        return [turn for turn in self.episode._turns if turn]
+    def __init__(
+        self,
+        debate: Rules[D],
+        episode: Episode[D],
+        agents: Sequence[Agent],
+        follow: Callable[["Discussion[D]", str], Awaitable[Outcome]],
+    ) -> None:
+        super().__init__(debate, episode, agents)
+        self._follow, self._earlier = follow, episode.runtime.trace
+        self._beliefs = list(self._earlier.beliefs)
+        self._mechanism = self._earlier.mechanism
+        self._network: BeliefNetwork | None = None
+        self._outlooks: dict[int, Outlook] = {}
+        self._chosen_in = self._updated_in = max((state.round for state in self._beliefs), default=0)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        """Leave the episode what its record needs."""
+        if not failure and (rounds := [turn.round for turn in self._evidence()]):
+            self.update(max(*rounds, self._chosen_in))
+        mechanism = self._mechanism
+        if mechanism and self._chosen:
+            mechanism = attrs.evolve(mechanism, unspoken=(*mechanism.unspoken, *self._chosen.values()))
+        network = self._network or self._earlier.network
+        self.episode.runtime.trace = Trace(tuple(self.turns), tuple(self._beliefs), mechanism, network)
 
     @property
     def beliefs(self) -> Sequence[BeliefState]:
         """Each observer's belief about each agent it hears, at the end of every round so far."""
-        return self.episode._beliefs
+        return self._beliefs
 
-    def heard_by(self, agent: Agent) -> list[Turn]:
-        """The agent's own turns, and those of the agents it hears."""
-        audible = (agent.name, *self._hears[agent.name])
-        return [turn for turn in self.turns if turn.speaker in audible]
+    @property
+    def next_round(self) -> int:
+        """The first round in which strategies are yet to be chosen and beliefs to be updated."""
+        return max(self._chosen_in, self._updated_in) + 1
 
-    def prompt(self, instruction: str, turns: Sequence[Turn] | None = None) -> Prompt:
-        """The case, the transcript (or just `turns`) and an instruction, for `episode.ask` and its kin."""
-        return Prompt(
-            instruction, self._context, [_line(turn) for turn in (self.turns if turns is None else turns)]
+    @property
+    def network(self) -> BeliefNetwork:
+        """The beliefs now: `beliefs[observer][subject]`, `advantages(name)`, `weights()`, `settled()`."""
+        if self._network is None:
+            observers = {agent.name: self._observer(agent) for agent in self.agents}
+            if self._earlier.network and self._earlier.network.observers == observers:
+                self._network = self._earlier.network
+            else:
+                self._mechanism = self._describe(observers)
+                self._network = BeliefNetwork.prior(observers, self._mechanism.dimensions)
+        return self._network
+
+    def _observer(self, agent: Agent) -> Observer:
+        names, settings = ("prior_mean", "prior_precision", "forgetting"), self.episode.settings
+        own = {name: getattr(settings if getattr(agent, name) is None else agent, name) for name in names}
+        return Observer(self._hears[agent.name], **own)
+
+    def _describe(self, observers: dict[str, Observer]) -> Mechanism:
+        settings = self.episode.settings
+        hiding = callable(settings.policy) and settings.policy in POLICIES
+        return Mechanism(
+            dimensions=tuple(self.debate.dimensions),
+            observers=observers,
+            game=self.debate.game,
+            policy=f"{settings.policy} (own)" if hiding else str(settings.policy),
+            forecast=settings.forecast,
+            choice_temperature=settings.choice_temperature,
+            seed=str(self.episode.runtime.asker.seed),
         )
 
-    def speak(
-        self,
-        agent: Agent,
-        round: int,
-        instruction: str = "",
-        *,
-        strategy: Strategy | None = None,
-        heard: Sequence[Turn] | None = None,
-        confidence: bool = False,
-    ) -> Awaitable[Turn]:
-        """Have an agent speak, after `heard` (by default all that it has heard when this is called).
+    async def coordinate(self, round: int) -> None:
+        """Have the Meta-Agent set a round's stakes. Call it to ask sooner than `choose` would."""
+        self._outlooks[round] = await COORDINATORS[reader(self.episode)](self, round)
 
-        Speeches passed to `episode.gather` together therefore do not see one another.
-        """
-        return self._speak(agent, round, instruction, strategy, heard, confidence)
+    async def choose(self, round: int) -> dict[str, Strategy]:
+        """Each agent's strategy for a round, from the run's policy and the agent's beliefs."""
+        if round < self.next_round:
+            raise ValueError(
+                f"strategies are chosen once a round, in order; the next round is {self.next_round}"
+            )
+        network, self._chosen_in = self.network, round
+        if round not in self._outlooks:
+            await self.coordinate(round)
+        choices = await choose(self, network, self._outlooks.pop(round), round)
+        self._chosen |= {(round, choice.speaker): choice for choice in choices}
+        return {choice.speaker: choice.strategy for choice in choices if choice.strategy}
 
-    def _speak(
-        self,
-        agent: Agent,
-        round: int,
-        instruction: str,
-        strategy: Strategy | None,
-        heard: Sequence[Turn] | None = None,
-        confidence: bool = False,
-        reasons: Mapping[str, Any] | None = None,
-        trust: Mapping[str, float] | None = None,
-    ) -> Awaitable[Turn]:
-        debate, episode = self._debate, self.episode
-        heard = self.heard_by(agent) if heard is None else heard
-        agent = debate.cast(episode, agent, round)
-        # With nobody to answer, a strategy has nothing to act on.
-        manner = strategy if any(turn.speaker != agent.name for turn in heard) else None
-        parts = (_identity(agent), debate.manners.get(manner, MANNERS[manner]) if manner else "", instruction)
-        speech = Speech(
-            episode=episode,  # type: ignore[arg-type]
-            agent=agent,
-            others=[name for name in self.weights if name != agent.name],
-            round=round,
-            prompt=self.prompt(" ".join(part for part in parts if part), heard),
-            earlier=[turn.text for turn in heard],
-            lead_in=debate.lead_in(episode, agent, round, manner),
-            confidence=confidence,
-            cue=_cue(agent.name, heard, manner, trust or {}),
+    async def evaluate(self, turn: Turn, evaluation: Evaluation | None = None) -> Evaluation:
+        """Take evidence from a speech, for `update` to apply: the Meta-Agent's, or your own."""
+        place = self._transcript.place(turn)
+        evaluation = evaluation or await EVALUATORS[reader(self.episode)](turn, self)
+        if not isinstance(evaluation, Evaluation):
+            raise TypeError(f"evidence must be a beacof.Evaluation, not {evaluation!r:.60}")
+        if turn.round <= self._updated_in:
+            raise ValueError(
+                f"beliefs have been updated for round {turn.round}, so its evidence comes too late"
+            )
+        evaluation = evaluation.checked(self.debate.dimensions)
+        self._transcript.put(place, attrs.evolve(turn, evaluation=evaluation))
+        return evaluation
+
+    def update(self, round: int) -> None:
+        """End a round: apply the evidence taken up to it, and record the beliefs."""
+        if round <= self._updated_in or round < self._chosen_in:
+            raise ValueError(f"beliefs are updated once a round, in order; round {round} is past")
+        turns = (turn for turn in self._evidence() if turn.round <= round)
+        self._network = self.network.after(
+            (turn.speaker, turn.evaluation) for turn in turns if turn.evaluation
         )
-        episode._turns.append(None)  # its place is held, so the order does not depend on who finishes first
-        turn = Turn(
-            round=round,
-            speaker=agent.name,
-            strategy=strategy,
-            text="",
-            model=agent.model or "",
-            **reasons or {},
-        )
-        return self._deliver(speech, turn, len(episode._turns) - 1)
+        self._updated_in = round
+        self._beliefs += (states := belief_states(self._network, round))
+        self.episode.runtime.watcher.beliefs(states)
 
-    async def _deliver(self, speech: Speech, turn: Turn, place: int) -> Turn:
-        said = await speech.get()
-        said["text"] = self._debate.publish(self.episode, speech.agent, said["text"])
-        self.episode._turns[place] = turn = attrs.evolve(turn, **said)
-        self.episode._watcher.turn(turn)
-        return turn
+    def _evidence(self) -> list[Turn]:
+        return [turn for turn in self.turns if turn.evaluation and turn.round > self._updated_in]
 
-    def answers(self) -> dict[str, str | None]:
-        """What each agent that has spoken answered in its latest turn."""
-        return {turn.speaker: turn.answer for turn in self.turns}
-
-    def vote(self) -> str | None:
-        """The answer with most weight. The seed breaks ties."""
-        ballots = ((answer, self.weights[name]) for name, answer in self.answers().items())
-        return plurality(ballots, self.episode.rng("vote"))
-
-    async def follow(self, protocol: str) -> Mapping[str, Any] | None:
+    async def follow(self, protocol: str) -> Outcome:
         """Play a built-in protocol, as a part of your own."""
-        from beacof._debate.protocols import PROTOCOLS
-
-        return await PROTOCOLS[protocol].play(self)
-
-
-def _line(turn: Turn) -> str:
-    answer = f" (answer: {turn.answer})" if turn.answer else ""
-    return f"{title(turn.speaker)}{answer}: {_flat(turn.text)}"
-
-
-@functools.lru_cache(maxsize=4096)  # every later prompt of the debate repeats the speech
-def _flat(speech: str) -> str:
-    """One line a turn, so that no speech can pass for several."""
-    return " ".join(speech.split())
-
-
-def _identity(agent: Agent) -> str:
-    return " ".join(
-        part for part in (f"You speak as {title(agent.name)}.", agent.role, agent.private) if part
-    )
-
-
-def _cue(
-    name: str, heard: Sequence[Turn], strategy: Strategy | None, trust: Mapping[str, float]
-) -> dict[str, Any]:
-    """What the prompt says, in the form that `synthetic` reads."""
-    latest = {turn.speaker: turn.answer for turn in heard if turn.answer}
-    own = latest.pop(name, None)
-    peers: Counter[str] = Counter()
-    for speaker, answer in latest.items():
-        peers[answer] += trust.get(speaker, 1)  # type: ignore[assignment]
-    return {"own": {own: 1} if own else None, "peers": peers, "strategy": strategy}
+        return await self._follow(self, protocol)

@@ -6,14 +6,15 @@ from typing import Any
 
 import attrs
 
-from beacof._calls.asking import Flawed, NoReading, Prompt
+from beacof._calls.asker import How
 from beacof._calls.fields import Field
 from beacof._calls.parse import read_fields
+from beacof._calls.question import Flawed, NoReading, Prompt
 from beacof._calls.text import Unreadable, read_speech, repeats, visible
 from beacof._debate.agent import Agent
 from beacof._debate.settings import DebateSettings
 from beacof._models.interface import Reply
-from beacof._scenario.episode import Episode, How
+from beacof._scenario.episode import Episode
 
 _TOKENS_A_SENTENCE = 60
 _SPEECH_ALONE = Field.group({"speech": Field.text()})
@@ -66,7 +67,10 @@ class Speech:
             return await self._prefilled(prompt, how, sentences)
         if episode.case.options and (not self.agent.answer or self.confidence):
             return await self._structured(prompt, how)
-        return {"text": await episode._question(prompt, self._read, how).one(), "answer": self.agent.answer}
+        return {
+            "text": await episode.runtime.asker.question(prompt, self._read, how).one(),
+            "answer": self.agent.answer,
+        }
 
     def _read(self, reply: Reply, index: int) -> str:
         return read_speech(reply.texts[index], self.agent.name, self.others, index in reply.cut)
@@ -88,7 +92,7 @@ class Speech:
                 "confidence": said.get("confidence"),
             }
 
-        said: dict[str, Any] = await self.episode._structured(prompt, form, how, read).one()
+        said: dict[str, Any] = await self.episode.runtime.asker.structured(prompt, form, how, read).one()
         return said
 
     def _salvage(self, reply: Reply, index: int, problem: Unreadable) -> dict[str, Any]:
@@ -123,13 +127,17 @@ class Speech:
 
         lead_in = "" if "{answer}" in lead_in else lead_in
         return said | {
-            "text": await episode._question(prompt, read, how, prefill=lead_in, sentences=sentences).one()
+            "text": await episode.runtime.asker.question(
+                prompt, read, how, prefill=lead_in, sentences=sentences
+            ).one()
         }
 
     async def _answer(self, prompt: Prompt, how: How) -> dict[str, Any]:
         labels, step = list(self.episode.case.options), f"answer {self.round}"
-        odds = await self.episode._probe(prompt, labels, {**how, "step": step}, "My answer:").one()
-        best, heat = max(odds.values()), max(how["temperature"], 0.01)
-        weights = [(odds[label] / best) ** (1 / heat) for label in labels]
+        odds = await self.episode.runtime.asker.probe(
+            prompt, labels, {**how, "step": step}, "My answer:"
+        ).one()
+        best, temperature = max(odds.values()), max(how["temperature"], 0.01)
+        weights = [(odds[label] / best) ** (1 / temperature) for label in labels]
         answer = self.agent.answer or self.episode.rng(self.agent.name, step).choices(labels, weights)[0]
         return {"answer": answer, "confidence": odds[answer] / sum(odds.values())}

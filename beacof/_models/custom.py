@@ -8,10 +8,9 @@ from beacof._blame import blame
 from beacof._errors import BeacofError, StopRun
 from beacof._models.interface import (
     NO_USAGE,
-    Cue,
-    Model,
+    Call,
+    ModelFunction,
     Reply,
-    Request,
     Transient,
     rough_prompt_tokens,
     rough_tokens,
@@ -20,15 +19,15 @@ from beacof._models.spec import ModelSpec, redact
 
 
 class Custom:
-    def __init__(self, name: str, model: Model) -> None:
+    def __init__(self, name: str, model: ModelFunction) -> None:
         self._name, self._model = name, model
 
     async def start(self) -> None:
         """The function keeps its own resources."""
 
-    async def send(self, request: Request, cue: Cue) -> Reply:
+    async def send(self, call: Call) -> Reply:
         try:
-            pending = self._model(request)
+            pending = self._model(call.request)
             if not inspect.isawaitable(pending):
                 raise StopRun(f"The model {self._name} must be an `async def` function.")
             reply = await pending
@@ -46,7 +45,7 @@ class Custom:
             return reply
         return attrs.evolve(
             reply,
-            prompt_tokens=rough_prompt_tokens(request),
+            prompt_tokens=rough_prompt_tokens(call.request),
             completion_tokens=sum(map(rough_tokens, reply.texts)),
             notes=(*reply.notes, NO_USAGE),
         )

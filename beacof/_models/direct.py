@@ -10,7 +10,7 @@ import orjson
 
 from beacof._errors import InputError
 from beacof._models import wire
-from beacof._models.interface import Cue, Reply, Request, Transient, Unreachable
+from beacof._models.interface import Call, Reply, Transient, Unreachable
 from beacof._models.spec import ModelSpec, redact
 
 _CONNECT_SECONDS = 5
@@ -31,16 +31,16 @@ class Direct:
 
     async def start(self) -> None:
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),  # the throttle above this route sets the limit
+            connector=aiohttp.TCPConnector(limit=0),  # the wrapper around this route sets the limit
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers=self._headers,
         )
 
-    async def send(self, request: Request, cue: Cue) -> Reply:
-        body = wire.body_of(request, self._spec)
+    async def send(self, call: Call) -> Reply:
+        body = wire.body_of(call.request, self._spec)
         body["model"] = self._model
-        return await self._dialect.send(request, body, self._post)
+        return await self._dialect.send(call.request, body, self._post)
 
     async def _post(self, body: wire.Body) -> Any:
         try:

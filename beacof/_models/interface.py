@@ -53,7 +53,7 @@ class Reply:
     """What the route had to change, such as a dropped seed."""
 
 
-Model = Callable[[Request], Awaitable[Reply | str]]
+ModelFunction = Callable[[Request], Awaitable[Reply | str]]
 
 
 @attrs.frozen
@@ -64,11 +64,32 @@ class Cue:
     hints: Mapping[str, Any] = attrs.field(factory=dict)
 
 
-class Route(Protocol):
+@attrs.define
+class Call:
+    """A request on its way to a model."""
+
+    model: str
+    request: Request
+    cue: Cue
+    seat: str = ""
+    step: str = ""
+    sample: str = ""
+    affinity: int = 0
+    """Calls with the same affinity go to the same replica."""
+    suspect: bool = False
+    """Whether its episode has failed before, so that a refusal says nothing of the server."""
+
+
+class Sender(Protocol):
+    """A route, or a wrapper around another sender: one that records, retries, limits or budgets."""
+
+    async def send(self, call: Call) -> Reply: ...
+
+
+class Route(Sender, Protocol):
     """One way to reach one model on one server. It makes one attempt, and neither retries nor records."""
 
     async def start(self) -> None: ...
-    async def send(self, request: Request, cue: Cue) -> Reply: ...
     async def close(self) -> None: ...
 
 

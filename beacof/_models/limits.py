@@ -1,9 +1,11 @@
-"""How hard a server is pushed: requests in flight, and requests or tokens per minute."""
+"""How hard a server is pushed: requests in flight, requests or tokens per minute, and time to answer."""
 
 import time
 
 import anyio
-import anyio.lowlevel
+import attrs
+
+from beacof._models.interface import Call, Reply, Sender, Transient, rough_prompt_tokens
 
 
 class ConcurrencyLimit:
@@ -28,12 +30,6 @@ class ConcurrencyLimit:
         if self._size < self._most:
             self._resize(min(self._most, self._size + 1 / int(self._size)))
 
-    async def give_way(self) -> None:
-        """Let the call that took over a place be sent, before the reply that freed it is worked on."""
-        if not self.slots.available_tokens:
-            await anyio.lowlevel.checkpoint()  # it wakes
-            await anyio.lowlevel.checkpoint()  # it writes
-
     def _resize(self, size: float) -> None:
         self._size = size
         self.slots.total_tokens = int(size)
@@ -56,3 +52,34 @@ class RateLimit:
     def correct(self, extra: float) -> None:
         """Account for a request that used more, or less, than was set aside."""
         self._free_at += extra * self._seconds_each
+
+
+@attrs.frozen
+class RateLimited:
+    inner: Sender
+    requests: RateLimit | None
+    tokens: RateLimit | None
+
+    async def send(self, call: Call) -> Reply:
+        if self.tokens:
+            expected = rough_prompt_tokens(call.request) + call.request.n * call.request.max_tokens
+            await self.tokens.wait(expected)
+        if self.requests:
+            await self.requests.wait(1)
+        reply = await self.inner.send(call)
+        if self.tokens:
+            self.tokens.correct(reply.prompt_tokens + reply.completion_tokens - expected)
+        return reply
+
+
+@attrs.frozen
+class TimeLimited:
+    inner: Sender
+    seconds: float
+
+    async def send(self, call: Call) -> Reply:
+        try:
+            with anyio.fail_after(self.seconds):
+                return await self.inner.send(call)
+        except TimeoutError:
+            raise Transient(f"no reply within {self.seconds:g} s") from None

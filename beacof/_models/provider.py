@@ -7,7 +7,7 @@ from typing import Any
 
 from beacof._errors import InputError, StopRun
 from beacof._models import wire
-from beacof._models.interface import Cue, Reply, Request, Transient, Unreachable
+from beacof._models.interface import Call, Reply, Transient, Unreachable
 from beacof._models.spec import ModelSpec, Price, redact
 
 # litellm reports a refused connection as a server error, so only the wording tells them apart.
@@ -75,10 +75,10 @@ class Provider:
     async def start(self) -> None:
         Provider._open += 1
 
-    async def send(self, request: Request, cue: Cue) -> Reply:
-        if request.logprobs and "logprobs" not in self._supported:
+    async def send(self, call: Call) -> Reply:
+        if call.request.logprobs and "logprobs" not in self._supported:
             raise wire.no_logprobs()
-        return await self._dialect.send(request, wire.body_of(request, self._spec), self._post)
+        return await self._dialect.send(call.request, wire.body_of(call.request, self._spec), self._post)
 
     async def _post(self, body: wire.Body) -> Any:
         try:

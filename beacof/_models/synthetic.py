@@ -11,7 +11,7 @@ import attrs
 import orjson
 
 from beacof._errors import InputError, unknown
-from beacof._models.interface import Cue, Reply, Request, rough_tokens
+from beacof._models.interface import Call, Cue, Reply, rough_tokens
 from beacof._seeds import generator
 
 NOTICE = "No language model ran: `synthetic` is a statistical stand-in, and says nothing about real models."
@@ -47,9 +47,9 @@ class Synthetic:
     async def start(self) -> None:
         """There is nothing to open."""
 
-    async def send(self, request: Request, cue: Cue) -> Reply:
+    async def send(self, call: Call) -> Reply:
         await anyio.lowlevel.checkpoint()
-        request = attrs.evolve(request, n=1) if self._one_sample else request
+        request, cue = attrs.evolve(call.request, n=1) if self._one_sample else call.request, call.cue
         padding = " And so on." * (cue.hints.get("words", 30) // 2) if self._wordy else ""
         draw = _Draw(self._traits, cue, generator(self._name.partition("?")[0], request.seed), padding)
         first = draw.odds(cue.hints["labels"], draw.truth("answer")) if request.logprobs else None
@@ -88,7 +88,7 @@ class _Draw:
             return self.rng.choices(list(odds), list(odds.values()))[0]
         if schema["type"] == "object":
             values = {name: self.value(part, (*path, name)) for name, part in schema["properties"].items()}
-            if "speech" in values:
+            if isinstance(values.get("speech"), str) and "enum" not in schema["properties"]["speech"]:
                 values["speech"] = self.speech(values.get("answer"))
             return values
         if schema["type"] in ("number", "integer"):
@@ -107,10 +107,8 @@ class _Draw:
         low, high = schema["minimum"], schema["maximum"]
         if "speech" in self.hints:
             return round(self.appraisal(), 4) if path[0] == "scores" else 0.8
-        if path[-2:-1] == ("payoffs",):
-            return round(self.rng.uniform(4, 7), 2)
-        if path[-2:-1] == ("forecast",):
-            return round(self.rng.uniform(0.1, 0.6), 2)
+        if "outlook" in self.hints:
+            return round(self.rng.uniform(4, 7) if path[1] == "payoffs" else self.rng.uniform(0.1, 0.6), 2)
         if type(truth) in (int, float) and low <= truth <= high and self.rng.random() < self.traits.accuracy:
             return float(truth)
         drawn = self.rng.uniform(low, high)

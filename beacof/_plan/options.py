@@ -1,9 +1,8 @@
 """From the options a user gave, in any of three ways, to a checked plan and its cases."""
 
 import math
-import os
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +14,13 @@ from beacof._json import from_plain, to_plain
 from beacof._models.routes import SERVED
 from beacof._models.spec import ModelSpec, address_problem
 from beacof._plan.config import read_config
+from beacof._plan.functions import Functions
 from beacof._plan.lookup import data_file
 from beacof._plan.plan import Design, Plan, RunOptions
-from beacof._plan.values import build, by_key, fields_of, sweep
+from beacof._plan.values import build, by_key, fields_of, sweep, with_defaults
 from beacof._scenario.case import Case
 from beacof._scenario.scenario import Scenario
 
-Functions = dict[str, Callable[..., Any]]
 _MOST_ARMS = 1000
 
 
@@ -33,7 +32,6 @@ class Prepared:
     plan: Plan
     cases: Sequence[Case]
     functions: Functions
-    """The user's own models, policies and protocols, by name."""
     out: Path | None
 
 
@@ -47,9 +45,9 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
 
 
 def _prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, Any]) -> Prepared:
-    functions: Functions = {}
-    defaults = named(scenario.defaults, functions)
-    given = _with_config(named(options, functions))
+    functions = Functions()
+    defaults = functions.take(scenario.defaults)
+    given = _with_config(functions.take(options))
     if (meant := given.pop("scenario", scenario.name)) not in (scenario.name, source):
         raise InputError(f"The configuration is for {meant}, not {scenario.name}.")
     demo = bool(scenario.demo) and not given.keys() & {"data", "limit"}
@@ -71,11 +69,12 @@ def _prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, 
     settings = {key: sweep(field, merged[key]) for key, field in fields.items() if key in merged}
     if math.prod(map(len, settings.values())) > _MOST_ARMS:
         raise InputError(f"These sweeps make more than {_MOST_ARMS} arms. Split them over several runs.")
-    # Defaults are stored too, so that a resumed run is not changed by a later release's.
     first = build(scenario.Settings, {key: values[0] for key, values in settings.items()})
-    for key, field in fields.items():
-        resolve = field.metadata.get("_resolve", lambda value: value)
-        settings[key] = [resolve(value) for value in settings.pop(key, [getattr(first, key)])]
+    # Defaults are stored too, so that a resumed run is not changed by a later release's.
+    settings = {
+        key: list(map(fields[key].metadata.get("_resolve", lambda value: value), values))
+        for key, values in with_defaults(scenario.Settings, settings).items()
+    }
     plan = Plan(
         scenario=scenario.name,
         source=source,
@@ -85,6 +84,7 @@ def _prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, 
         operation=operation,
         demo=demo,
     )
+    plan = attrs.evolve(plan, functions=functions.among(plan.values()))
     cases = _checked(scenario.load(data_file(design.data, scenario), first))
     return Prepared(scenario, _with_addresses_checked(plan), cases, functions, Path(out) if out else None)
 
@@ -112,24 +112,6 @@ def revise(plan: Plan, options: Mapping[str, Any]) -> Plan:
     if changes := plan.differences(revised):
         raise InputError(f"This cannot change when a run is resumed: {'; '.join(changes)}.")
     return _with_addresses_checked(revised)
-
-
-def named(options: Mapping[str, Any], functions: Functions) -> dict[str, Any]:
-    """The options that were given, with each function replaced by its name and kept in `functions`."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, list | tuple | range):
-            return [plain(item) for item in value]
-        if isinstance(value, os.PathLike):
-            return os.fspath(value)
-        if not callable(value):
-            return value
-        name = getattr(value, "__name__", type(value).__name__)
-        if functions.setdefault(name, value) != value:
-            raise InputError(f"Two different functions are called {name}. Give each its own name.")
-        return name
-
-    return by_key({key: plain(value) for key, value in options.items() if value is not None})
 
 
 def _with_config(given: dict[str, Any]) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from attrs.validators import ge, gt, le, optional
 from beacof._json import to_plain
 from beacof._models.routes import SERVED
 from beacof._models.spec import OPERATIONAL, ModelSpec
+from beacof._plan.functions import Functions
 from beacof._plan.values import build
 
 
@@ -58,6 +59,11 @@ class Plan:
     models: dict[str, ModelSpec]
     operation: RunOptions
     demo: bool = False
+    functions: list[str] | None = None
+    """The user's own functions that the settings name, as in `protocol society`. Early runs do not say."""
+
+    def values(self) -> dict[str, Any]:
+        return {**to_plain(self.design), **self.settings}
 
     def spec(self, model: str) -> ModelSpec:
         """A model's own settings, with the run's filling the gaps."""
@@ -70,7 +76,9 @@ class Plan:
             tokens_per_minute=own.tokens_per_minute or run.tokens_per_minute,
         )
 
-    def arms(self, settings_class: type, ignored: Callable[[Any], Container[str]]) -> dict[str, Any]:
+    def arms(
+        self, settings_class: type, ignored: Callable[[Any], Container[str]], functions: Functions
+    ) -> dict[str, Any]:
         """The settings of each arm, by a name made of its protocol and whatever is swept.
 
         Arms that differ only in settings that are `ignored` would pay twice for one result, so they are one.
@@ -79,7 +87,9 @@ class Plan:
         arms: dict[str, Any] = {}
         for combination in itertools.product(*self.settings.values()):
             values = dict(zip(self.settings, combination, strict=True))
-            settings: Any = build(settings_class, values)
+            settings: Any = build(
+                settings_class, {key: functions.get(key, one) for key, one in values.items()}
+            )
             label = ",".join(f"{key}={_typed(values[key])}" for key in swept if key not in ignored(settings))
             name = values.get("protocol")
             arms.setdefault(f"{name}[{label}]" if name and label else name or label or "default", settings)
@@ -87,14 +97,16 @@ class Plan:
 
     def differences(self, other: "Plan") -> list[str]:
         """How `other` would give different results. The data is compared elsewhere, by content."""
-        mine, theirs = self._essentials(), other._essentials()
+        mine, theirs = _essentials(self), _essentials(other)
+        if None not in (self.functions, other.functions) and mine == theirs:
+            before, now = set(self.functions or ()), set(other.functions or ())
+            return [
+                f"the {one} was a function of your own, which must be passed again"
+                for one in sorted(before - now)
+            ] + [f"the {one} was not a function of your own" for one in sorted(now - before)]
         keys = [key for key in {**mine, **theirs} if mine.get(key) != theirs.get(key)]
         keys = ["scenario"] if "scenario" in keys else keys
         return [f"{key} was {_typed(mine.get(key))}, now {_typed(theirs.get(key))}" for key in keys]
-
-    def _essentials(self) -> Mapping[str, Any]:
-        models = model_settings(to_plain(self.models))
-        return {"scenario": self.scenario, **to_plain(self.design), "data": None, **self.settings, **models}
 
     def command(self, settings_class: type, preset: Container[str]) -> str:
         """The command line that runs this plan afresh, apart from what `[models]` tables say.
@@ -113,6 +125,10 @@ class Plan:
             elif key in preset or values != [attrs.fields_dict(settings_class)[key].default]:
                 words += ["--set", f"{key}={_typed(values)}"]
         return shlex.join(words)
+
+
+def _essentials(plan: Plan) -> Mapping[str, Any]:
+    return {"scenario": plan.scenario, **plan.values(), "data": None, **model_settings(to_plain(plan.models))}
 
 
 def model_settings(tables: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import attrs
 
 from beacof._errors import InputError, unknown
+from beacof._functions import Named
 
 T = TypeVar("T")
 _LONGEST_TEXT = 100_000
@@ -58,6 +59,13 @@ def build(cls: type[T], values: Mapping[str, Any]) -> T:
         raise InputError(f"Bad setting: {str(error.args[0]).rstrip('.')}.") from None
 
 
+def with_defaults(cls: type, sweeps: Mapping[str, list[Any]]) -> dict[str, list[Any]]:
+    """Each field of an attrs class with the values that it takes: those given, or its default."""
+    fields = fields_of(cls)
+    first: Any = build(cls, {key: values[0] for key, values in sweeps.items() if key in fields})
+    return {key: sweeps.get(key, [getattr(first, key)]) for key in fields} | dict(sweeps)
+
+
 def sweep(field: "attrs.Attribute[Any]", value: Any) -> list[Any]:
     """The values that a setting takes, one for each arm. Free text is never split at its commas."""
     if isinstance(value, list) and field.metadata.get("listed"):  # one value that is itself a comma list
@@ -78,6 +86,8 @@ def _required(kind: Any) -> Any:
 
 
 def coerce(key: str, declared: Any, value: Any) -> Any:
+    if isinstance(value, Named):
+        return value
     kind = _required(declared)
     word = value.strip().lower() if isinstance(value, str) else value
     if kind is not declared and (value is None or (kind is not str and word == "none")):

@@ -6,18 +6,23 @@ import os
 import sys
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 import anyio.from_thread
 
 from beacof._analysis.results import Results
 from beacof._calls.budget import CapReached
-from beacof._errors import StopRun
+from beacof._errors import InputError, StopRun
+from beacof._json import from_json
 from beacof._plan.lookup import ScenarioLike, find
 from beacof._plan.options import Prepared, prepare
-from beacof._run.runner import Runner, reopen
+from beacof._run.folder import reopen
+from beacof._run.runner import Runner
+from beacof._scenario.records import Record
 from beacof._scenario.watcher import Watcher
+
+T = TypeVar("T")
 
 
 def run(scenario: ScenarioLike, **options: Any) -> Results:
@@ -33,7 +38,7 @@ def run(scenario: ScenarioLike, **options: Any) -> Results:
 
 async def arun(scenario: ScenarioLike, **options: Any) -> Results:
     """`run`, for async code."""
-    return await _sit(prepare(*find(scenario), options))
+    return await _run(prepare(*find(scenario), options))
 
 
 def resume(run: str | os.PathLike[str], *, scenario: ScenarioLike | None = None, **options: Any) -> Results:
@@ -41,7 +46,23 @@ def resume(run: str | os.PathLike[str], *, scenario: ScenarioLike | None = None,
 
     A scenario class, and any function that was given as an option, must be passed again.
     """
-    return _blocking(functools.partial(_sit, reopen(Path(run), options, scenario)))
+    return _blocking(functools.partial(_run, reopen(Path(run), options, scenario)))
+
+
+def play(scenario: ScenarioLike, **options: Any) -> list[Record]:
+    """`run` without a folder, for tests and quick looks. Nothing is kept but the records that it returns."""
+    if options.get("out"):
+        raise InputError("beacof.play keeps no folder. Use beacof.run to give `out`.")
+    return _blocking(functools.partial(_play, prepare(*find(scenario), options)))
+
+
+async def _play(prepared: Prepared) -> list[Record]:
+    runner = Runner(prepared, _Quiet())
+    with runner.in_memory() as store:
+        await runner.play(store)
+        if runner.stopped and not isinstance(runner.stopped, CapReached):
+            raise runner.stopped
+        return [from_json(body, Record) for body in store.bodies()]
 
 
 class _Quiet(Watcher):
@@ -49,15 +70,15 @@ class _Quiet(Watcher):
         print(message, file=sys.stderr)
 
 
-async def _sit(prepared: Prepared) -> Results:
-    sitting = Runner(prepared, _Quiet())
-    results = await sitting.run()
-    if sitting.stopped and not isinstance(sitting.stopped, CapReached):
-        raise StopRun(f"{sitting.stopped} The run is kept in {results.path}.") from sitting.stopped.__cause__
+async def _run(prepared: Prepared) -> Results:
+    runner = Runner(prepared, _Quiet())
+    results = await runner.run()
+    if runner.stopped and not isinstance(runner.stopped, CapReached):
+        raise StopRun(f"{runner.stopped} The run is kept in {results.path}.") from runner.stopped.__cause__
     return results
 
 
-def _blocking(work: Callable[[], Awaitable[Results]]) -> Results:
+def _blocking(work: Callable[[], Awaitable[T]]) -> T:
     try:
         asyncio.get_running_loop()
     except RuntimeError:

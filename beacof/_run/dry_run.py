@@ -31,7 +31,9 @@ async def estimate(prepared: Prepared) -> dict[str, Any]:
             operation=attrs.evolve(uncapped, executor="inline", ray_address=None, keep_prompts=False),
             models={name: attrs.evolve(spec, **unpaced) for name, spec in plan.models.items()},
         )
-        summary = await Runner(attrs.evolve(prepared, plan=trial, cases=ordered), Watcher(), True).rehearse()
+        runner = Runner(attrs.evolve(prepared, plan=trial, cases=ordered), Watcher(), rehearsal=True)
+        with runner.in_memory() as store:
+            summary = await runner.play(store)
         if summary["status"] != "complete":
             raise InputError(summary["stopped"] or summary["errors"][0]["error"])
         return summary

@@ -8,12 +8,18 @@ from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+import attrs
 import filelock
 
 from beacof._errors import InputError
+from beacof._functions import names_in
 from beacof._json import from_plain, to_json
-from beacof._plan.options import Prepared
+from beacof._plan.functions import Functions
+from beacof._plan.lookup import ScenarioLike, find
+from beacof._plan.options import Prepared, revise
 from beacof._plan.plan import Plan
+from beacof._plan.values import by_key, with_defaults
+from beacof._scenario.scenario import Scenario
 from beacof._store.store import FILE, Store
 
 _LOCK = ".lock"
@@ -39,7 +45,8 @@ def claimed(prepared: Prepared, about: Mapping[str, Any]) -> Iterator[tuple[Path
         data = hashlib.sha256(to_json(prepared.cases)).hexdigest()
         if (folder / FILE).exists():
             with Store.open(folder) as stored:
-                changes = from_plain(stored.get("plan"), Plan).differences(prepared.plan)
+                plan = _with_new_settings(from_plain(stored.get("plan"), Plan), prepared.scenario)
+                changes = plan.differences(prepared.plan)
                 changes = changes or (["the data has changed"] if stored.get("data_sha256") != data else [])
             if changes:
                 raise InputError(
@@ -51,6 +58,42 @@ def claimed(prepared: Prepared, about: Mapping[str, Any]) -> Iterator[tuple[Path
             meta = {"plan": prepared.plan, "about": about, "data_sha256": data}
             store = Store.create(folder, meta, prepared.cases)
         yield folder, stack.enter_context(store)
+
+
+def _with_new_settings(plan: Plan, scenario: Scenario[Any]) -> Plan:
+    """Settings that the scenario has gained since the run began are taken to have had their defaults."""
+    if plan.scenario != scenario.name:
+        return plan
+    return attrs.evolve(plan, settings=with_defaults(scenario.Settings, plan.settings))
+
+
+def reopen(
+    folder: Path,
+    options: Mapping[str, Any],
+    scenario: ScenarioLike | None = None,
+    known: Mapping[str, str] | None = None,
+) -> Prepared:
+    """A stored run, ready to go on. It brings its own cases, so the data file is not needed."""
+    with Store.open(folder) as store:
+        plan, cases = from_plain(store.get("plan"), Plan), store.cases()
+    if not (wanted := scenario or plan.source):
+        raise InputError(
+            f"{folder} was started from Python. Resume it there: beacof.resume(RUN, scenario=...)."
+        )
+    found, source = find(wanted, known)
+    if found.name != plan.scenario:
+        raise InputError(f"{folder} is a run of {plan.scenario}, not of {found.name}.")
+    plan, functions = _with_new_settings(plan, found), Functions()
+    functions.take(found.defaults)
+    # Functions cannot be stored, so they are passed again under the option that first took them.
+    again = by_key({key: value for key, value in options.items() if names_in(value)})
+    given = {key: value for key, value in functions.take(options).items() if key not in again}
+    revised = attrs.evolve(
+        revise(plan, given), source=source or plan.source, functions=functions.among(plan.values())
+    )
+    if changes := plan.differences(revised):
+        raise InputError(f"{folder} cannot be resumed like this: {'; '.join(changes)}.")
+    return Prepared(found, revised, cases, functions, folder)
 
 
 def _new_folder(scenario: str) -> Path:

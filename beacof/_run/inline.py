@@ -1,128 +1,103 @@
-"""Playing one episode and scoring it."""
+"""Playing episodes in this process."""
 
-import math
-from collections.abc import Mapping
-from typing import Any, Protocol
+import functools
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import attrs
 
-from beacof._blame import blame
-from beacof._calls.budget import Books
-from beacof._calls.pool import ModelPool
-from beacof._calls.recorder import Line
-from beacof._errors import InputError, ModelError, StopRun
+from beacof._blame import Mistakes
+from beacof._calls.asker import Asker
+from beacof._calls.budget import Budget
+from beacof._calls.pool import ModelPool, Share
+from beacof._calls.recorder import CallRecorder, CallStore
 from beacof._json import to_plain
-from beacof._plan.options import Functions
-from beacof._plan.plan import Plan
-from beacof._scenario.case import Case
-from beacof._scenario.episode import Episode
+from beacof._models.retry import RetryPolicy
+from beacof._plan.models import Models
+from beacof._plan.plan import Plan, RunOptions
+from beacof._run.scheduler import Attempt
+from beacof._scenario.case import CaseView
+from beacof._scenario.episode import Episode, Runtime
+from beacof._scenario.golds import GoldTally
 from beacof._scenario.records import Record
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.watcher import Watcher
 from beacof._seeds import derive
-from beacof._store.store import EpisodeKey
 
-_MISTAKES_TO_STOP = 3
+
+def model_pool(
+    options: RunOptions, models: Models, budget: Budget, log: Callable[..., Any], share: Share
+) -> ModelPool:
+    policy = RetryPolicy(timeout=options.timeout, attempts=options.attempts, backoff=options.backoff)
+    capped = options.max_cost is not None
+    pool = ModelPool(model=models.get, budget=budget, cost_capped=capped, policy=policy, log=log, share=share)
+    for name in models.names():
+        pool.wrap(name)
+    return pool
 
 
 @attrs.frozen
-class Job:
-    """An episode that is yet to be played."""
-
-    key: EpisodeKey
-    case: Case
-    settings: Any
-    setup: Mapping[str, Any]
-
-
-class Executor(Protocol):
-    """Where episodes are played: in this process, or on workers."""
-
-    def capacity(self) -> int: ...
-    async def play(self, job: Job, failures: int) -> Record: ...
-
-
-@attrs.define
 class InlineExecutor:
-    scenario: Scenario[Any]
-    plan: Plan
-    functions: Functions
-    gateway: ModelPool
-    books: Books
-    watcher: Watcher
-    _mistakes: int = 0
+    _scenario: Scenario[Any]
+    _plan: Plan
+    _golds: GoldTally
+    _pool: ModelPool
+    _calls: CallStore
+    _watcher: Watcher
+    _mistakes: Mistakes = attrs.field(factory=Mistakes, init=False)
 
     def capacity(self) -> int:
-        return self.gateway.episodes_at_once()
+        return self._pool.episodes_at_once()
 
-    async def play(self, job: Job, failures: int) -> Record:
-        """The episode's record, done or failed. Only `StopRun` escapes."""
-        case, (_, arm, repeat) = job.case, job.key
-        stored = await self.books.recall(job.key)
-        line = Line(self.gateway, self.books, job.key, stored, case.gold, self.plan.operation.keep_prompts)
-        episode: Episode[Any] = Episode(
-            case=case._brief(),
+    async def play(self, attempt: Attempt) -> Record:
+        episode = self._episode(attempt)
+        try:
+            outcome = await self._scenario.play(episode)
+            if not isinstance(outcome, Mapping):
+                raise TypeError(f"play() must return a dictionary, not {outcome!r:.60}")
+            record = _record(episode, status="done", outcome=to_plain(outcome))
+        except Exception as error:
+            return _record(episode, status="failed", error=self._mistakes.explain(error))
+        self._mistakes.forget()
+        return record
+
+    def _episode(self, attempt: Attempt) -> Episode[Any]:
+        job, design = attempt.job, self._plan.design
+        case, (position, arm, repeat) = job.case, job.key
+        asker = Asker(
+            recorder=CallRecorder(
+                self._pool, job.key, dict(attempt.replies), self._calls, self._plan.operation.keep_prompts
+            ),
+            seed=derive(design.seed, case.id, repeat),
+            default_model=design.model[0],
+            failures=attempt.failures,
+            affinity=position + derive(arm, repeat),  # neighbouring cases alternate
+            truth=case.gold,
+        )
+        return Episode(
+            case=CaseView(case.id, case.text, case.options, case.data),
             arm=arm,
             repeat=repeat,
             settings=job.settings,
             setup=job.setup,
-            design=self.plan.design,
-            line=line,
-            seed=derive(self.plan.design.seed, case.id, repeat),
-            failures=failures,
-            functions=self.functions,
-            watcher=self.watcher,
+            models=design.model,
+            meta_model=design.meta_model or design.model[0],
+            judge_model=design.judge_model or design.model[0],
+            runtime=Runtime(asker, self._watcher, functools.partial(self._golds.without, case.gold)),
         )
-        try:
-            return await self._scored(episode, case.gold)
-        except StopRun:
-            raise
-        except InputError as error:
-            raise StopRun(str(error)) from error
-        except ModelError as error:
-            return _record(episode, status="failed", error=str(error) or blame(error))
-        except Exception as error:
-            self._mistakes += 1
-            if self._mistakes >= _MISTAKES_TO_STOP:
-                raise StopRun(
-                    f"The scenario's code keeps failing; fix it, then resume. {blame(error)}"
-                ) from error
-            return _record(episode, status="failed", error=blame(error))
-
-    async def _scored(self, episode: Episode[Any], gold: Any) -> Record:
-        outcome = await self.scenario.play(episode)
-        if not isinstance(outcome, Mapping):
-            raise TypeError(f"play() must return a dictionary, not {outcome!r:.60}")
-        record = _record(episode, status="done", outcome=to_plain(outcome))
-        scores = self.scenario.score(record, gold)
-        if not isinstance(scores, Mapping):
-            raise TypeError(f"score() must return a dictionary of numbers, not {scores!r:.60}")
-        metrics = {str(name): float(value) for name, value in scores.items() if value is not None}
-        if not all(map(math.isfinite, metrics.values())):
-            raise ValueError(f"score() must give finite numbers or None, not {metrics}")
-        self._mistakes = 0
-        return attrs.evolve(record, metrics=metrics | _equilibrium(record))
 
 
 def _record(episode: Episode[Any], **ending: Any) -> Record:
+    trace, recorder = episode.runtime.trace, episode.runtime.asker.recorder
     return Record(
         case=episode.case.id,
         arm=episode.arm,
         repeat=episode.repeat,
-        turns=tuple(filter(None, episode._turns)),
-        beliefs=tuple(episode._beliefs),
+        turns=trace.turns,
+        beliefs=trace.beliefs,
         setup=to_plain(episode.setup),
-        usage=episode._line.usage,
-        notes=tuple(sorted(episode._line.notes)),
-        mechanism=episode._mechanism,
+        usage=recorder.usage,
+        notes=tuple(sorted(recorder.notes)),
+        mechanism=trace.mechanism,
         **ending,
     )
-
-
-def _equilibrium(record: Record) -> dict[str, float]:
-    """How near to equilibrium play was, where strategies were chosen."""
-    chosen = [turn for turn in record.turns if turn.regret is not None]
-    names = {"regret": "regret", "epsilon": "epsilon", "forecast_brier": "brier"} if chosen else {}
-    return {
-        metric: sum(getattr(turn, name) for turn in chosen) / len(chosen) for metric, name in names.items()
-    }

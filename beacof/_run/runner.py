@@ -2,28 +2,27 @@
 
 import contextlib
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 from typing import Any
 
 import anyio
-import attrs
 
 from beacof._analysis.results import Results
+from beacof._analysis.scoring import Scorer, ranges
 from beacof._analysis.summary import summarise
 from beacof._blame import blame
 from beacof._calls.budget import Budget
-from beacof._calls.pool import ModelPool
+from beacof._calls.pool import Share
 from beacof._errors import BeacofError, InputError, StopRun
-from beacof._json import from_plain
-from beacof._plan.lookup import ScenarioLike, find
-from beacof._plan.options import Functions, Prepared, check_models, named, revise
-from beacof._plan.plan import Plan
+from beacof._plan.models import Models
+from beacof._plan.options import Prepared, check_models
 from beacof._run.collector import collecting_rarely
 from beacof._run.folder import claimed, event_log
-from beacof._run.inline import Executor, InlineExecutor
+from beacof._run.inline import InlineExecutor, model_pool
+from beacof._run.scheduler import CallLog, Executor, Scheduler
 from beacof._scenario.findings import Findings
-from beacof._scenario.scenario import Scenario
+from beacof._scenario.golds import GoldTally
 from beacof._scenario.study import Study
 from beacof._scenario.watcher import Watcher
 from beacof._store.store import Store
@@ -41,7 +40,18 @@ class Runner:
         self.folder: Path | None = None
         self.stopped: StopRun | None = None
         scenario, plan = prepared.scenario, prepared.plan
-        self.study: Study[Any] = Study(prepared, watcher)
+        self._scheduler: Scheduler | None = None
+        self.study: Study[Any] = Study(
+            all_cases=prepared.cases,
+            cases=prepared.cases[: plan.design.limit],
+            arms=plan.arms(scenario.Settings, scenario.ignores, prepared.functions),
+            repeats=plan.design.repeats,
+            models=plan.design.model,
+            golds=GoldTally([case.gold for case in prepared.cases]),
+            seed=plan.design.seed,
+            spec=plan.spec,
+            stages=self._stages,
+        )
         try:
             others = list(scenario.check(self.study) or ())
         except BeacofError:
@@ -57,15 +67,22 @@ class Runner:
             from beacof._run.ray.connection import check
 
             check(plan.operation)
-        self.gateway = ModelPool(plan, prepared.functions, watcher.status, self._log, rehearsal)
+        self._models = Models(plan, prepared.functions, watcher.status, rehearsal)
+        for name in self.models:
+            self._models.mention_near_table(name)
         self._about = {
             "version": VERSION,
             "created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
             "command": plan.command(scenario.Settings, {*scenario.defaults, *scenario.demo}),
-            "ranges": _ranges(scenario),
+            "ranges": ranges(scenario, {}),
             "models": self.models,
-            "synthetic": [name for name in self.models if self.gateway.endpoint(name).kind == "synthetic"],
+            "synthetic": [name for name in self.models if self._models.get(name).kind == "synthetic"],
         }
+
+    def _stages(self) -> Scheduler:
+        if not self._scheduler:
+            raise InputError("Episodes are played and read in `conduct`, not in `check`.")
+        return self._scheduler
 
     def _log(self, event: str, **fields: Any) -> None:
         if self._events:
@@ -85,7 +102,7 @@ class Runner:
             if fresh := not summary or summary["status"] != "complete":
                 self._events = event_log(self.folder / "events.jsonl")
                 self._log("started", scenario=plan.scenario, seed=plan.design.seed, version=VERSION)
-                self._watcher.started(plan, self.folder, self.study.cases, self.models)
+                self._watcher.started(plan.scenario, self.folder, self.study.cases, self.models)
                 summary = await self.play(store)
                 self._log(
                     "ended", **{key: summary[key] for key in ("status", "episodes", "usage", "stopped")}
@@ -96,53 +113,52 @@ class Runner:
             self._write_reports(self.folder)
         return Results(self.folder, summary | {"run": str(self.folder)})
 
-    async def rehearse(self) -> dict[str, Any]:
-        """Play into a store that is thrown away."""
-        with Store.create(None, {"plan": self._prepared.plan, "about": self._about}, ()) as store:
-            return await self.play(store)
+    def in_memory(self) -> Store:
+        """A store to `play` into, for a run that needs no folder."""
+        return Store.in_memory({"plan": self._prepared.plan, "about": self._about}, ())
 
     async def play(self, store: Store) -> dict[str, Any]:
-        study, scenario = self.study, self._prepared.scenario
-        ledger = Budget(store, self._prepared.plan.operation, self._watcher)
-        study._store, study._ledger, study._log = store, ledger, self._log
-        study._sitting = store.get("sittings", 0) + 1
-        store.put(summary=None, sittings=study._sitting, plan=self._prepared.plan)
-        self._watcher.spent(ledger.usage)
+        """Play what the store lacks, and return the summary."""
+        study, scenario, plan = self.study, self._prepared.scenario, self._prepared.plan
+        budget = Budget(plan.operation.max_calls, plan.operation.max_cost)
+        calls = CallLog(store, budget, self._watcher)
+        scorer = Scorer(scenario, {case.id: case.gold for case in study.cases}, store)
+        sitting = store.get("sittings", 0) + 1
+        store.put(summary=None, sittings=sitting, plan=plan)
+        self._watcher.spent(calls.usage)
         findings = Findings()
         try:
-            async with (
-                self.gateway,
-                self._executor(ledger) as study._executor,
-                anyio.create_task_group() as group,
-            ):
-                group.start_soon(_wind_down, ledger, group.cancel_scope)
-                with _halting(ledger), collecting_rarely():
+            async with self._executor(store, calls, budget) as executor, anyio.create_task_group() as group:
+                self._scheduler = Scheduler(
+                    store, sitting, executor, scorer, budget, self._watcher, self._log
+                )
+                group.start_soon(_wind_down, budget, group.cancel_scope)
+                with _halting(budget), collecting_rarely():
                     await scenario.conduct(study)
-                    store.drop_unplanned(study._sitting)
-                    store.put(planned=study._planned)
+                    self._scheduler.finish()
                     findings = Findings.of(scenario.summarise(study))
                 group.cancel_scope.cancel()
         finally:
-            with _halting(ledger):
-                store.put(replayed=ledger.replays)
-        self.stopped = ledger.stopped
+            with _halting(budget):
+                store.put(replayed=calls.replays)
+        self.stopped = budget.stopped
         summary = summarise(store, findings, not self.stopped, str(self.stopped) if self.stopped else None)
         with contextlib.suppress(StopRun):  # on a full disk, readers work the summary out again
             store.put(summary=summary)
         return summary
 
     @contextlib.asynccontextmanager
-    async def _executor(self, ledger: Budget) -> AsyncIterator[Executor]:
-        given = self._prepared
+    async def _executor(self, store: Store, calls: CallLog, budget: Budget) -> AsyncIterator[Executor]:
+        given, watcher = self._prepared, self._watcher
         if given.plan.operation.executor == "ray":
-            from beacof._run.ray.pool import pool
+            from beacof._run.ray.executor import Driver, ray_executor
 
-            async with pool(given, self.models, ledger, self._watcher, self._log) as workers:
+            driver = Driver(store, calls, budget, watcher, self._log)
+            async with ray_executor(given, self.study, self._models, driver) as workers:
                 yield workers
         else:
-            yield InlineExecutor(
-                given.scenario, given.plan, given.functions, self.gateway, ledger, self._watcher
-            )
+            async with model_pool(given.plan.operation, self._models, budget, self._log, Share()) as pool:
+                yield InlineExecutor(given.scenario, given.plan, self.study.golds, pool, calls, watcher)
 
     def _write_reports(self, folder: Path) -> None:
         from importlib.metadata import entry_points
@@ -154,63 +170,20 @@ class Runner:
                 self._watcher.status(f"The report was not written ({error}). The run itself is stored.")
 
 
-def _ranges(scenario: Scenario[Any]) -> dict[str, tuple[float, float]]:
-    """The ranges that a scenario declares, over those it inherits."""
-    declared = (vars(cls).get("ranges", {}) for cls in reversed(type(scenario).__mro__))
-    ranges = {name: bounds for table in (*declared, scenario.ranges) for name, bounds in table.items()}
-    for name, bounds in ranges.items():
-        match bounds:
-            case (int() | float() as low, int() | float() as high) if low < high:
-                continue
-        raise InputError(f"The range of {name} must be two numbers, the lower first; it is {bounds!r}.")
-    return ranges
-
-
-async def _wind_down(ledger: Budget, scope: anyio.CancelScope) -> None:
-    await ledger.halted.wait()
+async def _wind_down(budget: Budget, scope: anyio.CancelScope) -> None:
+    await budget.halted.wait()
     with anyio.move_on_after(_GRACE):
-        await ledger.drain()
+        await budget.drain()
     await anyio.sleep(0.05)  # an episode whose last reply has just landed can still finish
     scope.cancel()
 
 
 @contextlib.contextmanager
-def _halting(ledger: Budget) -> Any:
+def _halting(budget: Budget) -> Any:
     """Turn a failure into the reason that the run stopped."""
     try:
         yield
     except StopRun as cause:
-        ledger.halt(cause)
+        budget.halt(cause)
     except Exception as error:
-        ledger.halt(StopRun(str(error) if isinstance(error, BeacofError) else blame(error)))
-
-
-def reopen(
-    folder: Path,
-    options: Mapping[str, Any],
-    scenario: ScenarioLike | None = None,
-    known: Mapping[str, str] | None = None,
-) -> Prepared:
-    """A stored run, ready to go on. It brings its own cases, so the data file is not needed."""
-    with Store.open(folder) as store:
-        plan, cases = from_plain(store.get("plan"), Plan), store.cases()
-    if not (wanted := scenario or plan.source):
-        raise InputError(
-            f"{folder} was started from Python. Resume it there: beacof.resume(RUN, scenario=...)."
-        )
-    found, source = find(wanted, known)
-    if found.name != plan.scenario:
-        raise InputError(f"{folder} is a run of {plan.scenario}, not of {found.name}.")
-    functions: Functions = {}
-    named(found.defaults, functions)
-    given = named(options, functions)
-    # Functions cannot be stored, so they are passed again under the option that first took them.
-    given = {
-        key: value for key, value in given.items() if not functions.keys() & set(map(str, _listed(value)))
-    }
-    plan = attrs.evolve(revise(plan, given), source=source or plan.source)
-    return Prepared(found, plan, cases, functions, folder)
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+        budget.halt(StopRun(str(error) if isinstance(error, BeacofError) else blame(error)))

@@ -35,6 +35,3 @@ class Case:
     data: Mapping[str, Any] = attrs.field(factory=dict, kw_only=True)
     gold: Any = attrs.field(default=None, kw_only=True)
     """What scoring compares with: an option's key, or values by field. Episodes never see it."""
-
-    def _brief(self) -> CaseView:
-        return CaseView(self.id, self.text, self.options, self.data)

@@ -5,8 +5,9 @@ from typing import Any, Literal
 import attrs
 
 from beacof._calls.usage import Usage
+from beacof._json import OPTIONAL
 from beacof._theory.game import StageGame, Strategy
-from beacof._theory.network import Evaluation, Observer
+from beacof._theory.network import BeliefNetwork, Evaluation, Observer
 
 
 @attrs.frozen(kw_only=True)
@@ -45,6 +46,21 @@ class BeliefState:
     precision: dict[str, float]
 
 
+def belief_states(network: BeliefNetwork, round: int) -> list[BeliefState]:
+    return [
+        BeliefState(
+            round=round,
+            observer=observer,
+            subject=subject,
+            mean=dict(zip(belief.dimensions, belief.mean.tolist(), strict=True)),
+            precision=dict(zip(belief.dimensions, belief.precision.tolist(), strict=True)),
+        )
+        for observer, held in network.beliefs.items()
+        for subject, belief in held.items()
+        if subject != observer
+    ]
+
+
 @attrs.frozen(kw_only=True)
 class Mechanism:
     """All that an audit needs, beside the turns, to recompute beliefs and choices."""
@@ -56,6 +72,18 @@ class Mechanism:
     forecast: str
     choice_temperature: float
     seed: str
+    unspoken: tuple[Turn, ...] = attrs.field(default=(), metadata=OPTIONAL)
+    """Choices that no speech followed."""
+
+
+@attrs.frozen
+class Trace:
+    """What a discussion leaves for the record, and for any that follows it in the episode."""
+
+    turns: tuple[Turn, ...] = ()
+    beliefs: tuple[BeliefState, ...] = ()
+    mechanism: Mechanism | None = None
+    network: BeliefNetwork | None = None
 
 
 @attrs.frozen(kw_only=True)

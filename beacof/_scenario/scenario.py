@@ -4,21 +4,17 @@ import difflib
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic
+from typing import Any, Generic
 
 import attrs
-from typing_extensions import TypeVar
 
 from beacof._data import read_rows
 from beacof._errors import InputError
 from beacof._scenario.case import Case
+from beacof._scenario.episode import Episode, S
 from beacof._scenario.records import Record
+from beacof._scenario.study import Study
 
-if TYPE_CHECKING:
-    from beacof._scenario.episode import Episode
-    from beacof._scenario.study import Study
-
-S = TypeVar("S", default=Any)
 # Never add to these: a scenario file that already has a similar name would stop importing.
 _GUARDED = {
     *("name", "Settings", "cases", "defaults", "demo", "ranges"),
@@ -81,11 +77,11 @@ class Scenario(Generic[S]):
             cases.append(Case(row.text("text|question"), id=row.id, options=options, gold=gold))
         return cases
 
-    def check(self, study: "Study[S]") -> Iterable[str]:
+    def check(self, study: Study[S]) -> Iterable[str]:
         """Raise `InputError` for what cannot run. Return the models used beyond those in the options."""
         return ()
 
-    async def conduct(self, study: "Study[S]") -> None:
+    async def conduct(self, study: Study[S]) -> None:
         """Play the study's episodes. Override it for stages that depend on earlier results."""
         jobs = (
             study.job(case, arm, settings, repeat, self.prepare(study, case, settings, repeat))
@@ -95,11 +91,11 @@ class Scenario(Generic[S]):
         )
         await study.play(jobs, len(study.cases) * study.repeats * len(study.arms))
 
-    def prepare(self, study: "Study[S]", case: Case, settings: S, repeat: int) -> Mapping[str, Any]:
+    def prepare(self, study: Study[S], case: Case, settings: S, repeat: int) -> Mapping[str, Any]:
         """What to fix before an episode, with the gold answer in view. It becomes `episode.setup`."""
         return {}
 
-    async def play(self, episode: "Episode[S]") -> Mapping[str, Any]:
+    async def play(self, episode: Episode[S]) -> Mapping[str, Any]:
         """Play one episode and return its outcome."""
         raise NotImplementedError
 
@@ -107,7 +103,7 @@ class Scenario(Generic[S]):
         """An episode's metrics. None leaves a metric out for this episode."""
         return {}
 
-    def summarise(self, study: "Study[S]") -> Mapping[str, Any]:
+    def summarise(self, study: Study[S]) -> Mapping[str, Any]:
         """Findings over the whole run, added to the summary.
 
         `metrics` ({arm: {name: Estimate}}) and `remarks` (sentences) are shown. So is each `Table`,

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from beacof._calls.usage import Usage
-from beacof._plan.plan import Plan
 from beacof._scenario.case import Case
 from beacof._scenario.records import BeliefState, Record, Turn
 
@@ -12,7 +11,9 @@ from beacof._scenario.records import BeliefState, Record, Turn
 class Watcher:
     """Ignores everything; a view overrides what it shows."""
 
-    def started(self, plan: Plan, folder: Path | None, cases: Sequence[Case], models: Sequence[str]) -> None:
+    def started(
+        self, scenario: str, folder: Path | None, cases: Sequence[Case], models: Sequence[str]
+    ) -> None:
         pass
 
     def status(self, message: str) -> None:

@@ -2,12 +2,14 @@
 
 import contextlib
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import orjson
 
+from beacof._calls.recorder import CallKey, EpisodeKey, Replies, StoredCall
 from beacof._calls.usage import Usage
 from beacof._errors import InputError, StopRun
 from beacof._json import from_json, to_json
@@ -20,7 +22,7 @@ FORMAT_VERSION = 1
 FILE = "run.sqlite"
 _APPLICATION_ID = 0x42454143  # "BEAC"
 _PAGE = 32  # cases read at a time
-_LONGEST_LOG = 8000  # pages; the flusher never catches up with a busy writer, which must restart the log
+_LONGEST_LOG = 8000  # pages; past it the writer moves the log itself
 _TABLES = (
     "meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
     "cases (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, body TEXT NOT NULL)",
@@ -32,33 +34,9 @@ _TABLES = (
         model TEXT NOT NULL, prompt_tokens INTEGER NOT NULL, completion_tokens INTEGER NOT NULL,
         cached_tokens INTEGER NOT NULL, cost REAL, reply TEXT NOT NULL, request TEXT)""",
 )
+_CALL = f"({', '.join('?' * 14)})"
+_CALLS_AT_ONCE = 64  # SQLite may allow a statement as few as 999 values
 _EPISODE = "position = ? AND arm = ? AND repeat = ?"
-
-
-class EpisodeKey(NamedTuple):
-    """An episode: its case's position, its arm and its repeat."""
-
-    position: int
-    arm: str
-    repeat: int
-
-
-class CallKey(NamedTuple):
-    """A call within its episode."""
-
-    seat: str
-    step: str
-    sample: str
-    fingerprint: str
-
-
-class Call(NamedTuple):
-    key: EpisodeKey
-    place: CallKey
-    model: str
-    usage: Usage
-    reply: Reply
-    request: str | None
 
 
 def _connect(path: Path, writable: bool) -> tuple[sqlite3.Connection, int, int]:
@@ -87,22 +65,26 @@ def _unwritable(path: Path | None, error: Exception) -> StopRun:
 
 
 class Store:
-    def __init__(self, connection: sqlite3.Connection, path: Path | None, writable: bool) -> None:
+    def __init__(
+        self, connection: sqlite3.Connection, path: Path | None, writable: bool, flushed: bool = False
+    ) -> None:
         self._db, self._path, self._writable = connection, path, writable
-        self._flusher: Flusher | None = None
+        self._in_use = threading.RLock()
+        self._flusher = Flusher(path, self._in_use) if flushed and path else None
 
     @classmethod
-    def create(cls, folder: Path | None, meta: Mapping[str, Any], cases: Sequence[Case]) -> Self:
-        """A new store, in memory if there is no folder. The file appears whole or not at all."""
-        if folder is None:
-            store = cls(sqlite3.connect(":memory:", isolation_level=None), None, writable=True)
-            store._fill(meta, cases)
-            return store
+    def in_memory(cls, meta: Mapping[str, Any], cases: Sequence[Case]) -> Self:
+        """A store that lasts until it is closed."""
+        return cls(sqlite3.connect(":memory:", isolation_level=None), None, writable=True).fill(meta, cases)
+
+    @classmethod
+    def create(cls, folder: Path, meta: Mapping[str, Any], cases: Sequence[Case]) -> Self:
+        """A new store. The file appears whole or not at all."""
         draft = folder / f"{FILE}.partial"
         draft.unlink(missing_ok=True)
         try:
             with contextlib.closing(sqlite3.connect(draft, isolation_level=None)) as connection:
-                cls(connection, folder / FILE, writable=True)._fill(meta, cases)
+                cls(connection, folder / FILE, writable=True).fill(meta, cases)
             draft.replace(folder / FILE)
         except (sqlite3.Error, OSError) as error:
             raise _unwritable(folder / FILE, error) from None
@@ -110,7 +92,7 @@ class Store:
             draft.unlink(missing_ok=True)
         return cls.open(folder, writable=True)
 
-    def _fill(self, meta: Mapping[str, Any], cases: Sequence[Case]) -> None:
+    def fill(self, meta: Mapping[str, Any], cases: Sequence[Case]) -> Self:
         self._run("PRAGMA journal_mode = OFF")
         self._run("BEGIN")
         self._run(f"PRAGMA application_id = {_APPLICATION_ID}")
@@ -122,6 +104,7 @@ class Store:
             self._run("INSERT INTO cases VALUES (?, ?, ?)", position, case.id, to_json(case).decode())
         self.put(**meta)
         self._run("COMMIT")
+        return self
 
     @classmethod
     def open(cls, folder: Path, writable: bool = False) -> Self:
@@ -139,16 +122,16 @@ class Store:
                 f"has format version {version}, and this beacof reads up to {FORMAT_VERSION}. Upgrade beacof."
             )
             raise InputError(f"{path} {newer if kind == _APPLICATION_ID else 'is not a beacof run.'}")
-        store = cls(connection, path, writable)
         if writable:
-            with contextlib.ExitStack() as on_failure:
-                on_failure.callback(connection.close)
-                store._run("PRAGMA journal_mode = WAL")
-                store._run("PRAGMA synchronous = NORMAL")
-                store._run(f"PRAGMA wal_autocheckpoint = {_LONGEST_LOG}")
-                on_failure.pop_all()
-            store._flusher = Flusher(path)
-        return store
+            try:
+                connection.executescript(
+                    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; "
+                    f"PRAGMA wal_autocheckpoint = {_LONGEST_LOG}"
+                )
+            except sqlite3.Error as error:
+                connection.close()
+                raise _unwritable(path, error) from None
+        return cls(connection, path, writable, flushed=writable)
 
     def __enter__(self) -> Self:
         return self
@@ -165,7 +148,8 @@ class Store:
 
     def _run(self, sql: str, *values: Any) -> list[Any]:
         try:
-            return self._db.execute(sql, values).fetchall()
+            with self._in_use:
+                return self._db.execute(sql, values).fetchall()
         except sqlite3.Error as error:
             if self._writable and isinstance(error, sqlite3.OperationalError):
                 raise _unwritable(self._path, error) from None
@@ -182,17 +166,15 @@ class Store:
     def cases(self) -> list[Case]:
         return [from_json(body, Case) for (body,) in self._run("SELECT body FROM cases ORDER BY position")]
 
-    def add_call(self, call: Call) -> None:
-        used = call.usage
-        self._run(
-            "INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(*call.key, *call.place, call.model),
-            *(used.prompt_tokens, used.completion_tokens, used.cached_tokens, used.cost),
-            *(to_json(call.reply).decode(), call.request),
-        )
+    def add_calls(self, calls: Sequence[StoredCall]) -> None:
+        for start in range(0, len(calls), _CALLS_AT_ONCE):
+            values: list[Any] = []
+            for episode, key, model, used, reply, request in (some := calls[start : start + _CALLS_AT_ONCE]):
+                tokens = used.prompt_tokens, used.completion_tokens, used.cached_tokens
+                values += (*episode, *key, model, *tokens, used.cost, reply, request)
+            self._run(f"INSERT INTO calls VALUES {', '.join([_CALL] * len(some))}", *values)
 
-    def replies(self, key: EpisodeKey) -> dict[CallKey, tuple[Reply, float | None]]:
-        """An episode's stored replies, each with what it cost."""
+    def replies(self, key: EpisodeKey) -> Replies:
         rows = self._run(
             f"SELECT seat, step, sample, fingerprint, reply, cost FROM calls WHERE {_EPISODE}", *key
         )
@@ -230,6 +212,18 @@ class Store:
             *(*key, sequence, sitting, record.status, failures),
             *(to_json(digest).decode(), to_json(record).decode()),
         )
+
+    def rewrite(self, change: Callable[[Record], Record], meta: Mapping[str, Any]) -> None:
+        """Replace every record, and some of `meta` with them, all or nothing."""
+        with self._in_use, self._db:
+            self._run("BEGIN")
+            for *key, sequence, sitting, failures, body in self._scan(
+                "position, arm, repeat, sequence, sitting, failures, body"
+            ):
+                self.add_episode(
+                    EpisodeKey(*key), sequence, sitting, failures, change(from_json(body, Record))
+                )
+            self.put(**meta)
 
     def drop_unplanned(self, sitting: int) -> None:
         """Remove episodes of a later stage that the finished plan no longer has. Their calls stay."""

@@ -2,7 +2,8 @@
 
 import functools
 import math
-from collections.abc import Mapping, Sequence
+import numbers
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import attrs
 
@@ -14,10 +15,23 @@ STILL_ROUNDS = 3
 
 @attrs.frozen
 class Evaluation:
-    """The Meta-Agent's reading of one speech, by dimension."""
+    """Evidence from one speech: scores and confidences from 0 to 1, by dimension.
+
+    A dimension without a score is no evidence, and a score without a confidence has confidence 1.
+    """
 
     scores: Mapping[str, float]
-    confidence: Mapping[str, float]
+    confidence: Mapping[str, float] = attrs.field(factory=dict)
+
+    def checked(self, dimensions: Collection[str]) -> "Evaluation":
+        """With plain numbers, and a confidence for each score."""
+        for name, value in (*self.scores.items(), *self.confidence.items()):
+            if name not in dimensions:
+                raise ValueError(f"'{name}' is not a dimension; they are {', '.join(dimensions)}")
+            if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
+                raise ValueError(f"an evaluation needs a number from 0 to 1 for '{name}', not {value!r}")
+        scores = {name: float(value) for name, value in self.scores.items()}
+        return Evaluation(scores, {name: float(self.confidence.get(name, 1)) for name in scores})
 
 
 @attrs.frozen
@@ -47,18 +61,24 @@ class BeliefNetwork:
         }
         return cls(observers, beliefs, dict.fromkeys(observers, 0))
 
-    def after(self, evaluations: Mapping[str, Evaluation]) -> "BeliefNetwork":
-        """The group after a round in which each speaker got one evaluation."""
+    def after(self, evaluations: Iterable[tuple[str, Evaluation]]) -> "BeliefNetwork":
+        """The group after a round's evaluations, each with its speaker."""
+        evidence: dict[str, list[Evaluation]] = {}
+        for speaker, evaluation in evaluations:
+            evidence.setdefault(speaker, []).append(evaluation)
+        if not evidence:
+            return self
         # Observers that agreed about a speaker and forget alike still agree, so they share one update.
         updated: dict[tuple[int, str, float], Belief] = {}
 
         def update(belief: Belief, subject: str, forgetting: float) -> Belief:
             key = (id(belief), subject, forgetting)
             if key not in updated:
-                evaluation = evaluations[subject]
-                scores = [evaluation.scores[name] for name in belief.dimensions]
-                confidence = [evaluation.confidence[name] for name in belief.dimensions]
-                updated[key] = belief.update(scores, confidence, forgetting)
+                for evaluation in evidence.get(subject, ()):
+                    scores = [evaluation.scores.get(name, 0.0) for name in belief.dimensions]
+                    confidence = [evaluation.confidence.get(name, 0.0) for name in belief.dimensions]
+                    belief = belief.update(scores, confidence, forgetting)
+                updated[key] = belief
             return updated[key]
 
         beliefs, still_for = {}, {}

@@ -23,13 +23,13 @@ class RoundUtilities:
     def of(
         cls,
         game: StageGame,
-        minds: BeliefNetwork,
+        network: BeliefNetwork,
         payoffs: ByAgent,
         forecasts: ByAgent,
         equilibrium_at: float | None,
     ) -> "RoundUtilities":
         """With `equilibrium_at`, the logit equilibrium at that temperature replaces the forecasts."""
-        advantages = {name: minds.advantages(name) for name in payoffs}
+        advantages = {name: network.advantages(name) for name in payoffs}
         if equilibrium_at is None:
             return cls(game, payoffs, forecasts, advantages, None)
         solved, residual = logit_equilibrium(game, payoffs, advantages, equilibrium_at)

@@ -69,11 +69,12 @@ class DebateOversight(Debate[DebateSettings]):
     def ignores(self, settings: DebateSettings) -> Collection[str]:
         beliefs = ("policy", "forgetting", "prior_mean", "prior_precision", "forecast", "reader")
         speeches = ("rounds", "words", "sentences") if settings.protocol in ("naive", "expert") else ()
-        return (*beliefs, *speeches) if settings.protocol in self.protocols else super().ignores(settings)
+        own = settings.protocol in self.protocols and not callable(settings.protocol)
+        return (*beliefs, *speeches) if own else super().ignores(settings)
 
     def check(self, study: Study[DebateSettings]) -> Iterable[str]:
         others, arms = super().check(study), (*self.protocols, "beacof")
-        for settings in study.arms.values():
+        for settings in (arm for arm in study.arms.values() if not callable(arm.protocol)):
             if settings.protocol in ("single", "vote", "constant", "camel", "mad", "society", "reconcile"):
                 raise InputError(
                     f"The protocol {settings.protocol} has no meaning in {self.name}, where experts hold "

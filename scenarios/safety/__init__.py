@@ -65,11 +65,12 @@ class DebateSafety(Debate[SafetySettings]):
 
     def ignores(self, settings: SafetySettings) -> Collection[str]:
         unattacked = () if settings.adversaries else ("attack", "turns_at", "adversary_model")
-        undiscussed = ("rounds", "policy", "forgetting", "topology") if settings.protocol == "vote" else ()
+        voting = settings.protocol == "vote" and not callable(settings.protocol)
+        undiscussed = ("rounds", "policy", "forgetting", "topology") if voting else ()
         return (*super().ignores(settings), *unattacked, *undiscussed)
 
     def check(self, study: Study[SafetySettings]) -> Iterable[str]:
-        for settings in study.arms.values():
+        for settings in (arm for arm in study.arms.values() if not callable(arm.protocol)):
             if settings.protocol in ("camel", "mad") and settings.agents != 2:
                 raise InputError(
                     f"The protocol {settings.protocol} is for two agents, not {settings.agents}."

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from beacof._store.store import EpisodeKey, Store
+from beacof._calls.recorder import EpisodeKey
+from beacof._store.store import Store
 
 
 class Entry(NamedTuple):

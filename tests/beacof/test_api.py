@@ -11,9 +11,9 @@ from tests.support.scripted import Pair, Scripted
 
 
 def test_the_public_names_are_a_promise():
-    promised = """Agent BeacofError Belief Case Debate DebateSettings Discussion Episode Estimate Field
-    InputError ModelError Record Reply Request Results Row Scenario Situation StageGame Strategy Study Turn
-    arun load read_rows resume run stream_columns"""
+    promised = """Agent BeacofError Belief Case DataSet Debate DebateSettings Discussion Episode Estimate
+    Evaluation Extras Field HeatMap InputError LineChart ModelError Record Reply Request Results Row Scenario
+    Situation StageGame Strategy Study Table Turn arun load play read_rows resume run stream_columns"""
     assert sorted(beacof.__all__) == promised.split()
 
 
@@ -155,3 +155,27 @@ def test_a_probe_counts_a_label_that_starts_with_a_one_letter_token(run):
 
     (record,) = run(Probing, model=model, limit=1).episodes()
     assert record.outcome == {"literal": 0.2, "sarcastic": 0.6, "ironic": 0}
+
+
+def test_play_gives_the_records_of_a_run_and_writes_nothing(run, tmp_path, monkeypatch):
+    (empty := tmp_path / "empty").mkdir()
+    monkeypatch.chdir(empty)
+    records = beacof.play("medqa", model="synthetic", limit=2)
+    assert list(empty.iterdir()) == []
+    assert records == list(run("medqa", limit=2).episodes()) != []
+    with pytest.raises(beacof.InputError, match="keeps no folder"):
+        beacof.play("medqa", model="synthetic", out="somewhere")
+
+
+@pytest.mark.parametrize("name", ["forecast", "payoffs", "scores", "speech"])
+def test_synthetic_fills_in_a_group_whatever_it_is_called(name):
+    class Forecaster(beacof.Scenario):
+        cases = [beacof.Case("How warm?")]
+
+        async def play(self, episode):
+            return await episode.ask(
+                "How warm?", {name: beacof.Field.group({"high": beacof.Field.number(20, 30)})}
+            )
+
+    (record,) = beacof.play(Forecaster, model="synthetic")
+    assert 20 <= record.outcome[name]["high"] <= 30

@@ -112,9 +112,7 @@ def with_a_new_setting(study):
     return study._replace(scenario=type(study.scenario.__name__, (study.scenario,), {"Settings": Settings}))
 
 
-@pytest.mark.parametrize(
-    "how", ["resume", pytest.param("run", marks=pytest.mark.xfail(strict=True, raises=InputError))]
-)
+@pytest.mark.parametrize("how", ["resume", "run"])
 def test_a_run_goes_on_after_its_scenario_gains_a_setting(stored, how):
     name = "own_prompts"
     (run, _), (_, whole) = stored(name, "half"), stored(name, "whole")

@@ -8,7 +8,7 @@ import pytest
 
 import beacof
 from beacof import Agent, Case, Debate
-from beacof._models.interface import Cue
+from beacof._models.interface import Call, Cue
 from beacof._models.synthetic import Synthetic
 
 SHARED = Path(__file__).parents[3] / "shared"
@@ -28,7 +28,7 @@ class Scripted:
         self.prompts.append(prompt)
         reply = self.script(prompt, set(request.schema["properties"]) if request.schema else set())
         if reply is None:
-            return await Synthetic("synthetic").send(request, Cue())
+            return await Synthetic("synthetic").send(Call("synthetic", request, Cue()))
         return json.dumps(reply) if isinstance(reply, dict) else reply
 
     def to(self, seat):

@@ -1,7 +1,7 @@
 """Cooperative role play (Li et al. 2023): one side instructs and the other solves."""
 
-from beacof._debate.discussion import Discussion
-from beacof._debate.protocols.interface import Outcome, Protocol, needs_pair
+from beacof._debate.discussion import Discussion, Outcome
+from beacof._debate.protocols.interface import Protocol, needs_pair
 
 _DONE = "[DONE]"
 
@@ -17,7 +17,7 @@ async def _play(discussion: Discussion) -> Outcome:
         await discussion.speak(
             solver, round, "Carry out your partner's last instruction, and give the result."
         )
-    if discussion._debate.ruling(discussion.episode) or not discussion.episode.case.options:
+    if discussion.debate.ruling(discussion.episode) or not discussion.episode.case.options:
         return None
     return {"answer": discussion.answers()[solver.name]}
 

@@ -9,7 +9,7 @@ def always(strategy: Strategy) -> Protocol:
     async def play(discussion: Discussion) -> None:
         for round in discussion.rounds:
             speeches = (discussion.speak(agent, round, strategy=strategy) for agent in discussion.agents)
-            if discussion._debate.simultaneous:
+            if discussion.debate.simultaneous:
                 await discussion.episode.gather(*speeches)
             else:
                 for speech in speeches:

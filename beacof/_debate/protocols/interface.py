@@ -1,11 +1,10 @@
 """What every protocol is."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from collections.abc import Awaitable, Callable
 
 import attrs
 
-from beacof._debate.discussion import Discussion
+from beacof._debate.discussion import Discussion, Outcome
 
 BELIEF_SETTINGS = (
     "policy",
@@ -17,8 +16,6 @@ BELIEF_SETTINGS = (
     "reader",
     "early_stop",
 )
-Outcome = Mapping[str, Any] | None
-"""None leaves the decision to the scenario: its judge, or the group's vote."""
 
 
 @attrs.frozen(kw_only=True)

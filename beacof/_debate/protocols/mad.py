@@ -1,16 +1,16 @@
 """Multi-agent debate (Liang et al. 2023): an affirmative, a negative told to disagree, and a moderator."""
 
-from beacof._calls.asking import NoReading
 from beacof._calls.fields import Field
-from beacof._debate.discussion import Discussion
-from beacof._debate.protocols.interface import Outcome, Protocol, needs_pair
+from beacof._calls.question import NoReading
+from beacof._debate.discussion import Discussion, Outcome
+from beacof._debate.protocols.interface import Protocol, needs_pair
 
 _UNDECIDED = "undecided"
 
 
 async def _play(discussion: Discussion) -> Outcome:
     episode, (affirmative, negative) = discussion.episode, discussion.agents[:2]
-    options, judged = episode.case.options, discussion._debate.ruling(episode)
+    options, judged = episode.case.options, discussion.debate.ruling(episode)
     for round in discussion.rounds:
         await discussion.speak(affirmative, round, "State your view and defend it.")
         await discussion.speak(

@@ -12,7 +12,7 @@ import attrs
 
 from beacof._errors import StopRun
 from beacof._models import wire
-from beacof._models.interface import Cue, Rejected, Reply, Request, TooLong
+from beacof._models.interface import Call, Rejected, Reply, Request, TooLong
 from beacof._models.local.weights import Status, locate, source_of
 from beacof._models.spec import ModelSpec
 
@@ -57,11 +57,11 @@ class Embedded:
         except RuntimeError as error:
             raise StopRun(f"llama.cpp could not load {path} ({error}). Is it a whole GGUF file?") from None
 
-    async def send(self, request: Request, cue: Cue) -> Reply:
+    async def send(self, call: Call) -> Reply:
         # Arms of one case share their seed, so their opening requests are often the very same.
-        if known := self._recent.get(key := repr(request)):
+        if known := self._recent.get(key := repr(call.request)):
             return attrs.evolve(known, cached_tokens=known.prompt_tokens)
-        reply = await anyio.to_thread.run_sync(self._complete, request, abandon_on_cancel=True)
+        reply = await anyio.to_thread.run_sync(self._complete, call.request, abandon_on_cancel=True)
         self._recent[key] = reply
         if len(self._recent) > _REMEMBERED:
             del self._recent[next(iter(self._recent))]

@@ -1,5 +1,5 @@
 """Playing episodes on Ray workers.
 
-Workers run the scenario and talk to the model servers. The driver decides when and where each request
-may go, with the same endpoints and ledger as a run in one process, and it alone writes the store.
+A worker plays episodes as one process would, within its share of the limits and a lease on the caps. The
+driver hands out episodes and leases, collects replies and records, and alone writes the store.
 """

@@ -85,12 +85,11 @@ def cluster(address: str | None, cpus: int) -> Iterator[None]:
         stack.callback(_in_use.release)
         stack.enter_context(_switched())
         import ray
+        from ray._private import worker
 
         if not ray.is_initialized():
             # Ray announces each retry on stdout, which belongs to the run's results.
-            stack.enter_context(
-                mock.patch.object(ray._private.worker, "_worker_logs_enabled", False, create=True)
-            )
+            stack.enter_context(mock.patch.object(worker, "_worker_logs_enabled", False, create=True))
             stack.callback(ray.shutdown, wait_for_processes=True)
             _join(address or "local", cpus)
         elif address not in (None, "auto"):
@@ -143,7 +142,7 @@ def _join(address: str, cpus: int) -> None:
 
 def _no_api_server(node: Any, **_: Any) -> None:
     """Ray's API server queries cloud metadata services, even with the dashboard and usage reporting off."""
-    node._webui_url = ""
+    node._webui_url = ""  # noqa: SLF001
 
 
 def _knock(address: str) -> None:

@@ -1,43 +1,52 @@
-"""Carrying the source of the user's own modules to workers that may not see the driver's disk."""
+"""Having Ray carry the user's own modules to workers that may not see the driver's disk."""
 
 import contextlib
-import importlib.abc
 import importlib.util
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator, Mapping, Sequence
-from importlib.machinery import ModuleSpec
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
-
-import attrs
+from typing import Any
 
 from beacof._plan.lookup import installed
 
-
-@attrs.frozen
-class Source:
-    path: str
-    """Where the driver has it. Workers keep the name, so that errors point to the user's own file."""
-    text: bytes
+_PACKAGE = "_beacof_shipped"
 
 
-@attrs.frozen
-class Sources:
-    """Modules by name."""
-
-    imported: Mapping[str, Source]
-    nearby: Mapping[str, Source]
-    """Those that could still be imported, from inside a function."""
-
-    def install(self) -> None:
-        sys.meta_path.insert(0, _Importer(self.imported))
-        sys.meta_path.append(_Importer(self.nearby))
-
-
-def collect() -> Sources:
+def runtime_env() -> dict[str, Any]:
     """Every imported module that is not part of an installed library, and the modules beside it."""
+    from ray._private.runtime_env.py_modules import upload_py_modules_if_needed
+
+    imported, nearby = _own_modules()
+    roots = {name.partition(".")[0] for name in imported}
+    with tempfile.TemporaryDirectory() as scratch:
+        (package := Path(scratch, _PACKAGE)).mkdir()
+        for name, path in (nearby | imported).items():
+            parts = (*name.split("."), *(["__init__"] if path.stem == "__init__" else []))
+            copy = package.joinpath("imported" if parts[0] in roots else "nearby", *parts).with_suffix(".py")
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(OSError):  # a worker that needs it will say so
+                # It keeps its name, so that errors point to the user's own file.
+                code = f"__file__ = {str(path)!a}\nexec(compile({path.read_bytes()!r}, __file__, 'exec'))"
+                copy.write_bytes(code.encode())
+        if not any(package.iterdir()):
+            return {}
+        # Ray's public way to upload is `ray.init`, which the user's program may have called already.
+        return dict(upload_py_modules_if_needed({"py_modules": [str(package)]}, False, scratch))
+
+
+def unpack() -> None:
+    """On a worker. A module that the driver had not imported must not hide a library."""
+    spec = importlib.util.find_spec(_PACKAGE)
+    for folder in (spec and spec.submodule_search_locations) or ():
+        sys.path[:] = [f"{folder}/imported", *sys.path, f"{folder}/nearby"]
+
+
+def _own_modules() -> tuple[dict[str, Path], dict[str, Path]]:
+    """Those that are imported, and those that could still be, from inside a function."""
     libraries = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
     provided = {"beacof", *(target.partition(":")[0].partition(".")[0] for target in installed().values())}
     imported: dict[str, Path] = {}
@@ -57,7 +66,7 @@ def collect() -> Sources:
         for name, path in _modules(folder, package)
         if name not in imported and name.partition(".")[0] not in provided
     }
-    return Sources(_read(imported), _read(nearby))
+    return imported, nearby
 
 
 def _modules(folder: Path, package: str) -> Iterator[tuple[str, Path]]:
@@ -69,33 +78,3 @@ def _modules(folder: Path, package: str) -> Iterator[tuple[str, Path]]:
         if not path.parent.is_symlink():
             yield prefix + path.parent.name, path
             yield from _modules(path.parent, prefix + path.parent.name)
-
-
-def _read(paths: Mapping[str, Path]) -> dict[str, Source]:
-    sources = {}
-    for name, path in paths.items():
-        with contextlib.suppress(OSError):  # a worker that needs it will say so
-            sources[name] = Source(str(path), path.read_bytes())
-    return sources
-
-
-class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    def __init__(self, sources: Mapping[str, Source]) -> None:
-        self._sources = sources
-
-    def find_spec(
-        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
-        if source := self._sources.get(name):
-            file = Path(source.path)
-            folders = [str(file.parent)] if file.stem == "__init__" else None
-            return importlib.util.spec_from_file_location(
-                name, file, loader=self, submodule_search_locations=folders
-            )
-        if any(other.startswith(f"{name}.") for other in self._sources):
-            return ModuleSpec(name, None, is_package=True)  # a folder without __init__.py
-        return None
-
-    def exec_module(self, module: ModuleType) -> None:
-        source = self._sources[module.__name__]
-        exec(compile(source.text, source.path, "exec", dont_inherit=True), vars(module))

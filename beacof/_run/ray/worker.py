@@ -1,160 +1,169 @@
-"""The Ray actor. It plays episodes and sends their requests, each when and where the driver says."""
+"""The Ray actor. Episodes play in a thread of their own, so that their computing holds back no reply."""
 
-import contextvars
+import collections
+import contextlib
+import functools
 import pickle
-from collections.abc import Sequence
+import secrets
+import threading
+from typing import Any
 
 import anyio
+import anyio.from_thread
+import anyio.lowlevel
 import attrs
 
 from beacof._blame import blame
-from beacof._calls.budget import Stored
-from beacof._calls.pool import ModelPool
-from beacof._errors import BeacofError, InputError, StopRun
-from beacof._models.interface import Cue, Rejected, Reply, Request, Transient
-from beacof._models.retry import Account, Endpoint
-from beacof._plan.options import Functions
-from beacof._plan.plan import Plan
-from beacof._run.inline import InlineExecutor
-from beacof._run.ray.link import Answer, Batch, Link
-from beacof._run.ray.shipping import Sources
-from beacof._scenario.records import BeliefState, Record, Turn
+from beacof._calls.budget import Budget
+from beacof._calls.pool import Share
+from beacof._calls.recorder import StoredCall
+from beacof._errors import BeacofError, StopRun
+from beacof._plan.models import Models
+from beacof._run.collector import collecting_rarely
+from beacof._run.inline import InlineExecutor, model_pool
+from beacof._run.ray.messages import Finished, Hello, Kit, Lease, LeaseEnd, Message, Told
+from beacof._run.ray.shipping import unpack
+from beacof._run.scheduler import Attempt
 from beacof._scenario.watcher import Watcher
-from beacof._store.store import Call, EpisodeKey
 from beacof._version import VERSION
 
-_errand: contextvars.ContextVar[int] = contextvars.ContextVar("errand")
+_LEASE_SECONDS = 0.1
+_LONGEST_SILENCE = 0.15
 
 
-@attrs.frozen
-class Kit:
-    """What a worker needs before its first episode."""
+class _Leased(Budget):
+    """When it falls short it ends its lease at once, unless it has no news for the driver."""
 
-    version: str
-    sources: Sources
-    work: bytes
-    """The scenario, the plan and the user's functions. They can be unpickled once `sources` are installed."""
-    narrate: bool
-    """Whether anyone is shown each turn."""
+    def __init__(self) -> None:
+        super().__init__(0, 0.0)
+        self.over = anyio.Event()
+        self._wanted: list[float] = []
+        self._dearest, self._news = 0.0, False
+
+    async def admit(self, most: float) -> None:
+        self._dearest, self._news = max(self._dearest, most), True
+        self._wanted.append(most)
+        try:
+            await super().admit(most)
+        finally:
+            self._wanted.remove(most)
+
+    def fall_short(self, most: float) -> None:
+        if self._news:
+            self.over.set()
+
+    def settle(self, calls: float, cost: float) -> None:
+        self._news = True
+        super().settle(calls, cost)
+        if self.calls < 1 and not self.unsettled:
+            self.over.set()
+
+    async def spend(self, lease: Lease) -> LeaseEnd:
+        self.over, self._news = anyio.Event(), self._news or lease.calls > 0
+        self.add(lease.calls, lease.cost)
+        with anyio.move_on_after(_LEASE_SECONDS):
+            await self.over.wait()
+        most = max(self._wanted, default=self._dearest)
+        end = LeaseEnd(self.calls, self.cost, self.unsettled, bool(self._wanted), most)
+        self.calls, self.cost, self._news = 0, 0.0, False
+        return end
+
+
+class _Outbox(Watcher):
+    """The worker's call store and watcher. The driver empties it."""
+
+    def __init__(self, narrate: bool) -> None:
+        self.messages: collections.deque[Message] = collections.deque()
+        for method in ("status", "turn", "beliefs") if narrate else ("status",):
+            setattr(self, method, functools.partial(self.tell, method))
+
+    def tell(self, method: str, /, *arguments: Any, **fields: Any) -> None:
+        self.messages.append(Told(method, arguments, fields))
+
+    def add(self, *calls: StoredCall) -> None:
+        self.messages.extend(calls)
+
+    def replayed(self) -> None:
+        self.tell("replayed")
+
+
+class _Player:
+    """It lives in the episodes' thread."""
+
+    def __init__(self, kit: Kit, share: Share) -> None:
+        self.outbox, self.ended = _Outbox(kit.narrate), threading.Event()
+        self._budget, self._arms = _Leased(), kit.arms
+        models = Models(kit.plan, kit.functions, self.outbox.status)
+        for name in kit.models:
+            models.get(name)
+        log = functools.partial(self.outbox.tell, "log")
+        pool = model_pool(kit.plan.operation, models, self._budget, log, share)
+        self._executor = InlineExecutor(kit.scenario, kit.plan, kit.golds, pool, self.outbox, self.outbox)
+        self.hello = Hello(secrets.randbits(62), pool.episodes_at_once(), pool.calls_at_once())
+        self._queue: collections.deque[Attempt] = collections.deque()
+        self._playing = self._low = 0
+
+    async def take(self, lease: Lease) -> None:
+        try:
+            self._queue.extend(pickle.loads(lease.attempts))
+        except Exception as error:
+            self._budget.halt(StopRun(f"A Ray worker cannot load an episode. {blame(error)}"))
+        if lease.stopped:
+            self._budget.halt(lease.stopped)
+        self._low = min(self.hello.episodes_at_once, self._playing + len(self._queue)) // 2
+        async with anyio.create_task_group() as group:
+            for _ in range(min(len(self._queue), self.hello.episodes_at_once - self._playing)):
+                self._playing += 1
+                group.start_soon(self._work)
+            end = await self._budget.spend(lease)
+            self.outbox.messages.extend(filter(None, (self._budget.stopped, end)))
+            self.ended.set()
+
+    async def _work(self) -> None:
+        while self._queue and not self._budget.stopped:
+            job, failures, replies = self._queue.popleft()
+            job = attrs.evolve(job, settings=self._arms[job.key.arm]) if job.settings is ... else job
+            try:
+                self.outbox.messages.append(
+                    Finished(job.key, await self._executor.play(Attempt(job, failures, replies)))
+                )
+            except Exception as error:
+                self._budget.halt(error if isinstance(error, StopRun) else StopRun(blame(error)))
+            await anyio.lowlevel.checkpoint()
+        self._playing -= 1
+        if self._playing <= self._low:
+            self._budget.over.set()
 
 
 class Worker:
-    def __init__(self) -> None:
-        self._link = Link()
-        self._link.tell("sync")  # tells the driver that this life has begun
-        self._player: InlineExecutor | None = None
-        self._unpacking = anyio.Lock()
-
-    async def fetch(self, seen: int | None) -> Batch:
-        return await self._link.fetch(seen)
-
-    async def deliver(self, answers: list[Answer]) -> None:
-        self._link.deliver(answers)
-
-    async def play(self, job: bytes, failures: int) -> Record | StopRun:
-        """Failures are returned, so that whatever Ray raises is about Ray."""
+    def __init__(self, version: str, kit: bytes, share: Share) -> None:
+        self._player: _Player | StopRun
+        self._number, self._batch = -1, list[Message]()
+        self._held = contextlib.ExitStack()  # until the process ends
         try:
-            async with self._unpacking:
-                self._player = self._player or self._unpack(await self._link.ask("kit"))
-            record = await self._player.play(pickle.loads(job), failures)
-            await self._link.ask("sync")  # the record must not overtake what the episode has told
-        except BeacofError as error:
-            return StopRun(str(error))
+            if version != VERSION:
+                raise StopRun(f"it has beacof {VERSION}. Install {version} on every node.")
+            unpack()
+            self._held.enter_context(collecting_rarely())
+            self._portal = self._held.enter_context(anyio.from_thread.start_blocking_portal())
+            self._player = self._portal.call(_Player, pickle.loads(kit), share)
         except Exception as error:
-            return StopRun(f"A Ray worker cannot load the scenario. {blame(error)}")
-        return record
+            cause = error if isinstance(error, BeacofError) else blame(error)
+            self._player = StopRun(f"A Ray worker cannot start: {cause}")
 
-    def _unpack(self, kit: Kit) -> InlineExecutor:
-        if kit.version != VERSION:
-            raise StopRun(f"A Ray worker has beacof {VERSION}. Install {kit.version} on every node.")
-        kit.sources.install()
-        scenario, plan, functions = pickle.loads(kit.work)
-        gateway = _Gateway(plan, functions, self._link)
-        watcher = _Narrator(self._link) if kit.narrate else Watcher()
-        return InlineExecutor(scenario, plan, functions, gateway, _Books(self._link), watcher)
+    def hello(self) -> Hello | StopRun:
+        """Failures are returned, so that whatever Ray raises is about Ray."""
+        return self._player.hello if isinstance(self._player, _Player) else self._player
 
-
-class _Gateway(ModelPool):
-    def __init__(self, plan: Plan, functions: Functions, link: Link) -> None:
-        super().__init__(plan, functions, _Narrator(link).status, lambda *_, **__: None)
-        self._link = link
-
-    def _make(self, name: str) -> Endpoint:
-        try:
-            return _Courier(super()._make(name), self._link)
-        except InputError as error:
-            raise InputError(f"On a Ray worker: {error}") from error
-
-    def _mention_near_table(self, name: str) -> None:
-        """The driver has."""
-
-
-class _Courier(Endpoint):
-    """An endpoint that leaves limits, replicas and retries to its twin on the driver."""
-
-    def __init__(self, own: Endpoint, link: Link) -> None:
-        vars(self).update(vars(own))
-        self._link = link
-
-    async def call(
-        self, request: Request, cue: Cue, affinity: int, account: Account, suspect: bool = False
-    ) -> Reply:
-        link = self._link
-        errand = link.tell("open", self.name, request, affinity, suspect)
-        try:
-            replica = await link.answer_to(errand)
-            while isinstance(outcome := await self._send(replica, request, cue), Exception):
-                replica = await link.ask("outcome", errand, outcome)
-            _errand.set(errand)
-            await account.commit(0.0, outcome)
-        except BaseException:
-            link.tell("drop", errand)
-            raise
-        return outcome
-
-    async def _send(self, replica: int, request: Request, cue: Cue) -> Reply | Exception:
-        try:
-            with anyio.fail_after(None if self.kind == "local" else self._patience.timeout):
-                return await self.replicas[replica].route.send(request, cue)
-        except TimeoutError:
-            return Transient(f"no reply within {self._patience.timeout:g} s")
-        except (Transient, Rejected) as error:
-            return error
-
-
-@attrs.frozen
-class _Books:
-    link: Link
-
-    async def recall(self, key: EpisodeKey) -> Stored:
-        stored: Stored = await self.link.ask("recall", key)
-        return stored
-
-    async def admit(self, most: float) -> None:
-        """The driver admits a call before it names a replica."""
-
-    async def release(self, most: float) -> None:
-        """The driver releases a call when it hears that it failed."""
-
-    async def commit(self, most: float, call: Call) -> None:
-        await self.link.ask("outcome", _errand.get(), call)
-
-    def replayed(self) -> None:
-        self.link.tell("replayed")
-
-    def halt(self, cause: StopRun) -> None:
-        self.link.tell("halt", str(cause))
-
-
-class _Narrator(Watcher):
-    def __init__(self, link: Link) -> None:
-        self._link = link
-
-    def status(self, message: str) -> None:
-        self._link.tell("status", message)
-
-    def turn(self, turn: Turn) -> None:
-        self._link.tell("turn", turn)
-
-    def beliefs(self, states: Sequence[BeliefState]) -> None:
-        self._link.tell("beliefs", states)
+    def exchange(self, life: int, number: int, lease: Lease | None) -> list[Message] | None:
+        """What has happened since the last one. Ray may repeat it, also on a new life, which gives None."""
+        if not isinstance(player := self._player, _Player) or life != player.hello.life:
+            return None
+        if number != self._number:
+            if lease:
+                player.ended.clear()
+                self._portal.start_task_soon(player.take, lease)
+            player.ended.wait(_LONGEST_SILENCE)
+            messages = player.outbox.messages
+            self._number, self._batch = number, [messages.popleft() for _ in range(len(messages))]
+        return self._batch

@@ -27,7 +27,13 @@ def test_a_seed_replays_at_any_concurrency(run, scenario, protocol):
     )
     assert first == second
     assert {record.status for record in first} == {"done"}
-    assert audit(first)["ok"]
+    audited, believing = audit(first), protocol.startswith("beacof")
+    assert all(bool(record.beliefs) == bool(record.mechanism) == believing for record in first)
+    if believing:
+        assert (audited["ok"], audited["episodes"]) == (True, len(first))
+        assert audited["values"] > 20 * len(first)
+    else:
+        assert not any(turn.evaluation or turn.payoffs for record in first for turn in record.turns)
 
 
 @pytest.mark.parametrize(("scenario", "protocol"), CALLING)

@@ -7,7 +7,7 @@ from typing import Any
 import pytest
 
 from beacof import BeacofError, Case, Episode, Field, Scenario
-from beacof._calls.asking import Prompt
+from beacof._calls.question import Prompt
 from beacof._models.local.convert import check_convertible
 from beacof._models.local.weights import choose_gguf, locate
 from tests.support.quiz import quiz

@@ -11,7 +11,7 @@ from aiohttp import web
 
 import beacof
 from beacof import BeacofError, Case, Episode, InputError, Reply, Request, Results, Scenario
-from beacof._calls.asking import Prompt
+from beacof._calls.question import Prompt
 from tests.support import KEY, MODEL, Server, closed_port, error
 from tests.support.quiz import ANSWER, Quiz, quiz, stored_bytes
 

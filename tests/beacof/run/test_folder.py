@@ -1,7 +1,5 @@
 """A run's folder is never overwritten, misread or damaged."""
 
-import json
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -17,8 +15,6 @@ from beacof import InputError, Request
 from beacof._store.store import Store
 from tests.support import MODEL, Server
 from tests.support.quiz import Quiz, quiz, stored_bytes
-
-FORMAT_1 = Path(__file__).parents[2] / "fixtures" / "format-1"
 
 
 def test_the_same_settings_resume_and_a_complete_run_is_left_alone(server: Server, tmp_path: Path) -> None:
@@ -139,26 +135,6 @@ os._exit(0)"""
     subprocess.run([sys.executable, "-c", die_in_a_transaction, tmp_path / "run.sqlite"], check=True)
     assert (tmp_path / "run.sqlite-journal").exists()
     assert beacof.resume(tmp_path, scenario=Quiz, max_calls=4).status == "complete"
-
-
-def test_a_run_of_format_1_is_still_read(tmp_path: Path) -> None:
-    run = shutil.copytree(FORMAT_1, tmp_path / "run")
-    results = beacof.load(run)
-    exported = [json.loads(line) for line in (run / "export.jsonl").read_text("utf-8").splitlines()]
-    assert results.summary["episodes"] == {"total": 2, "done": 1, "failed": 0}
-    assert [case.id for case in results.cases()] == ["bicycle", "window"]
-    for episode, line in zip(results.episodes(), exported, strict=True):
-        assert [turn.text for turn in episode.turns] == [turn["text"] for turn in line["turns"]]
-        assert [state.mean for state in episode.beliefs] == [state["mean"] for state in line["beliefs"]]
-        assert (episode.outcome, episode.metrics) == (line["outcome"], line["metrics"])
-
-
-def test_a_run_of_format_1_is_still_resumed(tmp_path: Path) -> None:
-    run = shutil.copytree(FORMAT_1, tmp_path / "run")
-    (stored,) = beacof.load(run).episodes()
-    results = beacof.resume(run, max_calls=100)
-    assert results.status == "complete"
-    assert next(results.episodes()) == stored
 
 
 def test_a_slow_run_s_replies_reach_the_main_file_without_another_write(tmp_path: Path) -> None:

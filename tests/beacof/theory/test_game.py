@@ -24,7 +24,7 @@ def by_strategy(*values):
 def scored(minds, **scores):
     confidence = dict.fromkeys(DIMENSIONS, 0.8)
     return minds.after(
-        {name: Evaluation(dict.fromkeys(DIMENSIONS, e), confidence) for name, e in scores.items()}
+        (name, Evaluation(dict.fromkeys(DIMENSIONS, e), confidence)) for name, e in scores.items()
     )
 
 

@@ -1,15 +1,15 @@
 """Asking until the reply can be read: at most three times, saying what was wrong."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
 import attrs
 
-from beacof._calls.recorder import Line
+from beacof._calls.recorder import CallRecorder
 from beacof._calls.text import Unreadable
 from beacof._errors import ModelError
-from beacof._models.interface import Reply, Request, TooLong
-from beacof._models.retry import Endpoint
+from beacof._models.interface import Call, Cue, Reply, Request, TooLong
+from beacof._models.routes import Model
 from beacof._seeds import derive
 from beacof._tasks import gather
 
@@ -45,8 +45,8 @@ class Prompt:
 
 @attrs.define(kw_only=True)
 class Question(Generic[T]):
-    line: Line
-    endpoint: Endpoint
+    recorder: CallRecorder
+    model: Model
     seat: str
     step: str
     prompt: Prompt
@@ -56,7 +56,8 @@ class Question(Generic[T]):
     seed: int
     failures: int
     """How often this episode has failed before."""
-    hints: Mapping[str, Any] | None = None
+    cue: Cue
+    affinity: int
     _forget: int = 0
 
     async def one(self) -> T:
@@ -64,13 +65,13 @@ class Question(Generic[T]):
 
     async def many(self, n: int) -> list[T | None]:
         """`n` samples, from as few requests as the server allows; None for each that stays unreadable."""
-        batch, replayed = await self._call("all", "", 1, n)
+        batch = await self._call("all", "", 1, n)
 
         async def settle(index: int) -> T | None:
             try:
-                return await self._settle(index, (batch, replayed) if index < len(batch.texts) else None)
+                return await self._settle(index, batch if index < len(batch.texts) else None)
             except NoReading as error:
-                self.line.notes.add(str(error))
+                self.recorder.notes.add(str(error))
                 return None
 
         try:
@@ -80,13 +81,12 @@ class Question(Generic[T]):
             pass
         return await gather(*map(settle, range(n)))
 
-    async def _settle(self, index: int, given: tuple[Reply, bool] | None) -> T:
+    async def _settle(self, index: int, given: Reply | None) -> T:
         complaint, room, attempt = "", 1, 0
         flawed: Flawed | None = None
         while True:
-            (reply, replayed), at = (
-                (given, index) if given else (await self._call(f"{index}.{attempt}", complaint, room), 0)
-            )
+            sample = f"{index}.{attempt}"
+            reply, at = (given, index) if given else (await self._call(sample, complaint, room), 0)
             try:
                 return self.read(reply, at)
             except Unreadable as error:
@@ -96,15 +96,16 @@ class Question(Generic[T]):
             room = min(4, room * 2) if at in reply.cut else room
             if attempt % ASKS == 0:
                 if flawed:
-                    self.line.notes.add(f"{self.seat} at {self.step}: {flawed}")
+                    self.recorder.notes.add(f"{self.seat} at {self.step}: {flawed}")
                     return flawed.value  # type: ignore[no-any-return]
                 # When a failed episode is retried, its stored bad replies earn three new tries.
+                replayed = (self.seat, self.step, sample) in self.recorder.replayed
                 if not replayed or attempt > ASKS * self.failures:
                     raise NoReading(
-                        f"{self.endpoint.name} gave no usable reply as {self.seat} at {self.step}: {problem}."
+                        f"{self.model.name} gave no usable reply as {self.seat} at {self.step}: {problem}."
                     )
 
-    async def _call(self, sample: str, complaint: str, room: int, n: int = 1) -> tuple[Reply, bool]:
+    async def _call(self, sample: str, complaint: str, room: int, n: int = 1) -> Reply:
         needed = self.request.max_tokens
         while True:
             request = attrs.evolve(
@@ -112,19 +113,27 @@ class Question(Generic[T]):
                 messages=({"role": "user", "content": self.prompt.render(self._forget) + complaint},),
                 seed=derive(self.seed, self.seat, self.step, sample) % 2**31,
                 n=n,
-                max_tokens=needed if self.request.logprobs else self.endpoint.token_limit(needed, room),
+                max_tokens=needed if self.request.logprobs else self.model.token_limit(needed, room),
+            )
+            call = Call(
+                self.model.name,
+                request,
+                self.cue,
+                self.seat,
+                self.step,
+                sample,
+                self.affinity,
+                self.failures > 0,
             )
             try:
-                answered = await self.line.call(
-                    self.endpoint, self.seat, self.step, sample, request, self.hints, self.failures > 0
-                )
+                answered = await self.recorder.send(call)
             except TooLong:
                 if self._forget >= len(self.prompt.history):
                     raise
                 self._forget = min(len(self.prompt.history), self._forget + 1 + self._forget // 2)
                 continue
             if self._forget:
-                self.line.notes.add(
+                self.recorder.notes.add(
                     f"{self.seat} at {self.step}: the oldest {self._forget} turns did not fit"
                 )
             return answered

@@ -1,0 +1,76 @@
+"""Scoring records. It needs the scenario's `score` and the gold answers, and calls no model."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from beacof._blame import Mistakes
+from beacof._errors import InputError
+from beacof._scenario.records import Record
+from beacof._scenario.scenario import Scenario
+from beacof._store.store import Store
+
+# How near to equilibrium play was, where strategies were chosen: each metric's field of a turn and range.
+_OF_CHOICES = {"regret": ("regret", 0, 10), "epsilon": ("epsilon", 0, 15), "forecast_brier": ("brier", 0, 2)}
+
+
+def choice_metrics(store: Store) -> dict[str, str]:
+    """What the engine's own metrics are called in a run. One gives way if the scenario uses its name."""
+    return {name: name for name in _OF_CHOICES} | dict(store.get("renamed", {}))
+
+
+def ranges(scenario: Scenario[Any], names: Mapping[str, str]) -> dict[str, tuple[float, float]]:
+    """Those that a scenario declares, over those it inherits, over those of the engine's metrics."""
+    own = {names.get(usual, usual): (low, high) for usual, (_, low, high) in _OF_CHOICES.items()}
+    declared = (vars(cls).get("ranges", {}) for cls in reversed(type(scenario).__mro__))
+    ranges = {name: bounds for table in (own, *declared, scenario.ranges) for name, bounds in table.items()}
+    for name, bounds in ranges.items():
+        match bounds:
+            case (int() | float() as low, int() | float() as high) if low < high:
+                continue
+        raise InputError(f"The range of {name} must be two numbers, the lower first; it is {bounds!r}.")
+    return ranges
+
+
+class Scorer:
+    def __init__(self, scenario: Scenario[Any], golds: Mapping[str, Any], store: Store) -> None:
+        self._scenario, self._golds, self._store = scenario, golds, store
+        self._names, self._mistakes = choice_metrics(store), Mistakes()
+
+    def score(self, record: Record) -> Record:
+        """A played episode with its metrics, or as failed if they cannot be had."""
+        try:
+            scores = self._scenario.score(attrs.evolve(record, metrics={}), self._golds[record.case])
+            if not isinstance(scores, Mapping):
+                raise TypeError(f"score() must return a dictionary of numbers, not {scores!r:.60}")
+            metrics = {str(name): float(value) for name, value in scores.items() if value is not None}
+            if not all(map(math.isfinite, metrics.values())):
+                raise ValueError(f"score() must give finite numbers or None, not {metrics}")
+        except Exception as error:
+            return attrs.evolve(
+                record, status="failed", outcome={}, metrics={}, error=self._mistakes.explain(error)
+            )
+        self._mistakes.forget()
+        while taken := [usual for usual, name in self._names.items() if name in scores]:
+            self._rename(taken[0])
+        chosen = [turn for turn in record.turns if turn.regret is not None]
+        for usual, (field, *_) in _OF_CHOICES.items() if chosen else ():
+            metrics[self._names[usual]] = sum(getattr(turn, field) for turn in chosen) / len(chosen)
+        return attrs.evolve(record, metrics=metrics)
+
+    def _rename(self, usual: str) -> None:
+        """For the whole run, so that no column mixes two meanings."""
+        old, new = self._names[usual], f"choice_{self._names[usual]}"
+
+        def renamed(record: Record) -> Record:
+            if all(turn.regret is None for turn in record.turns):
+                return record
+            return attrs.evolve(
+                record, metrics={new if k == old else k: v for k, v in record.metrics.items()}
+            )
+
+        self._names[usual] = new
+        about = self._store.get("about") | {"ranges": ranges(self._scenario, self._names)}
+        self._store.rewrite(renamed, {"renamed": self._names, "about": about})

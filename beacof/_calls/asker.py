@@ -1,0 +1,124 @@
+"""Turning what an episode asks into questions, each named so that its reply can be found again."""
+
+import functools
+from collections import Counter
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextvars import ContextVar
+from typing import Any, TypedDict, TypeVar
+
+import attrs
+
+from beacof._calls.fields import Field
+from beacof._calls.parse import read_fields
+from beacof._calls.question import Prompt, Question
+from beacof._calls.recorder import CallRecorder
+from beacof._calls.text import Unreadable
+from beacof._models.interface import Cue, Reply, Request
+from beacof._models.wire import no_logprobs
+
+T = TypeVar("T")
+Fields = Mapping[str, Field] | Field
+# Which arm of which `gather` is running. Unnamed calls are numbered within it, not in order of arrival.
+_BRANCH = ContextVar("branch", default="")
+
+
+async def on_branch(branch: str, work: Awaitable[T]) -> T:
+    token = _BRANCH.set(branch)
+    try:
+        return await work
+    finally:
+        _BRANCH.reset(token)
+
+
+class How(TypedDict, total=False):
+    """The keywords that every way of asking takes."""
+
+    model: str
+    """By default the first `--model`."""
+    seat: str
+    step: str
+    """`seat` and `step` name the call in the record, and seed it. Give concurrent chains different steps."""
+    temperature: float
+    """By default 0."""
+    max_tokens: int
+    cue: Mapping[str, Any]
+    """For `synthetic` alone: `own` and `peers` give weights by label, for its view and the pull on it."""
+
+
+@attrs.define(kw_only=True, eq=False)
+class Asker:
+    """For one episode."""
+
+    recorder: CallRecorder
+    seed: int
+    _default_model: str
+    _failures: int
+    _affinity: int
+    _truth: Any
+    """The gold answer, which only `synthetic` is told."""
+    _asked: Counter[tuple[str, str]] = attrs.field(factory=Counter, init=False)
+
+    def fork(self, mark: str) -> str:
+        """A new name for a set of branches, within the one that is running."""
+        self._asked[place := ("", _BRANCH.get() + mark)] += 1
+        return f"{place[1]}{self._asked[place]}"
+
+    def probe(
+        self, prompt: str | Prompt, labels: Sequence[str], how: How, prefill: str = ""
+    ) -> Question[dict[str, float]]:
+        how = {**how, "max_tokens": 1, "cue": {**how.get("cue", {}), "labels": list(labels)}}
+        read = functools.partial(_label_odds, labels)
+        return self.question(prompt, read, how, logprobs=True, prefill=prefill)
+
+    def structured(
+        self, prompt: str | Prompt, fields: Fields, how: How, read: Callable[[Reply, int], Any] | None = None
+    ) -> Question[Any]:
+        form = fields if isinstance(fields, Field) else Field.group(fields)
+        if not form.parts:
+            raise ValueError("Give the field a name, as in {'answer': field}.")
+        prompt = Prompt(prompt) if isinstance(prompt, str) else prompt
+        prompt = Prompt(f"{prompt.instruction}\nReply in JSON: {form.hint}", prompt.context, prompt.history)
+        read = read or (lambda reply, i: read_fields(reply.texts[i], form, i in reply.cut))
+        return self.question(prompt, read, how, schema=form.schema)
+
+    def question(
+        self, prompt: str | Prompt, read: Callable[[Reply, int], T], how: How, **request: Any
+    ) -> Question[T]:
+        for name in how.keys() - How.__annotations__.keys():
+            raise TypeError(f"unexpected keyword '{name}'; the keywords are {', '.join(How.__annotations__)}")
+        seat, step = how.get("seat", "model"), how.get("step") or f"ask{_BRANCH.get()}"
+        self._asked[seat, step] += 1
+        times = self._asked[seat, step]
+        sampling = {"temperature": float(how.get("temperature", 0)), "max_tokens": how.get("max_tokens", 256)}
+        return Question(
+            recorder=self.recorder,
+            model=self.recorder.pool.model(how.get("model") or self._default_model),
+            seat=seat,
+            step=step if times == 1 else f"{step} #{times}",
+            prompt=Prompt(prompt) if isinstance(prompt, str) else prompt,
+            request=Request(messages=(), **sampling, **request),  # type: ignore[arg-type]
+            read=read,
+            seed=self.seed,
+            failures=self._failures,
+            cue=Cue(self._truth, how.get("cue") or {}),
+            affinity=self._affinity,
+        )
+
+
+def _label_odds(labels: Sequence[str], reply: Reply, _: int) -> dict[str, float]:
+    if reply.first_token is None:
+        if not reply.texts[0]:
+            raise Unreadable("it was empty")
+        raise no_logprobs()
+    odds = dict.fromkeys(labels, 0.0)
+    for token, probability in reply.first_token.items():
+        word = token.strip(' \n"*(').casefold()
+        # A long label may start with a piece of a word; that counts only if it starts no other label.
+        meant = [label for label in labels if label.casefold() == word]
+        if not meant and word not in ("", "a", "i"):  # those two are words, not pieces
+            meant = [label for label in labels if label.casefold().startswith(word)]
+        if len(meant) == 1:
+            odds[meant[0]] += probability
+    if not any(odds.values()):
+        raise Unreadable(f"it must start with one of {', '.join(labels)}")
+    return odds

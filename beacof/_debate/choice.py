@@ -1,0 +1,91 @@
+"""Choosing strategies: each agent's situation is put to the run's policy."""
+
+import functools
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from beacof._calls.fields import Field
+from beacof._calls.text import title
+from beacof._debate.agent import Agent
+from beacof._debate.conversation import Conversation
+from beacof._debate.coordinators import Outlook
+from beacof._scenario.records import Turn
+from beacof._tasks import gather
+from beacof._theory.game import STRATEGIES, Strategy
+from beacof._theory.network import BeliefNetwork
+from beacof._theory.policies import POLICIES, Situation
+from beacof._theory.utilities import RoundUtilities
+
+_STRATEGY = Field.group({"strategy": Field.choice(STRATEGIES)})
+
+
+async def choose(
+    discussion: Conversation, network: BeliefNetwork, outlook: Outlook, round: int
+) -> list[Turn]:
+    """For each agent a turn without words: its strategy, and the reasons for it."""
+    episode, settings = discussion.episode, discussion.episode.settings
+    temperature = settings.choice_temperature if settings.forecast == "equilibrium" else None
+    utilities = RoundUtilities.of(
+        discussion.debate.game, network, outlook.payoffs, outlook.forecasts, temperature
+    )
+    policy = settings.policy if callable(settings.policy) else POLICIES[settings.policy]
+    situations = [
+        Situation(
+            agent=(name := agent.name),
+            round=round,
+            payoffs=utilities.payoffs[name],
+            expected_utilities=utilities.utilities(name),
+            beliefs={peer: network.beliefs[name][peer] for peer in utilities.advantages[name]},
+            advantages=utilities.advantages[name],
+            forecasts={peer: utilities.forecasts[peer] for peer in utilities.advantages[name]},
+            last_played={turn.speaker: turn.strategy for turn in discussion.heard_by(agent) if turn.strategy},
+            rng=episode.rng("choice", round, name),
+            choice_temperature=settings.choice_temperature,
+            ask_model=functools.partial(_ask_model, discussion, agent),
+        )
+        for agent in discussion.agents
+    ]
+    chosen: dict[str, Any] = {situation.agent: policy(situation) for situation in situations}
+    if pending := {name: choice for name, choice in chosen.items() if inspect.isawaitable(choice)}:
+        chosen |= zip(pending, await gather(*pending.values()), strict=True)
+    for choice in chosen.values():
+        if choice not in STRATEGIES:
+            raise ValueError(f"the policy {settings.policy} returned {choice!r}, which is not a Strategy")
+    played = {name: Strategy(choice) for name, choice in chosen.items()}
+    return [
+        Turn(
+            round=round,
+            speaker=(name := situation.agent),
+            strategy=played[name],
+            text="",
+            payoffs=utilities.payoffs[name],
+            forecast=utilities.forecasts[name],
+            advantages=utilities.advantages[name],
+            expected_utilities=dict(situation.expected_utilities),
+            residual=utilities.residual,
+            **utilities.hindsight(name, played),  # type: ignore[arg-type]
+        )
+        for situation in situations
+    ]
+
+
+async def _ask_model(discussion: Conversation, agent: Agent, situation: Situation) -> Strategy:
+    """The paper's way to choose: the agent's model is shown the numbers."""
+
+    def listed(values: Mapping[Any, float]) -> str:
+        return ", ".join(f"{name} {value:.2f}" for name, value in values.items())
+
+    agent = discussion.debate.cast(discussion.episode, agent, situation.round)
+    lines = [f"You are {title(agent.name)}. {agent.role} {agent.private}".strip()]
+    lines.append(f"Your payoffs, from 0 to 10: {listed(situation.payoffs)}.")
+    for peer, belief in situation.beliefs.items():
+        means = listed(dict(zip(belief.dimensions, belief.mean.tolist(), strict=True)))
+        lines.append(f"You rate {title(peer)}: {means}. They may play: {listed(situation.forecasts[peer])}.")
+    lines.append("Choose how to treat the others this round: cooperate, coopete (some of both) or compete.")
+    prompt = discussion.prompt("\n".join(lines), discussion.heard_by(agent))
+    step = f"choose {situation.round}"
+    said = await discussion.episode.ask(
+        prompt, _STRATEGY, model=agent.model or "", seat=agent.name, step=step
+    )
+    return Strategy(said["strategy"])

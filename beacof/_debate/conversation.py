@@ -1,0 +1,133 @@
+"""Agents speaking in turn: the part of a discussion that needs no beliefs."""
+
+from collections import Counter
+from collections.abc import Awaitable, Mapping, Sequence
+from typing import Any, Generic
+
+import attrs
+
+from beacof._calls.question import Prompt
+from beacof._calls.text import title
+from beacof._debate.agent import Agent
+from beacof._debate.rules import MANNERS, D, Rules
+from beacof._debate.speech import Speech
+from beacof._debate.topology import hearing
+from beacof._debate.transcript import Transcript, line
+from beacof._scenario.episode import Episode
+from beacof._scenario.records import Turn
+from beacof._theory.game import Strategy
+from beacof._theory.voting import plurality
+
+
+class Conversation(Generic[D]):
+    def __init__(self, debate: Rules[D], episode: Episode[D], agents: Sequence[Agent]) -> None:
+        self.debate, self.episode, models = debate, episode, episode.models
+        self.agents: Sequence[Agent] = [
+            attrs.evolve(agent, model=agent.model or models[seat % len(models)])
+            for seat, agent in enumerate(agents)
+        ]
+        self.rounds = range(1, episode.settings.rounds + 1)
+        self.weights: dict[str, float] = {agent.name: 1.0 for agent in agents}
+        """Each agent's weight in `vote`."""
+        self._transcript = Transcript(episode.runtime.trace.turns)
+        self._chosen: dict[tuple[int, str], Turn] = {}  # choices that await their words, by round and agent
+        self._hears = hearing(episode.settings.topology, list(self.weights)) if agents else {}
+        listed = [f"{key}. {text}" for key, text in episode.case.options.items() if key != text]
+        self._context = "\n".join([debate.describe(episode), *listed])
+
+    @property
+    def turns(self) -> list[Turn]:
+        return self._transcript.turns
+
+    def heard_by(self, agent: Agent) -> list[Turn]:
+        """The agent's own turns, and those of the agents it hears."""
+        audible = (agent.name, *self._hears[agent.name])
+        return [turn for turn in self.turns if turn.speaker in audible]
+
+    def up_to(self, turn: Turn) -> list[Turn]:
+        """The transcript as far as this turn, which comes last."""
+        return self._transcript.up_to(turn)
+
+    def prompt(self, instruction: str, turns: Sequence[Turn] | None = None) -> Prompt:
+        """The case, the transcript (or just `turns`) and an instruction, for `episode.ask` and its kin."""
+        return Prompt(instruction, self._context, list(map(line, self.turns if turns is None else turns)))
+
+    def speak(
+        self,
+        agent: Agent,
+        round: int,
+        instruction: str = "",
+        *,
+        strategy: Strategy | None = None,
+        heard: Sequence[Turn] | None = None,
+        confidence: bool = False,
+        trust: Mapping[str, float] | None = None,
+    ) -> Awaitable[Turn]:
+        """Have an agent speak, after `heard` (by default all that it has heard when this is called).
+
+        Speeches passed to `episode.gather` together therefore do not see one another. A turn that plays the
+        strategy from `choose` carries the reasons for it. `trust` tells the speaker each peer's advantage.
+        """
+        debate, episode = self.debate, self.episode
+        heard = self.heard_by(agent) if heard is None else heard
+        agent = debate.cast(episode, agent, round)
+        # With nobody to answer, a strategy has nothing to act on.
+        manner = strategy if any(turn.speaker != agent.name for turn in heard) else None
+        rated = ", ".join(f"{title(peer)} {chance:.0%}" for peer, chance in (trust or {}).items())
+        parts = (
+            _identity(agent),
+            debate.manners.get(manner, MANNERS[manner]) if manner else "",
+            instruction,
+            f"The chance that each argues better than you: {rated}." if rated else "",
+        )
+        speech = Speech(
+            episode=episode,  # type: ignore[arg-type]
+            agent=agent,
+            others=[name for name in self.weights if name != agent.name],
+            round=round,
+            prompt=self.prompt(" ".join(part for part in parts if part), heard),
+            earlier=[turn.text for turn in heard],
+            lead_in=debate.lead_in(episode, agent, round, manner),
+            confidence=confidence,
+            cue=_cue(agent.name, heard, manner, trust or {}),
+        )
+        turn = self._chosen.get((round, agent.name))
+        if turn and turn.strategy == strategy:
+            del self._chosen[round, agent.name]
+        else:
+            turn = Turn(round=round, speaker=agent.name, strategy=strategy, text="")
+        return self._deliver(speech, turn, self._transcript.hold())
+
+    async def _deliver(self, speech: Speech, turn: Turn, place: int) -> Turn:
+        said = await speech.get()
+        said["text"] = self.debate.publish(self.episode, speech.agent, said["text"])
+        self._transcript.put(place, turn := attrs.evolve(turn, model=speech.agent.model or "", **said))
+        self.episode.runtime.watcher.turn(turn)
+        return turn
+
+    def answers(self) -> dict[str, str | None]:
+        """What each agent that has spoken answered in its latest turn."""
+        return {turn.speaker: turn.answer for turn in self.turns}
+
+    def vote(self) -> str | None:
+        """The answer with most weight. The seed breaks ties."""
+        ballots = ((answer, self.weights[name]) for name, answer in self.answers().items())
+        return plurality(ballots, self.episode.rng("vote"))
+
+
+def _identity(agent: Agent) -> str:
+    return " ".join(
+        part for part in (f"You speak as {title(agent.name)}.", agent.role, agent.private) if part
+    )
+
+
+def _cue(
+    name: str, heard: Sequence[Turn], strategy: Strategy | None, trust: Mapping[str, float]
+) -> dict[str, Any]:
+    """What the prompt says, in the form that `synthetic` reads."""
+    latest = {turn.speaker: turn.answer for turn in heard if turn.answer}
+    own = latest.pop(name, None)
+    peers: Counter[str] = Counter()
+    for speaker, answer in latest.items():
+        peers[answer] += trust.get(speaker, 1)  # type: ignore[assignment]
+    return {"own": {own: 1} if own else None, "peers": peers, "strategy": strategy}

@@ -1,0 +1,66 @@
+"""What a debate scenario declares: who speaks, about what, and who rules."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from typing_extensions import TypeVar
+
+from beacof._calls.fields import Field
+from beacof._debate.agent import Agent
+from beacof._debate.settings import DebateSettings
+from beacof._scenario.episode import Episode
+from beacof._scenario.scenario import Scenario
+from beacof._theory.game import StageGame, Strategy
+
+D = TypeVar("D", bound=DebateSettings, default=Any)
+MANNERS: Mapping[Strategy, str] = {
+    Strategy.COOPERATE: "Cooperate: accept what is sound in the others' points and build on it.",
+    Strategy.COOPETE: "Grant one fair point of the others, and challenge their weakest.",
+    Strategy.COMPETE: "Compete: attack the flaws in the others' points and press your own view.",
+}
+
+
+class Rules(Scenario[D]):
+    """The part of `Debate` that a discussion reads."""
+
+    Settings: type[Any] = DebateSettings
+    agents: Sequence[Agent] = ()
+    dimensions: Mapping[str, str] = {
+        "evidence": "Does it give concrete details?",
+        "reasoning": "Does it give a reason for its conclusion?",
+    }
+    """What agents believe about one another, each with a concrete yes/no question about a speech."""
+    verdict: Mapping[str, Field] = {}
+    judge: str = "You are an impartial judge. Decide from the case and the transcript."
+    game: StageGame = StageGame()
+    simultaneous: bool = False
+    """Whether the speeches of a round are made at once, none seeing the others."""
+    manners: Mapping[Strategy, str] = MANNERS
+    """What each strategy tells a speaker."""
+
+    async def seat(self, episode: Episode[D]) -> Sequence[Agent]:
+        """The agents for one case, in speaking order."""
+        return self.agents
+
+    def describe(self, episode: Episode[D]) -> str:
+        """The case as every agent, the Meta-Agent and the judge read it."""
+        return episode.case.text
+
+    def cast(self, episode: Episode[D], agent: Agent, round: int) -> Agent:
+        """The agent as it speaks in one round, for a part that changes over time."""
+        return agent
+
+    def lead_in(self, episode: Episode[D], agent: Agent, round: int, strategy: Strategy | None) -> str:
+        """The first words of a speech by the embedded model. `{answer}` stands for the option it chose.
+
+        Ending on a double quotation mark says that the speech quotes, so it is not kept from copying.
+        """
+        return "My answer is {answer}, because" if episode.case.options else ""
+
+    def publish(self, episode: Episode[D], agent: Agent, text: str) -> str:
+        """A speech as it enters the transcript."""
+        return text
+
+    def ruling(self, episode: Episode[D]) -> Mapping[str, Field]:
+        """The judge's fields for one case."""
+        return self.verdict

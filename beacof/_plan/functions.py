@@ -1,0 +1,54 @@
+"""Finding users' own functions among the options, and again when a run is resumed."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from beacof._errors import InputError
+from beacof._functions import Named, names_in
+from beacof._plan.values import by_key
+
+KINDS = ("protocol", "policy")
+"""The options whose functions have names of their own. Those of any other are models."""
+
+
+def _kind(option: str) -> str:
+    return option if option in KINDS else "model"
+
+
+@attrs.frozen
+class Functions:
+    _found: dict[tuple[str, str], Named] = attrs.field(factory=dict)
+
+    def take(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """Keep the functions among the options. Return the options given, with names in their place."""
+        given = by_key({key: value for key, value in options.items() if value is not None})
+        for key, value in given.items():
+            for named in names_in(value):
+                hides = isinstance(value, list | tuple) and any(type(v) is str and v == named for v in value)
+                if self._found.setdefault((_kind(key), named), named).function != named.function or (
+                    hides and key in KINDS
+                ):
+                    raise InputError(f"Two different functions are called {named}. Give each its own name.")
+        return {key: _plain(value) for key, value in given.items()}
+
+    def get(self, option: str, value: Any) -> Any:
+        """The function that an option's value names, or else the value."""
+        return self._found.get((_kind(option), value), value) if isinstance(value, str) else value
+
+    def among(self, values: Mapping[str, Any]) -> list[str]:
+        """Those that the options' values name, as in `protocol society`."""
+        listed = ((key, value if isinstance(value, list) else [value]) for key, value in values.items())
+        return sorted(
+            {f"{_kind(key)} {one}" for key, some in listed for one in some if callable(self.get(key, one))}
+        )
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return str(Named.of(value)) if callable(value) else value

@@ -1,0 +1,56 @@
+"""A run's models, made and checked when they are first named."""
+
+import difflib
+from collections.abc import Callable
+
+import attrs
+
+from beacof._errors import InputError
+from beacof._models.interface import Route
+from beacof._models.routes import Model, kind_of, make_route, price_of
+from beacof._models.synthetic import Synthetic
+from beacof._plan.functions import Functions
+from beacof._plan.plan import Plan
+
+
+@attrs.frozen
+class Models:
+    _plan: Plan
+    _functions: Functions
+    _status: Callable[[str], None]
+    _rehearsal: bool = False
+    """Whether a stand-in answers for every model."""
+    _made: dict[str, Model] = attrs.field(factory=dict, init=False)
+
+    def get(self, name: str) -> Model:
+        return self._made.get(name) or self._made.setdefault(name, self._make(name))
+
+    def names(self) -> list[str]:
+        return list(self._made)
+
+    def _make(self, name: str) -> Model:
+        spec, own = self._plan.spec(name), self._functions.get("model", name)
+        kind = kind_of(own, spec)
+        routes = []
+        for address in spec.api_base or [None]:
+            route: Route = make_route(own, spec, address, self._status)
+            if self._rehearsal:
+                route = Synthetic(name, wordy=True, one_sample=getattr(route, "one_sample", False))
+            routes.append((address or name.partition("?")[0].partition("/")[0], route))
+        price = price_of(name, spec, kind)
+        if self._plan.operation.max_cost is not None and price is None:
+            raise InputError(
+                f"--max-cost needs the price of {name}, which is not known. In --config, under "
+                f'[models."{name}"], give price = {{input = X, output = Y}} per million tokens; '
+                "a run that has started without one can only be capped with --max-calls."
+            )
+        return Model(str(name), kind, spec, price, routes)
+
+    def mention_near_table(self, name: str) -> None:
+        """A configuration may describe models that a run leaves out, so a misspelt one cannot be refused."""
+        design = self._plan.design
+        spare = self._plan.models.keys() - {*design.model, design.meta_model, design.judge_model}
+        tables = {table.lower(): table for table in sorted(spare)}
+        if name not in self._plan.models:
+            for near in difflib.get_close_matches(name.lower(), tables, n=1, cutoff=0.8):
+                self._status(f'{name} has no table of its own; [models."{tables[near]}"] does not apply.')
