@@ -5,9 +5,11 @@ import os
 import shutil
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from benchmarks.speed.bench import Bench
 from benchmarks.speed.embedded import embedded
+from benchmarks.speed.engine import baseline, ray
 from benchmarks.speed.latency import depth, wall
 from benchmarks.speed.peers import cpu, start
 from benchmarks.speed.processes import Failed
@@ -15,7 +17,7 @@ from benchmarks.speed.scale import resume, scale
 from benchmarks.speed.table import Line, hardware, markdown
 
 ROWS: dict[str, Callable[[Bench], Iterator[Line]]] = {
-    row.__name__: row for row in (cpu, wall, depth, start, scale, resume, embedded)
+    row.__name__: row for row in (cpu, baseline, ray, wall, depth, start, scale, resume, embedded)
 }
 _SMALL_MODEL = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
 
@@ -38,6 +40,12 @@ def _python(name: str) -> str:
     return os.path.abspath(found)  # noqa: PTH100  # resolving the link would leave the virtual environment
 
 
+def _checkout(name: str) -> Path:
+    if not Path(name, "beacof").is_dir():
+        raise argparse.ArgumentTypeError(f"{name} is not a checkout of beacof")
+    return Path(name)
+
+
 def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     add = parser.add_argument
@@ -47,6 +55,7 @@ def _arguments() -> argparse.Namespace:
     add("--long-repeats", type=_count, default=1, help="of the million calls and the embedded debate (1)")
     add("--peers-python", type=_python, action="append", default=[], help="has peers installed; repeatable")
     add("--embedded-model", help="by default `local`, or the smallest model with --quick")
+    add("--baseline", type=_checkout, help="a checkout of an earlier release")
     return parser.parse_args()
 
 
@@ -58,6 +67,7 @@ def main() -> int:
         long_repeats=given.long_repeats,
         pythons=(*given.peers_python, sys.executable),
         embedded_model=given.embedded_model or (_SMALL_MODEL if given.quick else "local"),
+        baseline=given.baseline,
     )
     load, failed = os.getloadavg()[0], False
     lines: list[Line] = []

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 import attrs
@@ -18,6 +19,7 @@ class Bench:
     pythons: Sequence[str]
     """The interpreters in which to look for peers."""
     embedded_model: str
+    baseline: Path | None
 
     def size(self, full: T, quick: T) -> T:
         return quick if self.quick else full

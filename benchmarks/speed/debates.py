@@ -24,6 +24,7 @@ class Client:
     package: str | None = None
     """A peer's distribution. Without one, the client runs in this interpreter."""
     python: str = sys.executable
+    root: Path = ROOT
 
 
 DIRECT = Client("beacof, direct route", "beacof_direct")
@@ -72,7 +73,7 @@ def play(client: Client, debates: int, *, warm_up: int = 0, latency: float = 0.0
     with scratch() as folder, serving(latency) as server:
         cases = write_cases(folder, max(debates, warm_up))
         arguments = (client.module, server.url, cases, warm_up, debates)
-        finished = launch(client.python, "-m", "benchmarks.speed.clients", *arguments)
+        finished = launch(client.python, "-m", "benchmarks.speed.clients", *arguments, root=client.root)
     if server.calls != (expected := CALLS * (warm_up + debates)):
         raise Failed(f"{client.title} made {server.calls} calls, not {expected}.")
     return Trial(

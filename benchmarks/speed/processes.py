@@ -60,13 +60,15 @@ class Finished:
     output: str
 
 
-def launch(*command: object, environment: Mapping[str, str] = _ENVIRONMENT | _NO_TELEMETRY) -> Finished:
+def launch(
+    *command: object, environment: Mapping[str, str] = _ENVIRONMENT | _NO_TELEMETRY, root: Path = ROOT
+) -> Finished:
     """Run a command to its end, with its wall time and peak resident memory."""
     words = [str(word) for word in command]
     with tempfile.TemporaryFile("w+") as errors:
         launched = time.time()
         with subprocess.Popen(
-            words, cwd=ROOT, env=environment, stdout=subprocess.PIPE, stderr=errors, text=True
+            words, cwd=root, env=environment, stdout=subprocess.PIPE, stderr=errors, text=True
         ) as process:
             assert process.stdout
             output = process.stdout.read()
