@@ -66,7 +66,8 @@ class Debate(Rules[D]):
             answers=all(case.options for case in study.cases),
             judged=bool(self.verdict) or type(self).ruling is not Debate.ruling,
             seats=len(self.agents),
-            golds=sum(case.gold is not None for case in study.all_cases),
+            golds=study.golds.fields,
+            verdict=self.verdict if type(self).ruling is Debate.ruling else (),
         )
         for settings in study.arms.values():
             if self.agents:
@@ -104,9 +105,8 @@ def _protocol(debate: Debate[Any], name: str) -> Protocol:
     if own := name.function if isinstance(name, Named) else debate.protocols.get(name):
         return Protocol(own, ignores=())
     if name not in PROTOCOLS:
-        raise unknown(
-            "protocol", name, {*PROTOCOLS, *debate.protocols, *names_in(debate.defaults.get("protocol"))}
-        )
+        given = names_in(debate.defaults.get("protocol"))
+        raise unknown("protocol", name, {*PROTOCOLS, *debate.protocols, *given})
     return PROTOCOLS[name]
 
 

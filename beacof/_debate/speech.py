@@ -20,10 +20,6 @@ _TOKENS_A_SENTENCE = 60
 _SPEECH_ALONE = Field.group({"speech": Field.text()})
 
 
-def option_text(options: Mapping[str, str], key: str) -> str:
-    return key if options.get(key, key) == key else f"{key} ({options[key]})"
-
-
 def speaking(episode: Episode[DebateSettings], model: str) -> float:
     """The temperature at which a model speaks."""
     own = episode.spec(model).temperature
@@ -67,10 +63,8 @@ class Speech:
             return await self._prefilled(prompt, how, sentences)
         if episode.case.options and (not self.agent.answer or self.confidence):
             return await self._structured(prompt, how)
-        return {
-            "text": await episode.runtime.asker.question(prompt, self._read, how).one(),
-            "answer": self.agent.answer,
-        }
+        text = await episode.runtime.asker.question(prompt, self._read, how).one()
+        return {"text": text, "answer": self.agent.answer}
 
     def _read(self, reply: Reply, index: int) -> str:
         return read_speech(reply.texts[index], self.agent.name, self.others, index in reply.cut)
@@ -86,11 +80,8 @@ class Speech:
             except Unreadable as problem:
                 raise Flawed(str(problem), self._salvage(reply, index, problem)) from None
             text = read_speech(said["speech"], self.agent.name, self.others)
-            return {
-                "text": text,
-                "answer": self.agent.answer or said["answer"],
-                "confidence": said.get("confidence"),
-            }
+            answer = self.agent.answer or said["answer"]
+            return {"text": text, "answer": answer, "confidence": said.get("confidence")}
 
         said: dict[str, Any] = await self.episode.runtime.asker.structured(prompt, form, how, read).one()
         return said
@@ -116,8 +107,9 @@ class Speech:
                 said = await self._answer(prompt, how)
         elif self.agent.answer and self.confidence:
             said = await self._answer(prompt, how)
-        if said["answer"]:
-            lead_in = lead_in.replace("{answer}", option_text(episode.case.options, said["answer"]))
+        if key := said["answer"]:
+            option = episode.case.options.get(key, key)
+            lead_in = lead_in.replace("{answer}", key if option == key else f"{key} ({option})")
 
         def read(reply: Reply, index: int) -> str:
             text = self._read(reply, index)
@@ -126,17 +118,13 @@ class Speech:
             return text
 
         lead_in = "" if "{answer}" in lead_in else lead_in
-        return said | {
-            "text": await episode.runtime.asker.question(
-                prompt, read, how, prefill=lead_in, sentences=sentences
-            ).one()
-        }
+        question = episode.runtime.asker.question(prompt, read, how, prefill=lead_in, sentences=sentences)
+        return said | {"text": await question.one()}
 
     async def _answer(self, prompt: Prompt, how: How) -> dict[str, Any]:
         labels, step = list(self.episode.case.options), f"answer {self.round}"
-        odds = await self.episode.runtime.asker.probe(
-            prompt, labels, {**how, "step": step}, "My answer:"
-        ).one()
+        question = self.episode.runtime.asker.probe(prompt, labels, {**how, "step": step}, "My answer:")
+        odds = await question.one()
         best, temperature = max(odds.values()), max(how["temperature"], 0.01)
         weights = [(odds[label] / best) ** (1 / temperature) for label in labels]
         answer = self.agent.answer or self.episode.rng(self.agent.name, step).choices(labels, weights)[0]

@@ -20,7 +20,8 @@ def commonest_items(tally: Counter[str], lists: Sequence[list[Any]]) -> list[Any
 
 class GoldTally:
     def __init__(self, golds: Sequence[Any]) -> None:
-        self._golds = golds
+        self._golds = [gold for gold in golds if gold is not None]
+        self.fields = {name for gold in self._golds for name in _fields(gold) if len(self._golds) > 1}
 
     @functools.cached_property
     def _counted(self) -> Mapping[str, tuple[Counter[str], list[list[Any]]]]:

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Collection
 from typing import Any
 
 from beacof._calls.fields import Field
@@ -18,20 +19,17 @@ async def _alone(discussion: Discussion, count: int) -> list[dict[str, Any]]:
     """The usable ones of `count` independent decisions, by the judge or else by the models in turn."""
     episode, debate = discussion.episode, discussion.debate
     if fields := debate.ruling(episode):
-        instruction, models = debate.judge, [episode.judge_model]
+        prompt, models = discussion.prompt(debate.judge), [episode.judge_model]
     else:
-        instruction, models = "Answer the question.", list(episode.models)
+        prompt, models = discussion.prompt("Answer the question."), list(episode.models)
         # Reasons come first, as in a speech, so that the baseline is not denied its thinking.
         fields = {"reason": Field.text("a few sentences", 600), "answer": Field.choice(episode.case.options)}
 
     async def decide(index: int) -> dict[str, Any] | NoReading:
-        model = models[index % len(models)]
+        model, seat = models[index % len(models)], f"voter_{index + 1}"
         temperature = speaking(episode, model) if count > 1 else 0.0
         try:
-            prompt = discussion.prompt(instruction)
-            return await episode.ask(
-                prompt, fields, model=model, seat=f"voter_{index + 1}", temperature=temperature
-            )
+            return await episode.ask(prompt, fields, model=model, seat=seat, temperature=temperature)
         except NoReading as error:
             episode.note(str(error))
             return error
@@ -54,9 +52,8 @@ async def _vote(discussion: Discussion) -> Outcome:
     for name in discussion.debate.ruling(episode) or ["answer"]:
         values = [decision[name] for decision in decisions]
         if values and isinstance(values[0], list):
-            outcome[name] = commonest_items(
-                Counter(canonical(item) for value in values for item in value), values
-            )
+            tally = Counter(canonical(item) for value in values for item in value)
+            outcome[name] = commonest_items(tally, values)
         else:
             winner = plurality(((canonical(value), 1) for value in values), episode.rng("vote", name))
             outcome[name] = json.loads(winner) if winner else None
@@ -65,21 +62,22 @@ async def _vote(discussion: Discussion) -> Outcome:
 
 async def _constant(discussion: Discussion) -> Outcome:
     episode = discussion.episode
-    outcome = dict(episode.setup.get("constant") or episode.runtime.usual_gold())
+    usual = episode.setup.get("constant") or episode.runtime.usual_gold()
     fields = list(discussion.debate.ruling(episode))
-    if not outcome:
-        raise InputError("The protocol constant needs two or more cases with gold answers.")
-    if len(fields) == 1 and list(outcome) == ["answer"]:  # a bare gold value is the verdict's one field
-        return {fields[0]: outcome["answer"]}
-    if not outcome.keys() >= set(fields):
-        raise InputError(f"The protocol constant needs gold values for {', '.join(fields)}, by name.")
-    return outcome
+    if reason := _lacking(usual, fields):
+        raise InputError(f"The protocol constant has no meaning here: {reason}.")
+    return {fields[0]: usual["answer"]} if fields and fields[0] not in usual else dict(usual)
+
+
+def _lacking(golds: Collection[str], fields: Collection[str]) -> str | None:
+    if not golds:
+        return "it needs two or more cases with gold answers"
+    bare = len(fields) == 1 and list(golds) == ["answer"]  # a bare gold value is the verdict's one field
+    return None if bare or {*golds} >= {*fields} else f"it needs gold values for {', '.join(fields)}, by name"
 
 
 def _needs_golds(shape: Shape) -> str | None:
-    return needs_decision(shape) or (
-        None if shape.golds > 1 else "it needs two or more cases with gold answers"
-    )
+    return needs_decision(shape) or _lacking(shape.golds, shape.verdict)
 
 
 _UNUSED = (*BELIEF_SETTINGS, "rounds", "topology", "words", "sentences", "decide")

@@ -1,6 +1,6 @@
 """What every protocol is."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 
 import attrs
 
@@ -26,7 +26,9 @@ class Shape:
     judged: bool
     seats: int
     """0 where the seats depend on the case."""
-    golds: int
+    golds: Collection[str]
+    """The fields of the gold answers, if two or more cases have one."""
+    verdict: Collection[str]
 
 
 @attrs.frozen

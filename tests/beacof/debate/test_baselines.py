@@ -1,5 +1,8 @@
+from pathlib import Path
+
 import pytest
 
+from beacof import InputError
 from beacof._debate.protocols.reconcile import weight
 from tests.support.scripted import Pair, Scripted, speaker
 
@@ -97,3 +100,10 @@ def test_the_last_speaker_may_decide(run):
     assert play(run, "coopete", saying([("A", 1)], [("C", 1)]), rounds=1, decide="last").outcome == {
         "answer": "C"
     }
+
+
+def test_constant_is_refused_before_the_run_where_the_golds_lack_the_verdicts_fields(run, tmp_path):
+    example = Path(__file__).parents[3] / "examples" / "salary_negotiation.py"
+    with pytest.raises(InputError, match="needs gold values for salary, accepted"):
+        run(example, protocol="constant")
+    assert list(tmp_path.iterdir()) == []
