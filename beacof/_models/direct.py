@@ -10,16 +10,16 @@ import orjson
 
 from beacof._errors import InputError
 from beacof._models import wire
-from beacof._models.interface import Call, Reply, Transient, Unreachable
+from beacof._models.interface import Transient, Unreachable
 from beacof._models.spec import ModelSpec, redact
 
 _CONNECT_SECONDS = 5
 
 
-class Direct:
+class Direct(wire.Served):
     def __init__(self, name: str, spec: ModelSpec, address: str) -> None:
+        super().__init__(name, spec)
         provider, _, self._model = name.partition("/")
-        self._name, self._spec = name, spec
         self._url = address.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
         self._headers = {"Content-Type": "application/json"}
         variable = spec.api_key_env or f"{provider.upper()}_API_KEY"
@@ -27,7 +27,6 @@ class Direct:
             if not (key.isascii() and key.isprintable()):
                 raise InputError(f"The key in {variable} has a line break or another stray character.")
             self._headers["Authorization"] = f"Bearer {key}"
-        self._dialect = wire.Dialect(name, spec)
 
     async def start(self) -> None:
         self._session = aiohttp.ClientSession(
@@ -37,31 +36,25 @@ class Direct:
             headers=self._headers,
         )
 
-    async def send(self, call: Call) -> Reply:
-        body = wire.body_of(call.request, self._spec)
-        body["model"] = self._model
-        return await self._dialect.send(call.request, body, self._post)
-
     async def _post(self, body: wire.Body) -> Any:
+        sent = orjson.dumps(body | {"model": self._model})
         try:
-            async with self._session.post(
-                self._url, data=orjson.dumps(body), allow_redirects=False
-            ) as response:
+            async with self._session.post(self._url, data=sent, allow_redirects=False) as response:
                 content = await response.read()
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise Unreachable(redact(str(error), self._spec)) from None
+            raise Unreachable(redact(str(error), self._spec.api_key_env)) from None
         except (aiohttp.ClientError, OSError) as error:
-            raise Transient(redact(f"{type(error).__name__}: {error}", self._spec)) from None
+            raise Transient(redact(f"{type(error).__name__}: {error}", self._spec.api_key_env)) from None
         data = _decoded(content)
         error_body = data.get("error") if isinstance(data, dict) else None
         if response.status == 200 and not error_body:
             return data
         status = response.status
-        if status == 200:  # some gateways put the real status inside the body
+        if status == 200:  # some proxies put the real status inside the body
             code = error_body.get("code") if isinstance(error_body, dict) else None
             status = code if isinstance(code, int) and code >= 400 else 502
         said = _wording(error_body) or content[:4000].decode("utf-8", "replace")
-        raise wire.failure(self._name, status, redact(said, self._spec), response.headers)
+        raise wire.failure(self._name, status, redact(said, self._spec.api_key_env), response.headers)
 
     async def close(self) -> None:
         await self._session.close()

@@ -1,13 +1,14 @@
 """What goes to a model, what comes back, and the ways a call can fail."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, Protocol
+from collections.abc import Mapping
+from typing import Any, Literal, Protocol
 
 import attrs
 
 from beacof._errors import ModelError
+from beacof._models.spec import Price
 
-NO_USAGE = "reported no usage, so its tokens are estimated from the text"
+Kind = Literal["external", "local", "synthetic"]
 
 
 @attrs.frozen(kw_only=True)
@@ -53,9 +54,6 @@ class Reply:
     """What the route had to change, such as a dropped seed."""
 
 
-ModelFunction = Callable[[Request], Awaitable[Reply | str]]
-
-
 @attrs.frozen
 class Cue:
     """The side channel to `synthetic`. It travels beside the request, and no other route reads it."""
@@ -86,11 +84,20 @@ class Sender(Protocol):
     async def send(self, call: Call) -> Reply: ...
 
 
-class Route(Sender, Protocol):
+class Route(Sender):
     """One way to reach one model on one server. It makes one attempt, and neither retries nor records."""
 
-    async def start(self) -> None: ...
-    async def close(self) -> None: ...
+    kind: Kind = "external"
+    price: Price | None = None
+    """The provider's listed price."""
+    one_sample = False
+    """Whether it is known to ignore `Request.n`."""
+
+    async def start(self) -> None:
+        """Open whatever `send` needs."""
+
+    async def close(self) -> None:
+        """Let go of what `start` opened."""
 
 
 class Transient(Exception):
@@ -121,3 +128,13 @@ def rough_tokens(text: str) -> int:
 
 def rough_prompt_tokens(request: Request) -> int:
     return sum(rough_tokens(message["content"]) for message in request.messages)
+
+
+def with_usage(reply: Reply, request: Request) -> Reply:
+    """For a reply that came without any."""
+    return attrs.evolve(
+        reply,
+        prompt_tokens=rough_prompt_tokens(request),
+        completion_tokens=sum(map(rough_tokens, reply.texts)),
+        notes=(*reply.notes, "reported no usage, so its tokens are estimated from the text"),
+    )

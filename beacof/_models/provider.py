@@ -27,7 +27,7 @@ def _litellm() -> Any:
     return litellm
 
 
-def listed_price(name: str) -> Price | None:
+def _listed_price(name: str) -> Price | None:
     """The price in litellm's table, unless it lists none."""
     table = _litellm().model_cost
     entry = table.get(name) or table.get(name.partition("/")[2], {})
@@ -37,7 +37,7 @@ def listed_price(name: str) -> Price | None:
     return Price(input=prices[0] * 1e6, output=prices[1] * 1e6)
 
 
-class Provider:
+class Provider(wire.Served):
     _open = 0  # litellm's connections serve the whole process, so the last route to end closes them
 
     def __init__(self, name: str, spec: ModelSpec, address: str | None) -> None:
@@ -53,7 +53,7 @@ class Provider:
                 f"Unknown model '{name}'. Use local, synthetic, openai/NAME with --api-base, "
                 "or a litellm name such as ollama_chat/llama3.1."
             ) from None
-        self._name, self._spec = name, spec
+        super().__init__(name, spec)
         self._fixed: dict[str, Any] = {"model": name, "max_retries": 0, "timeout": 86_400}
         if address:
             # Ollama's own API is at the root, beside the /v1 that other clients are given.
@@ -68,9 +68,8 @@ class Provider:
             litellm.register_model({name: {"litellm_provider": provider, "mode": "chat"}})
             self._fixed |= {"num_ctx": spec.context, "extra_body": {"truncate": False}}
         self._supported = litellm.get_supported_openai_params(model, provider) or ()
-        self._dialect = wire.Dialect(name, spec)
-        self._dialect.refused |= {"n", "seed", "response_format"}.difference(self._supported)
-        self.one_sample = "n" in self._dialect.refused
+        self._refused |= {"n", "seed", "response_format"}.difference(self._supported)
+        self.one_sample, self.price = "n" in self._refused, _listed_price(name)
 
     async def start(self) -> None:
         Provider._open += 1
@@ -78,7 +77,7 @@ class Provider:
     async def send(self, call: Call) -> Reply:
         if call.request.logprobs and "logprobs" not in self._supported:
             raise wire.no_logprobs()
-        return await self._dialect.send(call.request, wire.body_of(call.request, self._spec), self._post)
+        return await super().send(call)
 
     async def _post(self, body: wire.Body) -> Any:
         try:
@@ -86,7 +85,7 @@ class Provider:
         except ImportError as error:
             raise StopRun(f"{self._name} needs another package: {error}") from None
         except Exception as error:  # on a malformed reply, litellm lets other types through
-            said = redact(str(error).split("\nTraceback")[0], self._spec)
+            said = redact(str(error).split("\nTraceback")[0], self._spec.api_key_env)
             if any(_NOT_THERE.search(str(cause)) for cause in _causes(error)):
                 raise Unreachable(said) from None
             status = getattr(error, "status_code", None)

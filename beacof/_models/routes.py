@@ -3,16 +3,17 @@
 import difflib
 import os
 from collections.abc import Callable, Sequence
-from typing import Literal
 
 import attrs
 
 from beacof._errors import InputError, unknown
 from beacof._functions import Named
-from beacof._models.interface import Reply, Route
+from beacof._models.custom import Custom
+from beacof._models.interface import Kind, Reply, Route
+from beacof._models.provider import Provider
 from beacof._models.spec import ModelSpec, Price
+from beacof._models.synthetic import Synthetic
 
-Kind = Literal["custom", "synthetic", "local", "direct", "litellm"]
 SERVED = ("openai/", "hosted_vllm/", "ollama_chat/")
 """The names that `--api-base` applies to."""
 _REASONING_ROOM = 1024  # tokens; a served model may think before it answers
@@ -39,52 +40,38 @@ class Model:
         return round(self.price.of(reply.prompt_tokens, reply.completion_tokens), 12) if self.price else None
 
 
-def kind_of(name: str, spec: ModelSpec) -> Kind:
-    family = name.partition("?")[0].partition("/")[0]
-    if isinstance(name, Named):
-        return "custom"
-    if family == "synthetic":
-        return "synthetic"
-    if family == "local":
-        return "local"
-    return "direct" if spec.api_base and name.startswith(("openai/", "hosted_vllm/")) else "litellm"
-
-
-def make_route(name: str, spec: ModelSpec, address: str | None, status: Callable[[str], None]) -> Route:
-    """A route that is checked but not started. Each route's libraries are imported only if it is used."""
+def make_model(name: str, spec: ModelSpec, status: Callable[[str], None], rehearsal: bool) -> Model:
+    """A model whose routes are checked but not started. In a rehearsal a stand-in answers for it."""
     if spec.api_key_env and not os.environ.get(spec.api_key_env):
         raise InputError(f"The environment variable that api_key_env names for {name} is not set.")
-    match kind_of(name, spec):
-        case "custom" if isinstance(name, Named):
-            from beacof._models.custom import Custom
-
-            return Custom(name, name.function)
-        case "synthetic":
-            from beacof._models.synthetic import Synthetic
-
-            return Synthetic(name)
-        case "local":
-            from beacof._models.local.engine import Embedded
-
-            return Embedded(name, spec, status)
-        case "direct":
-            from beacof._models.direct import Direct
-
-            return Direct(name, spec, address or "")
-        case _:
-            from beacof._models.provider import Provider
-
-            family = name.partition("?")[0].partition("/")[0]
-            if difflib.get_close_matches(family, ["local", "synthetic"], cutoff=0.75):
-                raise unknown("model", family, ["local", "synthetic"])
-            if name.startswith("hosted_vllm/") and "HOSTED_VLLM_API_BASE" not in os.environ:
-                raise InputError(f"{name} needs its server: add --api-base http://HOST:8000/v1.")
-            return Provider(name, spec, address)
+    routes = []
+    for address in spec.api_base or [None]:
+        route = _route(name, spec, address, status)
+        answering = Synthetic(name, wordy=True, one_sample=route.one_sample) if rehearsal else route
+        routes.append((address or _prefix(name), answering))
+    return Model(str(name), route.kind, spec, spec.price or route.price, routes)
 
 
-def price_of(name: str, spec: ModelSpec, kind: Kind) -> Price | None:
-    if spec.price or kind != "litellm":
-        return spec.price
-    from beacof._models.provider import listed_price
+def _prefix(name: str) -> str:
+    return name.partition("?")[0].partition("/")[0]
 
-    return listed_price(name)
+
+def _route(name: str, spec: ModelSpec, address: str | None, status: Callable[[str], None]) -> Route:
+    """A route's libraries are imported only if it is used."""
+    if isinstance(name, Named):
+        return Custom(name)
+    if (prefix := _prefix(name)) == "synthetic":
+        return Synthetic(name)
+    if prefix == "local":
+        from beacof._models.local.engine import Embedded
+
+        return Embedded(name, spec, status)
+    if address and name.startswith(("openai/", "hosted_vllm/")):
+        from beacof._models.direct import Direct
+
+        return Direct(name, spec, address)
+    if difflib.get_close_matches(prefix, ["local", "synthetic"], cutoff=0.75):
+        raise unknown("model", prefix, ["local", "synthetic"])
+    if name.startswith("hosted_vllm/") and "HOSTED_VLLM_API_BASE" not in os.environ:
+        raise InputError(f"{name} needs its server: add --api-base http://HOST:8000/v1.")
+    return Provider(name, spec, address)

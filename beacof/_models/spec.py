@@ -53,19 +53,19 @@ def address_problem(url: str) -> str | None:
     return None
 
 
-def keys(spec: ModelSpec) -> list[str]:
+def keys(variable: str | None) -> list[str]:
     """Whatever in the environment may be a key, longest first so that none is hidden only in part."""
     found = (
         value.strip()
         for name, value in os.environ.items()
-        if name == spec.api_key_env or name.endswith("API_KEY") or (len(value) >= 8 and _SECRET.search(name))
+        if name == variable or name.endswith("API_KEY") or (len(value) >= 8 and _SECRET.search(name))
     )
     return sorted(filter(None, found), key=len, reverse=True)
 
 
-def redact(text: str, spec: ModelSpec) -> str:
-    """A provider's message, shortened, without any key that it may echo."""
-    for key in keys(spec):
+def redact(text: str, variable: str | None = None) -> str:
+    """A provider's message, shortened, without any key that it may echo, such as the one in `variable`."""
+    for key in keys(variable):
         # A placeholder such as "x" must not eat the words around it.
         text = re.sub(re.escape(key) if len(key) >= 8 else rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", text)
     return " ".join(text.split())[:400].encode("utf-8", "replace").decode()

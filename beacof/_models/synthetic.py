@@ -11,7 +11,7 @@ import attrs
 import orjson
 
 from beacof._errors import InputError, unknown
-from beacof._models.interface import Call, Cue, Reply, rough_tokens
+from beacof._models.interface import Call, Cue, Reply, Route, rough_prompt_tokens, rough_tokens
 from beacof._seeds import generator
 
 NOTICE = "No language model ran: `synthetic` is a statistical stand-in, and says nothing about real models."
@@ -38,18 +38,17 @@ class Traits:
         return cls(**traits)
 
 
-class Synthetic:
+class Synthetic(Route):
+    kind = "synthetic"
+
     def __init__(self, name: str, *, wordy: bool = False, one_sample: bool = False) -> None:
         """For estimates of cost, `wordy` pads text to a real reply's length and `one_sample` ignores `n`."""
-        self._name, self._wordy, self._one_sample = name, wordy, one_sample
+        self._name, self._wordy, self.one_sample = name, wordy, one_sample
         self._traits = Traits.of(name) if name.startswith("synthetic") else Traits()
-
-    async def start(self) -> None:
-        """There is nothing to open."""
 
     async def send(self, call: Call) -> Reply:
         await anyio.lowlevel.checkpoint()
-        request, cue = attrs.evolve(call.request, n=1) if self._one_sample else call.request, call.cue
+        request, cue = attrs.evolve(call.request, n=1) if self.one_sample else call.request, call.cue
         padding = " And so on." * (cue.hints.get("words", 30) // 2) if self._wordy else ""
         draw = _Draw(self._traits, cue, generator(self._name.partition("?")[0], request.seed), padding)
         first = draw.odds(cue.hints["labels"], draw.truth("answer")) if request.logprobs else None
@@ -59,12 +58,8 @@ class Synthetic:
             texts = [orjson.dumps(draw.value(request.schema, ())).decode() for _ in range(request.n)]
         else:
             texts = [draw.speech(None) for _ in range(request.n)]
-        prompt = sum(rough_tokens(message["content"]) for message in request.messages)
-        completion = sum(map(rough_tokens, texts))
+        prompt, completion = rough_prompt_tokens(request), sum(map(rough_tokens, texts))
         return Reply(texts, first_token=first, prompt_tokens=prompt, completion_tokens=completion)
-
-    async def close(self) -> None:
-        """There is nothing to close."""
 
 
 class _Draw:

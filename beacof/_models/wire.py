@@ -1,26 +1,18 @@
 """The chat-completions format, which all three real routes speak."""
 
+import abc
 import email.utils
 import json
 import math
 import re
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
 
 from beacof._errors import StopRun
-from beacof._models.interface import (
-    NO_USAGE,
-    Rejected,
-    Reply,
-    Request,
-    TooLong,
-    Transient,
-    rough_prompt_tokens,
-    rough_tokens,
-)
+from beacof._models.interface import Call, Rejected, Reply, Request, Route, TooLong, Transient, with_usage
 from beacof._models.spec import ModelSpec, keys
 
 Body = dict[str, Any]
@@ -69,19 +61,24 @@ def body_of(request: Request, spec: ModelSpec) -> Body:
     return body
 
 
-class Dialect:
-    """Learns which optional parameters a server refuses, and does without them from then on."""
+class Served(Route):
+    """A route to a server. It learns which optional parameters are refused, and then does without them."""
 
     def __init__(self, name: str, spec: ModelSpec) -> None:
-        self.refused: set[str] = set()
-        self._name = name
-        self._keys = [key for key in keys(spec) if len(key) >= _SHORTEST_KEY]
+        self._name, self._spec = name, spec
+        self._refused: set[str] = set()
+        self._keys = [key for key in keys(spec.api_key_env) if len(key) >= _SHORTEST_KEY]
 
-    async def send(self, request: Request, body: Body, post: Callable[[Body], Awaitable[Any]]) -> Reply:
-        dropped = sorted(self.refused & body.keys())
+    @abc.abstractmethod
+    async def _post(self, body: Body) -> Any:
+        """The server's answer, decoded."""
+
+    async def send(self, call: Call) -> Reply:
+        request, body = call.request, body_of(call.request, self._spec)
+        dropped = sorted(self._refused & body.keys())
         while True:
             try:
-                data = await post(_without(body, dropped))
+                data = await self._post(_without(body, dropped))
             except TooLong:
                 raise
             except Rejected as error:
@@ -93,7 +90,7 @@ class Dialect:
                     raise
                 dropped.append(blamed)
             else:
-                self.refused.update(dropped)  # only now, since a refusal may have had another cause
+                self._refused.update(dropped)  # only now, since a refusal may have had another cause
                 notes = tuple(note for name, note in _NOTES.items() if name in dropped)
                 return self._without_keys(reply_of(data, request, notes))
 
@@ -137,16 +134,15 @@ def reply_of(data: Any, request: Request, notes: tuple[str, ...] = ()) -> Reply:
             for entry in tokens[0]["top_logprobs"]:
                 if (logprob := entry["logprob"]) is not None and math.isfinite(logprob):
                     first[entry["token"]] = first.get(entry["token"], 0.0) + math.exp(min(logprob, 0.0))
-        usage = data.get("usage") or {}
-        if usage.get("prompt_tokens") is None or usage.get("completion_tokens") is None:
-            prompt = rough_prompt_tokens(request)
-            usage = {"prompt_tokens": prompt, "completion_tokens": sum(map(rough_tokens, texts))}
-            notes += (NO_USAGE,)
         if not texts:
             raise Transient("the server's reply had no choices")
+        usage = data.get("usage") or {}
+        cut = tuple(i for i, choice in enumerate(choices) if choice.get("finish_reason") == "length")
+        if usage.get("prompt_tokens") is None or usage.get("completion_tokens") is None:
+            return with_usage(Reply(texts, cut=cut, first_token=first, notes=notes), request)
         return Reply(
             texts,
-            cut=tuple(i for i, choice in enumerate(choices) if choice.get("finish_reason") == "length"),
+            cut=cut,
             first_token=first,
             prompt_tokens=int(usage["prompt_tokens"]),
             completion_tokens=int(usage["completion_tokens"]),

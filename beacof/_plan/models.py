@@ -6,9 +6,7 @@ from collections.abc import Callable
 import attrs
 
 from beacof._errors import InputError
-from beacof._models.interface import Route
-from beacof._models.routes import Model, kind_of, make_route, price_of
-from beacof._models.synthetic import Synthetic
+from beacof._models.routes import Model, make_model
 from beacof._plan.functions import Functions
 from beacof._plan.plan import Plan
 
@@ -30,21 +28,14 @@ class Models:
 
     def _make(self, name: str) -> Model:
         spec, own = self._plan.spec(name), self._functions.get("model", name)
-        kind = kind_of(own, spec)
-        routes = []
-        for address in spec.api_base or [None]:
-            route: Route = make_route(own, spec, address, self._status)
-            if self._rehearsal:
-                route = Synthetic(name, wordy=True, one_sample=getattr(route, "one_sample", False))
-            routes.append((address or name.partition("?")[0].partition("/")[0], route))
-        price = price_of(name, spec, kind)
-        if self._plan.operation.max_cost is not None and price is None:
+        model = make_model(own, spec, self._status, self._rehearsal)
+        if self._plan.operation.max_cost is not None and model.price is None:
             raise InputError(
                 f"--max-cost needs the price of {name}, which is not known. In --config, under "
                 f'[models."{name}"], give price = {{input = X, output = Y}} per million tokens; '
                 "a run that has started without one can only be capped with --max-calls."
             )
-        return Model(str(name), kind, spec, price, routes)
+        return model
 
     def mention_near_table(self, name: str) -> None:
         """A configuration may describe models that a run leaves out, so a misspelt one cannot be refused."""

@@ -12,7 +12,7 @@ import attrs
 
 from beacof._errors import StopRun
 from beacof._models import wire
-from beacof._models.interface import Call, Rejected, Reply, Request, TooLong
+from beacof._models.interface import Call, Rejected, Reply, Request, Route, TooLong
 from beacof._models.local.weights import Status, locate, source_of
 from beacof._models.spec import ModelSpec
 
@@ -25,7 +25,9 @@ sentence ::= ([^.!?。！？\n] | [0-9] "." [0-9] | ("Mr" | "Mrs" | "Ms" | "Dr" 
 """
 
 
-class Embedded:
+class Embedded(Route):
+    kind = "local"
+
     def __init__(self, name: str, spec: ModelSpec, status: Status) -> None:
         self._name, self._spec, self._status = name, spec, status
         self._source = source_of(name)
