@@ -1,7 +1,7 @@
 """What goes to a model, what comes back, and the ways a call can fail."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, SupportsInt
 
 import attrs
 
@@ -38,6 +38,11 @@ def _encodable(texts: Any) -> tuple[str, ...]:
     )
 
 
+def _count(tokens: SupportsInt | None) -> int:
+    """Clients give None for a count that they lack, and SQLite would keep a NumPy integer as bytes."""
+    return int(tokens or 0)
+
+
 @attrs.frozen
 class Reply:
     """A model's samples, with what they used."""
@@ -47,9 +52,9 @@ class Reply:
     """The positions in `texts` of those that ended at the token limit."""
     first_token: Mapping[str, float] | None = attrs.field(default=None, kw_only=True)
     """The likeliest first tokens, with their probabilities."""
-    prompt_tokens: int = attrs.field(default=0, kw_only=True)
-    completion_tokens: int = attrs.field(default=0, kw_only=True)
-    cached_tokens: int = attrs.field(default=0, kw_only=True)
+    prompt_tokens: int = attrs.field(default=0, kw_only=True, converter=_count)
+    completion_tokens: int = attrs.field(default=0, kw_only=True, converter=_count)
+    cached_tokens: int = attrs.field(default=0, kw_only=True, converter=_count)
     notes: tuple[str, ...] = attrs.field(default=(), kw_only=True)
     """What the route had to change, such as a dropped seed."""
 

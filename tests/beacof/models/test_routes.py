@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pytest
 from aiohttp import web
 
@@ -341,6 +342,15 @@ def test_a_model_of_your_own_is_retried_sampled_and_counted(tmp_path: Path) -> N
     results = quiz(tmp_path, Sampling, model=mine)
     assert [request.n for request in seen] == [12, 12] + [1] * 11
     assert (results.status, results.usage.completion_tokens) == ("complete", 24)
+
+
+def test_your_own_model_may_count_tokens_as_its_client_does(tmp_path: Path) -> None:
+    async def mine(request: Request) -> Reply:
+        return Reply("yes", prompt_tokens=None, completion_tokens=np.int64(2), cached_tokens=None)
+
+    models = {"mine": {"price": {"input": 1, "output": 1}}}
+    results = quiz(tmp_path, model=mine, limit=3, models=models, max_cost=1)
+    assert (results.status, results.usage.completion_tokens) == ("complete", 6)
 
 
 def test_a_mistake_in_your_own_model_stops_the_run_at_its_line(
