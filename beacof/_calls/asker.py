@@ -13,7 +13,7 @@ from beacof._calls.parse import read_fields
 from beacof._calls.question import Prompt, Question
 from beacof._calls.recorder import CallRecorder
 from beacof._calls.text import Unreadable
-from beacof._models.interface import Cue, Reply, Request
+from beacof._models.interface import Call, Cue, Reply, Request
 from beacof._models.wire import no_logprobs
 
 T = TypeVar("T")
@@ -82,27 +82,21 @@ class Asker:
         return self.question(prompt, read, how, schema=form.schema)
 
     def question(
-        self, prompt: str | Prompt, read: Callable[[Reply, int], T], how: How, **request: Any
+        self, prompt: str | Prompt, read: Callable[[Reply, int], T], how: How, **more: Any
     ) -> Question[T]:
         for name in how.keys() - How.__annotations__.keys():
             raise TypeError(f"unexpected keyword '{name}'; the keywords are {', '.join(How.__annotations__)}")
         seat, step = how.get("seat", "model"), how.get("step") or f"ask{_BRANCH.get()}"
         self._asked[seat, step] += 1
-        times = self._asked[seat, step]
-        sampling = {"temperature": float(how.get("temperature", 0)), "max_tokens": how.get("max_tokens", 256)}
-        return Question(
-            recorder=self.recorder,
-            model=self.recorder.pool.model(how.get("model") or self._default_model),
-            seat=seat,
-            step=step if times == 1 else f"{step} #{times}",
-            prompt=Prompt(prompt) if isinstance(prompt, str) else prompt,
-            request=Request(messages=(), **sampling, **request),  # type: ignore[arg-type]
-            read=read,
-            seed=self.seed,
-            failures=self._failures,
-            cue=Cue(self._truth, how.get("cue") or {}),
-            affinity=self._affinity,
-        )
+        if (times := self._asked[seat, step]) > 1:
+            step += f" #{times}"
+        model = self.recorder.pool.model(how.get("model") or self._default_model)
+        temperature, max_tokens = float(how.get("temperature", 0)), how.get("max_tokens", 256)
+        request = Request(messages=(), temperature=temperature, max_tokens=max_tokens, **more)
+        cue = Cue(self._truth, how.get("cue") or {})
+        call = Call(model.name, request, cue, seat, step, affinity=self._affinity, suspect=self._failures > 0)
+        prompt = Prompt(prompt) if isinstance(prompt, str) else prompt
+        return Question(self.recorder, model, call, prompt, read, self.seed, self._failures)
 
 
 def _label_odds(labels: Sequence[str], reply: Reply, _: int) -> dict[str, float]:

@@ -18,7 +18,7 @@ _DECORATION = " \t\n*$`'\"“”"
 
 
 @functools.lru_cache(maxsize=4096)
-def plain_key(key: str) -> str:
+def _plain_key(key: str) -> str:
     """A key as it is compared: without case, spaces or punctuation."""
     plain = re.sub(r"[\W_]", "", key.casefold())
     return _NOUNS.get(plain, plain)
@@ -112,7 +112,7 @@ def _read_choice(options: Mapping[str, str], value: Any) -> str:
         for bare in (
             said,
             said.removeprefix("option ").strip("()[]" + _DECORATION),
-            plain_key(said) if plain_key(said[:40]) in _NOUNS.values() else None,
+            _plain_key(said) if _plain_key(said[:40]) in _NOUNS.values() else None,
         ):
             if bare in keys:
                 return keys[bare]
@@ -147,15 +147,11 @@ def _read_group(fields: Mapping[str, Field], value: Any) -> dict[str, Any]:
         raise Unreadable("it must be a JSON object")
     values = {}
     for name, field in fields.items():
-        found = (
-            [value[name]]
-            if name in value
-            else [v for k, v in value.items() if plain_key(k) == plain_key(name)]
-        )
-        if len(found) != 1:
+        keys = [name] if name in value else [key for key in value if _plain_key(key) == _plain_key(name)]
+        if len(keys) != 1:
             raise Unreadable(f'it must give "{name}" once')
         try:
-            values[name] = field.read(found[0])
+            values[name] = field.read(value[keys[0]])
         except Unreadable as error:
             raise Unreadable(f'for "{name}", {error}') from None
     return values

@@ -26,9 +26,8 @@ class Share:
     processes: int = 1
 
     def concurrency(self, most: int) -> int:
-        return max(
-            1, most // self.senders + (self.senders == self.processes and self.index < most % self.senders)
-        )
+        each, spare = divmod(most, self.senders)
+        return max(1, each + (self.senders == self.processes and self.index < spare))
 
     def rate(self, per_minute: float | None) -> RateLimit | None:
         return RateLimit(per_minute / self.processes) if per_minute else None
@@ -54,17 +53,15 @@ class ModelPool:
         if name in self._wrapped:
             return self._wrapped[name]
         model, share, replicas = self.model(name), self._share, []
-        requests, tokens = (
-            share.rate(model.spec.requests_per_minute),
-            share.rate(model.spec.tokens_per_minute),
-        )
+        requests = share.rate(model.spec.requests_per_minute)
+        tokens = share.rate(model.spec.tokens_per_minute)
         for server, route in model.routes:
             sender: Sender = route if model.kind == "local" else TimeLimited(route, self._policy.timeout)
             sender = Budgeted(sender, self._budget, model.price if self._cost_capped else None)
             sender = RateLimited(sender, requests, tokens) if requests or tokens else sender
             most = share.concurrency(model.concurrency)
             limit = self._limits.setdefault(server.rstrip("/"), ConcurrencyLimit(most))
-            limit.limit(most)
+            limit.lower_to(most)
             replicas.append(Replica(server, sender, limit))
         return self._wrapped.setdefault(name, Retrying(name, replicas, self._policy, self._log))
 

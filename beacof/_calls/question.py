@@ -8,7 +8,7 @@ import attrs
 from beacof._calls.recorder import CallRecorder
 from beacof._calls.text import Unreadable
 from beacof._errors import ModelError
-from beacof._models.interface import Call, Cue, Reply, Request, TooLong
+from beacof._models.interface import Call, Reply, TooLong
 from beacof._models.routes import Model
 from beacof._seeds import derive
 from beacof._tasks import gather
@@ -43,22 +43,22 @@ class Prompt:
         return "\n\n".join(part for part in parts if part)
 
 
-@attrs.define(kw_only=True)
+@attrs.define
 class Question(Generic[T]):
     recorder: CallRecorder
     model: Model
-    seat: str
-    step: str
+    call: Call
+    """What its calls have in common. The messages, the seed and the sample are filled in for each."""
     prompt: Prompt
-    request: Request
-    """The sampling settings; its messages and seed are filled in for each call."""
     read: Callable[[Reply, int], T]
     seed: int
     failures: int
     """How often this episode has failed before."""
-    cue: Cue
-    affinity: int
     _forget: int = 0
+
+    @property
+    def _place(self) -> str:
+        return f"{self.call.seat} at {self.call.step}"
 
     async def one(self) -> T:
         return await self._settle(0, None)
@@ -96,44 +96,31 @@ class Question(Generic[T]):
             room = min(4, room * 2) if at in reply.cut else room
             if attempt % ASKS == 0:
                 if flawed:
-                    self.recorder.notes.add(f"{self.seat} at {self.step}: {flawed}")
+                    self.recorder.notes.add(f"{self._place}: {flawed}")
                     return flawed.value  # type: ignore[no-any-return]
                 # When a failed episode is retried, its stored bad replies earn three new tries.
-                replayed = (self.seat, self.step, sample) in self.recorder.replayed
+                replayed = (self.call.seat, self.call.step, sample) in self.recorder.replayed
                 if not replayed or attempt > ASKS * self.failures:
-                    raise NoReading(
-                        f"{self.model.name} gave no usable reply as {self.seat} at {self.step}: {problem}."
-                    )
+                    raise NoReading(f"{self.model.name} gave no usable reply as {self._place}: {problem}.")
 
     async def _call(self, sample: str, complaint: str, room: int, n: int = 1) -> Reply:
-        needed = self.request.max_tokens
+        base = self.call.request
+        limit = base.max_tokens if base.logprobs else self.model.token_limit(base.max_tokens, room)
         while True:
             request = attrs.evolve(
-                self.request,
+                base,
                 messages=({"role": "user", "content": self.prompt.render(self._forget) + complaint},),
-                seed=derive(self.seed, self.seat, self.step, sample) % 2**31,
+                seed=derive(self.seed, self.call.seat, self.call.step, sample) % 2**31,
                 n=n,
-                max_tokens=needed if self.request.logprobs else self.model.token_limit(needed, room),
-            )
-            call = Call(
-                self.model.name,
-                request,
-                self.cue,
-                self.seat,
-                self.step,
-                sample,
-                self.affinity,
-                self.failures > 0,
+                max_tokens=limit,
             )
             try:
-                answered = await self.recorder.send(call)
+                answered = await self.recorder.send(attrs.evolve(self.call, request=request, sample=sample))
             except TooLong:
                 if self._forget >= len(self.prompt.history):
                     raise
                 self._forget = min(len(self.prompt.history), self._forget + 1 + self._forget // 2)
                 continue
             if self._forget:
-                self.recorder.notes.add(
-                    f"{self.seat} at {self.step}: the oldest {self._forget} turns did not fit"
-                )
+                self.recorder.notes.add(f"{self._place}: the oldest {self._forget} turns did not fit")
             return answered

@@ -8,21 +8,7 @@ import attrs
 from beacof._calls.pool import ModelPool
 from beacof._calls.usage import Usage
 from beacof._json import to_json
-from beacof._models.interface import Call, Reply, Request
-
-# Stored replies are found by a hash of these fields, in this order. Later ones count only where set.
-_FORMAT_1 = (
-    "messages",
-    "temperature",
-    "max_tokens",
-    "seed",
-    "n",
-    "schema",
-    "logprobs",
-    "prefill",
-    "sentences",
-)
-_LATER = [field for field in attrs.fields(Request) if field.name not in _FORMAT_1]
+from beacof._models.interface import Call, Reply
 
 
 class EpisodeKey(NamedTuple):
@@ -75,7 +61,7 @@ class CallRecorder:
     """The seat, step and sample of each call that was."""
 
     async def send(self, call: Call) -> Reply:
-        text = _written(call.request)
+        text = to_json(call.request)
         fingerprint = hashlib.blake2b(call.model.encode() + text, digest_size=12).hexdigest()
         key = CallKey(call.seat, call.step, call.sample, fingerprint)
         if stored := self._replies.pop(key, None):
@@ -86,19 +72,12 @@ class CallRecorder:
             # No wrapper yields between the reply's arrival and here, so a cancellation cannot lose it.
             reply = await self.pool.send(call)
             usage = _usage(reply, self.pool.model(call.model).cost(reply))
-            request = text.decode() if self._keep_prompts else None
-            self._store.add(
-                StoredCall(self._episode, key, call.model, usage, to_json(reply).decode(), request)
-            )
+            body, request = to_json(reply).decode(), text.decode() if self._keep_prompts else None
+            self._store.add(StoredCall(self._episode, key, call.model, usage, body, request))
             await self.pool.give_way()
         self.usage += usage
         self.notes.update(f"{call.model} {note}" for note in reply.notes)
         return reply
-
-
-def _written(request: Request) -> bytes:
-    later = (field.name for field in _LATER if getattr(request, field.name) != field.default)
-    return to_json({name: getattr(request, name) for name in (*_FORMAT_1, *later)})
 
 
 def _usage(reply: Reply, cost: float | None) -> Usage:

@@ -30,6 +30,8 @@ class Request:
     """How the reply begins. Only the embedded model is given one."""
     sentences: int | None = None
     """The most sentences that a speech may have."""
+    # Stored replies are found by a hash of these fields, in this order. So that they still are, a new
+    # field goes last and is marked `_json.OPTIONAL`.
 
 
 def _encodable(texts: Any) -> tuple[str, ...]:

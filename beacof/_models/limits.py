@@ -16,8 +16,8 @@ class ConcurrencyLimit:
         self._most, self._size = most, float(most)
         self._shrunk_at = 0.0
 
-    def limit(self, most: int) -> None:
-        """Models that share a server share its window, and the lowest of their limits holds."""
+    def lower_to(self, most: int) -> None:
+        """Models that share a server share its limit, and the lowest of theirs holds."""
         self._most = min(self._most, most)
         self._resize(min(self._size, self._most))
 

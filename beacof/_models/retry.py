@@ -41,7 +41,7 @@ class Retrying:
     def __init__(
         self, name: str, replicas: Sequence[Replica], policy: RetryPolicy, log: Callable[..., Any]
     ) -> None:
-        self.name, self.replicas, self._policy, self._log = name, replicas, policy, log
+        self._name, self._replicas, self._policy, self._log = name, replicas, policy, log
         self._jitter = random.Random()  # affects timing alone
         self._failures = 0
 
@@ -52,7 +52,7 @@ class Retrying:
             try:
                 async with replica.limit.slots:
                     sent_at = time.monotonic()
-                    if replica.absent_since and replica.shunned_until > sent_at and self._elsewhere():
+                    if replica.absent_since and replica.shunned_until > sent_at and self._healthy():
                         raise Unreachable("it went away while this call was waiting")
                     reply = await replica.inner.send(call)
             except Unreachable as error:
@@ -72,47 +72,46 @@ class Retrying:
                 return reply
 
     def _replica(self, affinity: int) -> Replica:
-        own, now = self.replicas[affinity % len(self.replicas)], time.monotonic()
-        if own.shunned_until <= now:
+        own = self._replicas[affinity % len(self._replicas)]
+        if own.shunned_until <= time.monotonic():
             return own
-        if healthy := [replica for replica in self.replicas if replica.shunned_until <= now]:
-            return healthy[affinity // len(self.replicas) % len(healthy)]
-        return min(self.replicas, key=lambda replica: replica.shunned_until)
+        if healthy := self._healthy():
+            return healthy[affinity // len(self._replicas) % len(healthy)]
+        return min(self._replicas, key=lambda replica: replica.shunned_until)
 
-    def _elsewhere(self) -> bool:
-        now = time.monotonic()
-        return any(replica.shunned_until <= now for replica in self.replicas)
+    def _healthy(self) -> list[Replica]:
+        return [replica for replica in self._replicas if replica.shunned_until <= time.monotonic()]
 
     def _after_absence(self, replica: Replica, error: Unreachable) -> float:
         now = time.monotonic()
         if replica.absent_since is None:
             replica.absent_since = now
-            self._log("server_unreachable", model=self.name, server=replica.address, cause=str(error))
+            self._log("server_unreachable", model=self._name, server=replica.address, cause=str(error))
         replica.shunned_until = now + _SHUNNED_FOR
-        since = [other.absent_since for other in self.replicas if other.absent_since]
-        if len(since) == len(self.replicas) and now - max(since) >= _ABSENT_FOR:
-            where = ", ".join(other.address for other in self.replicas)
+        since = [other.absent_since for other in self._replicas if other.absent_since]
+        if len(since) == len(self._replicas) and now - max(since) >= _ABSENT_FOR:
+            where = ", ".join(other.address for other in self._replicas)
             raise StopRun(
-                f"Cannot reach {self.name} at {where} ({error}). Start the server, or fix --api-base."
+                f"Cannot reach {self._name} at {where} ({error}). Start the server, or fix --api-base."
             )
-        return 0.0 if self._elsewhere() else 0.5
+        return 0.0 if self._healthy() else 0.5
 
     def _after_error(self, replica: Replica, error: Transient, attempt: int, suspect: bool) -> float:
         replica.errors, replica.absent_since = replica.errors + 1, None
         if replica.errors >= _ERRORS_TO_SHUN:
             replica.shunned_until = time.monotonic() + _SHUNNED_FOR
         if attempt >= self._policy.attempts:
-            cause = f"{self.name} failed {attempt} times in a row ({error})."
+            cause = f"{self._name} failed {attempt} times in a row ({error})."
             raise self._give_up(cause, weight=0 if suspect else 7)
         asked = error.retry_after or 0.0
         if asked > _LONGEST_RETRY_AFTER:
             raise StopRun(
-                f"The server for {self.name} asks for a wait of {asked / 60:.0f} minutes ({error}). "
+                f"The server for {self._name} asks for a wait of {asked / 60:.0f} minutes ({error}). "
                 "Resume the run then."
             )
         ceiling = min(_LONGEST_BACKOFF, self._policy.backoff * 2 ** min(attempt - 1, 20))
         delay = asked + self._jitter.uniform(ceiling / 2, ceiling)
-        self._log("retry", model=self.name, attempt=attempt, cause=str(error), wait=round(delay, 2))
+        self._log("retry", model=self._name, attempt=attempt, cause=str(error), wait=round(delay, 2))
         return delay
 
     def _give_up(self, cause: str, weight: int) -> Exception:
