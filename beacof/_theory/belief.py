@@ -22,10 +22,6 @@ def _vector(values: ArrayLike) -> Vector:
     return vector
 
 
-def _names(names: Iterable[str]) -> tuple[str, ...]:
-    return tuple(names)
-
-
 def _check(name: str, vector: Vector, size: int, high: float = 1.0) -> None:
     if vector.shape != (size,):
         raise ValueError(f"{name} needs {size} values, one for each dimension; got shape {vector.shape}.")
@@ -38,7 +34,7 @@ def _check(name: str, vector: Vector, size: int, high: float = 1.0) -> None:
 class Belief:
     """What one agent thinks of another: a mean in [0, 1] and a precision for each dimension."""
 
-    dimensions: tuple[str, ...] = attrs.field(converter=_names)
+    dimensions: tuple[str, ...] = attrs.field(converter=tuple[str, ...])
     mean: Vector = attrs.field(converter=_vector, eq=attrs.cmp_using(eq=np.array_equal), hash=False)
     precision: Vector = attrs.field(converter=_vector, eq=attrs.cmp_using(eq=np.array_equal), hash=False)
 

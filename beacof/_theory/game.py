@@ -1,4 +1,4 @@
-"""The stage game, and how far play is from its equilibrium."""
+"""The stage game, and what each strategy is worth in it."""
 
 import enum
 import math
@@ -55,17 +55,3 @@ def softmax(utilities: ByStrategy, temperature: float) -> dict[Strategy, float]:
     weights = {strategy: math.exp((utilities[strategy] - best) / temperature) for strategy in STRATEGIES}
     total = sum(weights.values())
     return {strategy: weight / total for strategy, weight in weights.items()}
-
-
-def certain(played: Strategy) -> dict[Strategy, float]:
-    """The forecast that is sure of one strategy."""
-    return {strategy: float(strategy == played) for strategy in STRATEGIES}
-
-
-def shortfall(values: ByStrategy, chosen: Strategy) -> float:
-    """Regret when `values` are payoffs; epsilon when they are utilities against the real play."""
-    return max(values.values()) - values[chosen]
-
-
-def brier(forecast: ByStrategy, played: Strategy) -> float:
-    return sum((forecast[strategy] - (strategy == played)) ** 2 for strategy in STRATEGIES)

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 import attrs
 
 from beacof._theory.equilibrium import logit_equilibrium
-from beacof._theory.game import StageGame, Strategy, brier, certain, expected_utilities, shortfall
+from beacof._theory.game import STRATEGIES, StageGame, Strategy, expected_utilities
 from beacof._theory.network import BeliefNetwork
 
 ByAgent = Mapping[str, dict[Strategy, float]]
+_CERTAIN = {played: {option: float(option == played) for option in STRATEGIES} for played in STRATEGIES}
 
 
 @attrs.frozen
@@ -42,9 +43,10 @@ class RoundUtilities:
 
     def hindsight(self, name: str, played: Mapping[str, Strategy]) -> dict[str, float]:
         """Regret, epsilon and the Brier score, once everyone has chosen."""
-        real = {peer: certain(played[peer]) for peer in self.advantages[name]}
+        real = {who: _CERTAIN[played[who]] for who in (name, *self.advantages[name])}
+        payoffs, utilities, forecast = self.payoffs[name], self.utilities(name, real), self.forecasts[name]
         return {
-            "regret": shortfall(self.payoffs[name], played[name]),
-            "epsilon": shortfall(self.utilities(name, real), played[name]),
-            "brier": brier(self.forecasts[name], played[name]),
+            "regret": max(payoffs.values()) - payoffs[played[name]],
+            "epsilon": max(utilities.values()) - utilities[played[name]],
+            "brier": sum((forecast[option] - real[name][option]) ** 2 for option in STRATEGIES),
         }
