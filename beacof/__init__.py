@@ -6,8 +6,9 @@ The names below are the public API. Modules that start with an underscore are fr
 from beacof._analysis.extras import Extras
 from beacof._analysis.results import Results, load
 from beacof._calls.fields import Field
-from beacof._data import Row, read_rows, stream_columns
 from beacof._data.fetch import DataSet
+from beacof._data.loader import read_rows, stream_columns
+from beacof._data.row import Row
 from beacof._debate.agent import Agent
 from beacof._debate.debate import Debate
 from beacof._debate.discussion import Discussion

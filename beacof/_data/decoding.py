@@ -12,7 +12,7 @@ from beacof._data.limits import MAX_FILE_BYTES, located, printable, quote
 from beacof._errors import InputError
 
 _ENCODINGS = {
-    **dict.fromkeys(("ascii", "utf_8"), "UTF-8"),
+    "utf_8": "UTF-8",
     **dict.fromkeys(("utf_16", "utf_16_le", "utf_16_be"), "UTF-16"),
     "utf_32": "UTF-32",
     "cp1252": "Windows-1252",
@@ -92,7 +92,7 @@ def _texts(blocks: Iterator[bytes], file: str) -> Iterator[str]:
 def _encoding(data: bytes, file: str) -> str:
     from charset_normalizer import from_bytes
 
-    # Under a finite threshold, valid UTF-8 that is rich in symbols would not be among the matches.
+    # The library ranks UTF-8 such as "½ ¼ °" below GB18030, and under a finite threshold leaves it out.
     matches = from_bytes(
         data,
         steps=16,

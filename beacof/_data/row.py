@@ -54,12 +54,8 @@ class Row:
 
     _file: DataFile
     _raw: RawRow
-    _id: str
-
-    @property
-    def id(self) -> str:
-        """The field `id`, `qid` or `case_id`; in a file without one, the row's position from 1."""
-        return self._id
+    id: str
+    """The field `id`, `qid` or `case_id`; in a file without one, the row's position from 1."""
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -138,7 +134,7 @@ class Row:
         return located(self._file.name, self._raw.place, cause)
 
     def __repr__(self) -> str:
-        return f"<Row {self._id!r}: {self._file.name}, {self._raw.place}>"
+        return f"<Row {self.id!r}: {self._file.name}, {self._raw.place}>"
 
     def _read(self, key: str, convert: Callable[[Value], T]) -> T:
         try:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from beacof._data import read_text
+from beacof._data.decoding import read_text
 from beacof._errors import InputError, unknown
 
 SHAPES = ("complete", "ring", "star")

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from beacof._data import read_text
+from beacof._data.decoding import read_text
 from beacof._errors import InputError
 from beacof._plan.values import by_key
 

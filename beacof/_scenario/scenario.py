@@ -8,7 +8,7 @@ from typing import Any, Generic
 
 import attrs
 
-from beacof._data import read_rows
+from beacof._data.loader import read_rows
 from beacof._errors import InputError
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode, S

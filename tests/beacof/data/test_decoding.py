@@ -5,7 +5,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from beacof._data import decoding, read_rows, read_text
+from beacof import read_rows
+from beacof._data import decoding
+from beacof._data.decoding import read_text
 from beacof._errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("error::UnicodeWarning")

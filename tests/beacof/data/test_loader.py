@@ -9,7 +9,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from beacof._data import read_rows, xlsx_files
+from beacof import read_rows
+from beacof._data import xlsx_files
 from beacof._errors import InputError
 
 pytestmark = pytest.mark.filterwarnings("ignore::UnicodeWarning")
@@ -162,7 +163,7 @@ def test_workbook_limits(save, monkeypatch, limit):
 
 def test_heavy_libraries_load_only_when_needed(save):
     code = (
-        "import sys; from beacof._data import read_rows; read_rows(sys.argv[1]);"
+        "import sys; from beacof._data.loader import read_rows; read_rows(sys.argv[1]);"
         "assert not {'openpyxl', 'charset_normalizer', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, save(CSV.replace("é", "e"))], check=True)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from beacof._data import read_rows
+from beacof._data.loader import read_rows
 from beacof._errors import InputError
 
 OPTIONS = {"A": "Dengue fever", "B": "Typhoid"}
