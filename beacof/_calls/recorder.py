@@ -74,9 +74,10 @@ class CallRecorder:
             usage = _usage(reply, self.pool.model(call.model).cost(reply))
             body, request = to_json(reply).decode(), text.decode() if self._keep_prompts else None
             self._store.add(StoredCall(self._episode, key, call.model, usage, body, request))
-            await self.pool.give_way()
         self.usage += usage
         self.notes.update(f"{call.model} {note}" for note in reply.notes)
+        if not stored:
+            await self.pool.give_way()
         return reply
 
 

@@ -13,11 +13,11 @@ import anyio.to_thread
 import pytest
 
 import beacof
-from beacof import BeacofError
+from beacof import BeacofError, Case, Episode, Request, Scenario
 from beacof._models.limits import ConcurrencyLimit
 from beacof._models.wire import failure
 from tests.support import MODEL, Exchange, Fault, Server, closed_port, error
-from tests.support.quiz import Quiz, quiz
+from tests.support.quiz import Quiz, quiz, stored_bytes
 
 FAULTS = (429, 500, 503, "reset", "hang", "cut", "html")
 
@@ -143,6 +143,30 @@ def test_tokens_per_minute_count_what_was_really_used(server: Server, tmp_path: 
     quiz(tmp_path, api_base=server.url, steps=5, models=models)
     used = itertools.accumulate(exchange.usage["total_tokens"] for exchange in server.log)
     assert all(e.arrived - began >= before / 8000 for e, before in zip(server.log[1:], used, strict=False))
+
+
+def test_a_reply_that_lands_as_its_caller_is_cancelled_is_kept_and_counted(tmp_path: Path) -> None:
+    scopes = []
+
+    class Impatient(Scenario):
+        cases = [Case("Speak.")]
+
+        async def play(self, episode: Episode) -> dict:
+            async with anyio.create_task_group() as group:
+                scopes.append(group.cancel_scope)
+                for _ in range(2):  # the second waits for the first's place
+                    group.start_soon(episode.say, episode.case.text)
+            return {}
+
+    async def mine(request: Request) -> str:
+        await anyio.sleep(0.01)
+        scopes[0].cancel()
+        return "Paid for."
+
+    models = {"mine": {"price": {"input": 1, "output": 1}, "tokens_per_minute": 1e9}}
+    results = quiz(tmp_path, Impatient, model=mine, models=models, concurrency=1, max_cost=1)
+    assert b"Paid for." in stored_bytes(tmp_path)
+    assert results.usage.calls == next(iter(results.episodes())).usage.calls == 1
 
 
 def test_replicas_share_the_load_and_an_episode_stays_on_one(server: Server, tmp_path: Path) -> None:
