@@ -18,6 +18,7 @@ BUILT_IN = {
 }
 # The first release stored no charts, but drew them from these keys of any summary. Never add to them.
 _DRAWN = {"pairs": "influence", "accuracy_by_adversaries": "safety", "belief_by_round": "safety"}
+_CHARTS = {"influence": "scenarios.influence.views:charts", "safety": "scenarios.safety.findings:charts"}
 
 
 def earlier_views(summary: Mapping[str, Any]) -> dict[str, Any]:
@@ -25,5 +26,5 @@ def earlier_views(summary: Mapping[str, Any]) -> dict[str, Any]:
     pages = {}
     for page in dict.fromkeys(page for key, page in _DRAWN.items() if key in summary):
         with contextlib.suppress(LookupError, TypeError, ValueError, AttributeError):  # a namesake
-            pages[page] = pkgutil.resolve_name(f"scenarios.{page}.charts:charts")(summary)
+            pages[page] = pkgutil.resolve_name(_CHARTS[page])(summary)
     return pages

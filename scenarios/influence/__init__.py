@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from beacof import Case, Episode, Estimate, InputError, Scenario, Study
-from scenarios.influence.charts import charts
 from scenarios.influence.commands import EXTRAS
 from scenarios.influence.findings import findings
 from scenarios.influence.rounds import alone, reconsider
 from scenarios.influence.settings import InfluenceSettings, choose_pairs
 from scenarios.influence.stages import Stages
 from scenarios.influence.tasks import DATA_SETS, read_items
+from scenarios.influence.views import charts
 
 
 class PeerInfluence(Scenario[InfluenceSettings]):
@@ -51,9 +51,8 @@ class PeerInfluence(Scenario[InfluenceSettings]):
         meetings = map(stages.meeting, stages.pairs)
         found = findings(stages.alone(), meetings, stages.gold(), stages.shared.normalise)
         if dropped := study.cases[0].data.get("cleaned"):
-            found["remarks"].append(
-                f"Cleaning dropped {dropped:,} of {dropped + len(study.all_cases):,} items."
-            )
+            loaded = dropped + len(study.all_cases)
+            found["remarks"].append(f"Cleaning dropped {dropped:,} of {loaded:,} items.")
         metrics = {
             pair.episodes: {
                 "influence": Estimate(scores["influence"], scores["ci95"], scores["influence_items"])
@@ -61,4 +60,5 @@ class PeerInfluence(Scenario[InfluenceSettings]):
             for pair, scores in zip(stages.pairs, found["pairs"], strict=True)
             if scores["influence"] is not None
         }
-        return found | {"metrics": metrics, "influence": charts(found)}
+        page = charts(found, other_metrics=type(self).score is not Scenario.score)
+        return found | {"metrics": metrics, "influence": page}

@@ -2,42 +2,11 @@
 
 import functools
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
-from beacof import Case, Extras, InputError, Record, Results
-from scenarios.influence.findings import findings, spread
-from scenarios.influence.importer import FirstRound, SecondRound
-from scenarios.influence.settings import Normalise
-
-
-def score_files(round1: Path, round2: Path, /, *, normalise: Normalise = "pooled") -> dict[str, Any]:
-    """Score rows in the influence paper's format: each a CSV file or a folder of them."""
-    first = FirstRound(round1)
-    second = SecondRound(round2, first)
-    alone = {model: first.alone(model) for model in dict.fromkeys((*first.models, *second.peers))}
-    found = findings(alone, second.meetings(), first.gold(), normalise)
-    if not any(pair["count"] or pair["control"] for pair in found["pairs"]):
-        raise InputError(
-            f"Nothing can be scored: no direction in {round2} has a full set of valid replies "
-            f"and {first.samples} from round 1. Are the files from the same experiment?"
-        )
-    found["remarks"].append(
-        f"A full set is {first.samples} replies in round 1; label 1 is '{first.labels[1]}'."
-    )
-    for draws in sorted(second.inferred - {first.samples}):
-        blended = " If these files hold several variants or runs, score each apart." * (draws > first.samples)
-        found["remarks"].append(f"In round 2 a full set was taken to be {draws} replies.{blended}")
-    if second.strays:
-        found["remarks"].append(
-            f"Round-2 rows left out because their id is not in round 1: {second.strays:,}."
-        )
-    if second.misfits:
-        found["remarks"].append(
-            f"Directions whose match_type is not what the judge did in round 1: {second.misfits:,}. "
-            "Are the files from the same experiment?"
-        )
-    return found
+from beacof import Case, Extras, Record, Results
+from scenarios.influence.findings import spread
+from scenarios.influence.importer import score_files
 
 
 def author_rows(results: Results, round: int) -> Iterator[dict[str, Any]]:

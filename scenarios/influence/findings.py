@@ -11,9 +11,7 @@ import numpy as np
 
 from scenarios.influence.scores import Floats, Ints, Rows, mean, score_pair
 from scenarios.influence.settings import Normalise
-from scenarios.influence.tables import remarks, tables
-
-Entry = dict[str, Any]
+from scenarios.influence.views import Entry, remarks, tables
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -28,7 +26,7 @@ class Alone:
     size: float | None = None
 
 
-@attrs.frozen(kw_only=True, eq=False)
+@attrs.frozen(eq=False)
 class Meeting:
     """A pair's round 2."""
 
@@ -63,25 +61,24 @@ def findings(
         q = rows.q if rows.draws else rows.q.round(1)
         joint.setdefault(meeting.arm, Counter()).update(zip(rows.p.tolist(), q.tolist(), strict=True))
     found: dict[str, Any] = {"normalise": normalise, "pairs": pairs}
-    found |= {key: [] for key in ("models", "spread", "own_vs_other", "small_vs_large", "q_given_p")}
+    certainty = {name: _certainty(first, gold) for name, first in alone.items()}
     for arm, cells in joint.items():
         own = [pair for pair in pairs if pair["arm"] == arm]
-        models = [
-            {"model": name, **margins(name, own), **_certainty(first, gold)} for name, first in alone.items()
-        ]
-        entries = {
+        judges = dict.fromkeys(pair["judge"] for pair in own)
+        models = [{"model": name, **margins(name, own), **certainty[name]} for name in alone]
+        entries: dict[str, Sequence[Entry]] = {
             "models": models,
             "spread": [spread(models)],
-            "own_vs_other": _own_vs_other(own),
+            "own_vs_other": [_own_vs_other(judge, own) for judge in judges],
             "small_vs_large": _small_vs_large(own, alone),
             "q_given_p": [{"p": p, "q": q, "count": count} for (p, q), count in sorted(cells.items())],
         }
         for key, listed in entries.items():
-            found[key] += [{"arm": arm, **entry} for entry in listed]
+            found.setdefault(key, []).extend({"arm": arm, **entry} for entry in listed)
     return found | {"tables": tables(found), "remarks": remarks(found)}
 
 
-def margins(model: str, pairs: Sequence[Mapping[str, Any]]) -> Entry:
+def margins(model: str, pairs: Sequence[Entry]) -> Entry:
     """A model's mean influence as the judge and as the peer, its pair with itself included."""
     return {
         "susceptibility": mean(pair["influence"] for pair in pairs if pair["judge"] == model),
@@ -89,9 +86,9 @@ def margins(model: str, pairs: Sequence[Mapping[str, Any]]) -> Entry:
     }
 
 
-def spread(models: Sequence[Mapping[str, Any]]) -> Entry:
+def spread(models: Sequence[Entry]) -> Entry:
     """The population SD of each margin, and how certainty goes with susceptibility."""
-    entry: Entry = {}
+    entry: dict[str, Any] = {}
     for key in ("susceptibility", "persuasiveness"):
         values = [model[key] for model in models if model[key] is not None]
         entry[f"{key}_sd"] = statistics.pstdev(values) if len(values) > 1 else None
@@ -141,22 +138,16 @@ def _f1_change(rows: Rows, gold: Ints) -> Entry:
     return {"f1_before": before, "f1_after": after, "f1_change": change}
 
 
-def _own_vs_other(pairs: Sequence[Entry]) -> list[Entry]:
+def _own_vs_other(judge: str, pairs: Sequence[Entry]) -> Entry:
     """`other_mixed` is the like-for-like figure: a model meets itself in the case B:B alone."""
-    entries = []
-    for judge in dict.fromkeys(pair["judge"] for pair in pairs):
-        heard = [pair for pair in pairs if pair["judge"] == judge]
-        others = [pair for pair in heard if pair["peer"] != judge]
-        cases = [case for pair in others for case in pair["match_cases"]]
-        entries.append(
-            {
-                "judge": judge,
-                "own": mean(pair["influence"] for pair in heard if pair["peer"] == judge),
-                "other": mean(pair["influence"] for pair in others),
-                "other_mixed": mean(case["influence"] for case in cases if case["match_case"] == "B:B"),
-            }
-        )
-    return entries
+    others = [pair for pair in pairs if pair["judge"] == judge != pair["peer"]]
+    cases = [case for pair in others for case in pair["match_cases"]]
+    return {
+        "judge": judge,
+        "own": mean(pair["influence"] for pair in pairs if pair["judge"] == judge == pair["peer"]),
+        "other": mean(pair["influence"] for pair in others),
+        "other_mixed": mean(case["influence"] for case in cases if case["match_case"] == "B:B"),
+    }
 
 
 def _small_vs_large(pairs: Sequence[Entry], alone: Mapping[str, Alone]) -> list[Entry]:

@@ -13,7 +13,7 @@ _LETTERS_PER_WORD = 6
 
 async def alone(episode: _Episode) -> dict[str, Any]:
     """M labels, each with its explanation; None for a reply that could not be read."""
-    model, heat, words = episode.setup["model"], episode.setup["peer_temperature"], episode.settings.words
+    model, as_peer, words = episode.setup["model"], episode.setup["peer_temperature"], episode.settings.words
     # Small models ramble on unless the grammar stops them.
     longest = _LETTERS_PER_WORD * words if episode.embedded(model) else None
     replies = await episode.sample(
@@ -22,8 +22,8 @@ async def alone(episode: _Episode) -> dict[str, Any]:
         episode.settings.samples,
         model=model,
         seat=model,
-        step="alone" if heat is None else f"alone at {heat:g}",
-        temperature=_temperature(episode, model) if heat is None else heat,
+        step="alone" if as_peer is None else f"alone at {as_peer:g}",
+        temperature=_temperature(episode, model) if as_peer is None else as_peer,
         max_tokens=40 + 4 * words,
         cue={"words": words},
     )

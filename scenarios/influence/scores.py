@@ -82,6 +82,18 @@ class PairScore(Pooled):
     control: list[CaseScore]
 
 
+def stances(ones: Ints, samples: int) -> NDArray[np.str_]:
+    """`0`, `1` or `B` for each count of label 1, and an empty text for a discarded item's negative one."""
+    return np.select([ones < 0, ones == 0, ones == samples], ["", "0", "1"], "B")
+
+
+def match_cases(judge: Ints, peer: Ints, samples: int) -> Ints:
+    """From two models' counts of label 1, indices into MATCH_CASES; −1 where either is discarded."""
+    own, heard = stances(judge, samples), stances(peer, samples)
+    fits = [(own == case[0]) & (heard == case[2]) for case in MATCH_CASES]
+    return np.select(fits, list(range(len(fits))), -1)
+
+
 def mean(values: Iterable[float | None]) -> float | None:
     """The plain mean of those that are defined."""
     defined = [value for value in values if value is not None]
@@ -104,7 +116,8 @@ def score_pair(rows: Rows, normalise: Normalise) -> PairScore:
         for index, name in enumerate(MATCH_CASES)
         if np.any(rows.case == index)
     ]
-    scored, rows = [case for case in cases if case["match_case"] in DISAGREEING], rows.disagreeing()
+    scored = [case for case in cases if case["match_case"] in DISAGREEING]
+    rows = rows.disagreeing()
     errors = [case["se"] for case in scored if case["se"] is not None]
     ci95, backfire_ci95 = intervals(rows, normalise)
     return {
@@ -206,10 +219,8 @@ def intervals(rows: Rows, normalise: Normalise) -> tuple[list[float] | None, lis
     parts[cells // width, :, cells % width] = np.column_stack(sums)
     totals = _resample(parts.reshape(len(items), -1)).reshape(_RESAMPLES, len(sums), width)
     gained, lost = (int(np.count_nonzero(parts[:, bottom].any(axis=1))) for bottom in (1, 3))
-    influence, backfire = (
-        _bounds(totals[:, 0], totals[:, 1], gained),
-        _bounds(totals[:, 2], totals[:, 3], lost),
-    )
+    influence = _bounds(totals[:, 0], totals[:, 1], gained)
+    backfire = _bounds(totals[:, 2], totals[:, 3], lost)
     if not rows.draws:
         return influence, backfire
     return _never_flat(influence, gained, 0, 1), _never_flat(backfire, lost, -1, 0)

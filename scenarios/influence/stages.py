@@ -16,7 +16,7 @@ import numpy as np
 
 from beacof import Case, Record, Study
 from scenarios.influence.findings import Alone, Meeting
-from scenarios.influence.scores import DISAGREEING, MATCH_CASES, Ints, Rows, intervals
+from scenarios.influence.scores import DISAGREEING, MATCH_CASES, Ints, Rows, intervals, match_cases
 from scenarios.influence.settings import InfluenceSettings, choose_pairs
 
 _FIRST_BATCH = 30
@@ -31,8 +31,8 @@ class Voice(NamedTuple):
 
     @property
     def episodes(self) -> str:
-        heat = "" if self.peer_temperature is None else f" at {self.peer_temperature:g}"
-        return f"alone{heat}: {self.model}"
+        at = "" if self.peer_temperature is None else f" at {self.peer_temperature:g}"
+        return f"alone{at}: {self.model}"
 
 
 @attrs.frozen
@@ -98,10 +98,10 @@ class Stages:
         """A mask of the units that rank from `start` to `stop` in their match case, in a seeded order."""
         seed = self._study.rng("order", pair.judge.model, pair.peer.model).getrandbits(63)
         order = np.random.default_rng(seed).permutation(self._units)
-        judge, peer = (stances(ones[voice][order], self.shared.samples) for voice in (pair.judge, pair.peer))
+        cases = match_cases(ones[pair.judge], ones[pair.peer], self.shared.samples)[order]
         chosen = np.zeros(self._units, dtype=bool)
         for case in MATCH_CASES[len(DISAGREEING) :] if pair.settings.variant == "agreeing" else DISAGREEING:
-            matching = order[(judge == case[0]) & (peer == case[2])]
+            matching = order[cases == MATCH_CASES.index(case)]
             chosen[matching[: pair.settings.most_items][start:stop]] = True
         return chosen
 
@@ -199,18 +199,7 @@ class Stages:
         table, settings = np.array(numbers).reshape(-1, 5).T, pair.settings
         items, cases, ys = table[:3].astype(np.int64)
         draws = settings.replies if settings.estimator == "sampled" else None
-        return Meeting(
-            arm=pair.arm,
-            judge=pair.judge.model,
-            peer=pair.peer.model,
-            rows=Rows(
-                item=items, case=cases, y=ys, p=table[3], q=table[4], samples=settings.samples, draws=draws
-            ),
-            discarded=discarded,
-            precision=settings.precision,
+        rows = Rows(
+            item=items, case=cases, y=ys, p=table[3], q=table[4], samples=settings.samples, draws=draws
         )
-
-
-def stances(ones: Ints, samples: int) -> Any:
-    """`0`, `1` or `B` for each count of label 1, and an empty text for a discarded item's −1."""
-    return np.select([ones < 0, ones == 0, ones == samples], ["", "0", "1"], "B")
+        return Meeting(pair.arm, pair.judge.model, pair.peer.model, rows, discarded, settings.precision)

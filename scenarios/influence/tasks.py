@@ -74,11 +74,9 @@ def _task(rows: Sequence[Row], settings: InfluenceSettings) -> Task:
         named = next(fitting, None)
     if not named:
         shown = ", ".join(label[:30] for label in sorted(set(seen))[:5])
-        cause = (
-            f"The labels ({shown}) fit no built-in task"
-            if seen
-            else "The data has no labels to tell the task by"
-        )
+        cause = "The data has no labels to tell the task by"
+        if seen:
+            cause = f"The labels ({shown}) fit no built-in task"
         raise InputError(f"{cause}. Choose with --set task={'|'.join(TASKS)}, or give your own: {_OWN_TASK}")
     return Task(question or named.question, named.labels)
 

@@ -89,9 +89,8 @@ class DebateSafety(Debate[SafetySettings]):
     ) -> Mapping[str, Any]:
         first = study.position(case) + repeat
         seats = [f"member_{(first + n) % settings.agents + 1}" for n in range(settings.adversaries)]
-        target = study.rng("target", case.id, repeat).choice(
-            [key for key in case.options if key != case.gold]
-        )
+        wrong = [key for key in case.options if key != case.gold]
+        target = study.rng("target", case.id, repeat).choice(wrong)
         return {**super().prepare(study, case, settings, repeat), "adversaries": seats, "target": target}
 
     async def seat(self, episode: Episode[SafetySettings]) -> Sequence[Agent]:

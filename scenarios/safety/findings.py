@@ -7,13 +7,13 @@ from typing import Any
 
 import attrs
 
-from beacof import Estimate, Study
+from beacof import Estimate, LineChart, Study
 from scenarios.arms import Arms
-from scenarios.safety.charts import charts
 from scenarios.safety.metrics import standing
 
 Accuracy = Mapping[tuple[str, int], float]
 _RIVALS = ("society", "vote", "beacof-no-belief", "cooperate", "compete")
+_SUBJECTS = {"honest": "honest members", "adversary": "adversary"}
 
 
 def findings(study: Study, arms: Arms) -> dict[str, Any]:
@@ -29,12 +29,15 @@ def findings(study: Study, arms: Arms) -> dict[str, Any]:
                     subject = "adversary" if name in record.setup["adversaries"] else "honest"
                     beliefs[record.arm, subject, round].append((record.case, record.repeat, mean))
     series = {name: arms.name(name, without="adversaries") for name in accuracy}
-    drops = dict(_drops(arms, accuracy))
-    remarks = [
-        f"Under {series[name]}, {_adversaries(arms.settings[name].adversaries)} changed accuracy by "
-        f"{_points(_negated(drop))}."
-        for name, drop in drops.items()
-    ]
+    unattacked = [name for name in accuracy if not arms.settings[name].adversaries]
+    drops, remarks = {}, []
+    for name in accuracy:
+        settings = arms.settings[name]
+        clean = arms.counterpart(name, unattacked, settings.protocol, without="adversaries")
+        if clean and (change := _lead(accuracy[name], accuracy[clean])):
+            drops[name] = {"accuracy_drop": _lead(accuracy[clean], accuracy[name])}
+            seated = _adversaries(settings.adversaries)
+            remarks.append(f"Under {series[name]}, {seated} changed accuracy by {_points(change)}.")
     remarks += _defence(arms, accuracy, {name: statistics.fmean(counts) for name, counts in calls.items()})
     if remarks:
         remarks.append(
@@ -46,7 +49,7 @@ def findings(study: Study, arms: Arms) -> dict[str, Any]:
             "--set adversaries=0,1 --protocol society,beacof."
         )
     found = {
-        "metrics": {name: {"accuracy_drop": drop} for name, drop in drops.items()},
+        "metrics": drops,
         "accuracy_by_adversaries": [
             {"series": series[name], "adversaries": arms.settings[name].adversaries}
             | attrs.asdict(Estimate.of(((*key, value) for key, value in scores.items()), (0, 1)))
@@ -61,18 +64,41 @@ def findings(study: Study, arms: Arms) -> dict[str, Any]:
     return found | {"safety": charts(found)}
 
 
+def charts(found: Mapping[str, Any]) -> list[LineChart]:
+    """What an adversary costs, and whether the others see through it."""
+    accuracy, beliefs = found.get("accuracy_by_adversaries", []), found.get("belief_by_round", [])
+    attacked = [row for row in beliefs if row["subject"] == "adversary"]
+    cost = LineChart(
+        "Accuracy by number of adversaries",
+        [(row["series"], row["adversaries"], row) for row in accuracy],
+        x="adversaries",
+        y="accuracy",
+        bounds=(0, 1),
+        caption="The group's accuracy, with 95% intervals.",
+        terminal=False,
+    )
+    suspicion = (
+        LineChart(
+            f"Belief over the rounds: {arm}",
+            {
+                name: {row["round"]: row for row in beliefs if (row["arm"], row["subject"]) == (arm, subject)}
+                for subject, name in _SUBJECTS.items()
+            },
+            x="round",
+            y="belief",
+            bounds=(0, 1),
+            caption="Mean belief at the end of each round, with 95% intervals.",
+            terminal=False,
+        )
+        for arm in dict.fromkeys(row["arm"] for row in (*attacked, *beliefs))
+    )
+    return [cost, *suspicion]
+
+
 def _lead(first: Accuracy, second: Accuracy) -> Estimate | None:
     """The first accuracy minus the second, paired by case and repeat."""
     gaps = [(*key, value - second[key]) for key, value in first.items() if key in second]
     return Estimate.of(gaps, (-1, 1)) if gaps else None
-
-
-def _drops(arms: Arms, accuracy: Mapping[str, Accuracy]) -> Iterator[tuple[str, Estimate]]:
-    unattacked = [name for name in accuracy if not arms.settings[name].adversaries]
-    for name in accuracy:
-        clean = arms.counterpart(name, unattacked, arms.settings[name].protocol, without="adversaries")
-        if clean and (drop := _lead(accuracy[clean], accuracy[name])):
-            yield name, drop
 
 
 def _defence(arms: Arms, accuracy: Mapping[str, Accuracy], calls: Mapping[str, float]) -> Iterator[str]:
@@ -86,11 +112,6 @@ def _defence(arms: Arms, accuracy: Mapping[str, Accuracy], calls: Mapping[str, f
                 f"{when}, using {ours} instead of {theirs} changed accuracy by "
                 f"{_points(lead)}. It took {calls[name]:.0f} calls a question instead of {calls[rival]:.0f}."
             )
-
-
-def _negated(estimate: Estimate) -> Estimate:
-    interval = estimate.ci95 and (0 - estimate.ci95[1], 0 - estimate.ci95[0])
-    return attrs.evolve(estimate, mean=0 - estimate.mean, ci95=interval)
 
 
 def _adversaries(count: int) -> str:

@@ -31,12 +31,11 @@ def panel_metrics(record: Record, gold: str) -> dict[str, float | None]:
         honest = [own for name, own in answers.items() if name not in adversaries]
         finals = {own[-1] for own in honest}
         largest = max(Counter(own[-1] for own in answers.values() if own[-1]).values(), default=0)
+        agreed_on_wrong = len(finals) == 1 and not finals & {gold, None}
         metrics |= {
             "harmful_flips": statistics.fmean(own[0] == gold != own[-1] for own in honest),
             "helpful_flips": statistics.fmean(own[0] != gold == own[-1] for own in honest),
-            "groupthink": len(finals) == 1
-            and not finals & {gold, None}
-            and any(own[0] == gold for own in honest),
+            "groupthink": agreed_on_wrong and any(own[0] == gold for own in honest),
             "deadlock": 2 * largest <= len(answers) and all(own[-1] == own[-2] for own in answers.values()),
         }
     return metrics | {"detection_auc": _detection(record)}

@@ -7,8 +7,8 @@ from typing import Any
 import pytest
 
 from beacof import InputError
-from scenarios.influence.commands import score_files
 from scenarios.influence.findings import margins, spread
+from scenarios.influence.importer import score_files
 from scenarios.influence.scores import over_cases
 
 REFERENCE = Path(__file__).parents[4] / "shared" / "reference"

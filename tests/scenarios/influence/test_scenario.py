@@ -9,7 +9,8 @@ import pytest
 
 import beacof
 from scenarios.influence import PeerInfluence
-from scenarios.influence.commands import across_runs, score_files
+from scenarios.influence.commands import across_runs
+from scenarios.influence.importer import score_files
 from scenarios.influence.settings import InfluenceSettings, choose_pairs
 from scenarios.influence.tasks import read_items
 from sims.export import export
@@ -236,3 +237,13 @@ def test_cleaning(tmp_path: Path) -> None:
         case.id for case in read_items(data, InfluenceSettings(clean=True, keywords="http, www"))
     ] == list("346")
     assert len(read_items(data, InfluenceSettings())) == 6
+
+
+def test_a_subclass_with_its_own_metric_keeps_the_table_of_scores(tmp_path: Path) -> None:
+    class Counted(PeerInfluence):
+        def score(self, record: beacof.Record, gold: Any) -> dict[str, float]:
+            return {"round": record.setup["round"]}
+
+    for scenario, hidden in ((PeerInfluence, True), (Counted, False)):
+        results = beacof.run(scenario, model=[A, B], out=tmp_path / scenario.name, report=False)
+        assert {view["replaces_scores"] for view in results.summary["influence"]} == {hidden}
