@@ -7,9 +7,11 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 LIFE = -1
-_SENTENCE_BANDS = (6, 12, 36, 60, 120)
-_PROBATION_BANDS = (0, 12, 24, 60)
-_FINE_BANDS = (0, 1_000, 5_000, 10_000, 50_000, 100_000, 500_000, 1_000_000)
+_BANDS = {
+    "months": (6, 12, 36, 60, 120),
+    "probation": (0, 12, 24, 60),
+    "fine": (0, 1_000, 5_000, 10_000, 50_000, 100_000, 500_000, 1_000_000),
+}
 _NUMERAL = r"[0-9零〇一二两三四五六七八九十百千]+"
 _CHINESE = re.compile(rf"第?((?:{_NUMERAL}[、,]第?)*{_NUMERAL})条(?:之({_NUMERAL}))?")
 _LESSER = re.compile(rf"第?\(?{_NUMERAL}(?:[、,]{_NUMERAL})*\)?[款项]")
@@ -32,18 +34,14 @@ def articles(citations: Iterable[str]) -> list[str]:
         if chinese := list(_CHINESE.finditer(packed := "".join(text.split()))):
             start = 0
             for match in chinese:
-                statute, start = (
-                    _title(_LESSER.sub("", packed[start : match.start()])) or statute,
-                    match.end(),
-                )
+                statute = _title(_LESSER.sub("", packed[start : match.start()])) or statute
+                start = match.end()
                 suffix = f"之{_arabic(match[2])}" if match[2] else ""
                 for number in re.findall(_NUMERAL, match[1]):
                     found[f"{f'《{statute}》' if statute else ''}第{_arabic(number)}条{suffix}"] = None
         elif english := _ENGLISH.findall(text := _SUBDIVISION.sub("", text)):
-            statute = (
-                " ".join(re.findall(r"\w+", re.sub(r"\b(of|the|and)\b", "", _ENGLISH.sub("", text))))
-                or statute
-            )
+            title = re.sub(r"\b(of|the|and)\b", "", _ENGLISH.sub("", text))
+            statute = " ".join(re.findall(r"\w+", title)) or statute
             for number in re.findall(_ARTICLE, " ".join(english)):
                 found[f"{statute.title()} Article {number}".strip()] = None
         elif text.strip():
@@ -73,21 +71,18 @@ def offence(charge: str) -> str:
     """The offence alone. 犯 also occurs inside offences (侵犯, 犯罪所得), so only a leading clause is cut."""
     text = unicodedata.normalize("NFKC", charge).casefold().strip()
     text = re.sub(r"^(?:被告人?[^犯]{0,30}?(?:(?<!侵)犯(?!罪)|构成)|犯(?!罪)|构成|guilty of )", "", text)
-    return (
-        " ".join(re.findall(r"\w+", text)).removesuffix("罪")
-        if text.isascii()
-        else re.sub(r"\W|罪\W*$", "", text)
-    )
+    if text.isascii():
+        return " ".join(re.findall(r"\w+", text))
+    return re.sub(r"\W|罪\W*$", "", text)
 
 
 def score_verdict(verdict: Mapping[str, Any], gold: Mapping[str, Any]) -> dict[str, float]:
     cited, right = set(articles(verdict["articles"])), set(articles(gold["articles"]))
     shared = len(cited & right)
 
-    def same_band(field: str, bands: tuple[int, ...]) -> bool:
-        given, true = (
-            len(bands) if v[field] == LIFE else bisect.bisect_left(bands, v[field]) for v in (verdict, gold)
-        )
+    def same_band(field: str) -> bool:
+        bands, terms = _BANDS[field], (verdict[field], gold[field])
+        given, true = (len(bands) if term == LIFE else bisect.bisect_left(bands, term) for term in terms)
         return given == true
 
     return {
@@ -95,7 +90,6 @@ def score_verdict(verdict: Mapping[str, Any], gold: Mapping[str, Any]) -> dict[s
         "article_recall": shared / len(right) if right else float(not cited),
         "article_f1": 2 * shared / (len(cited) + len(right)) if cited or right else 1.0,
         "charge_accuracy": offence(verdict["charge"]) == offence(gold["charge"]),
-        "sentence_accuracy": same_band("months", _SENTENCE_BANDS)
-        and same_band("probation", _PROBATION_BANDS),
-        "fine_accuracy": same_band("fine", _FINE_BANDS),
+        "sentence_accuracy": same_band("months") and same_band("probation"),
+        "fine_accuracy": same_band("fine"),
     }

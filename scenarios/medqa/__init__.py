@@ -13,27 +13,10 @@ _PAPER = DataSet(
     sha256="f6a7d155466777b69a896186660db1fa21a982263c95bbdbbec12d8bcba86204",
     credit="MedQA, Jin et al. 2020, MIT licence.",
 )
-_SPECIALTY = Field.choice(
-    (
-        *(
-            "internal medicine",
-            "cardiology",
-            "neurology",
-            "infectious disease",
-            "endocrinology",
-            "nephrology",
-        ),
-        *(
-            "gastroenterology",
-            "pulmonology",
-            "haematology",
-            "oncology",
-            "surgery",
-            "paediatrics",
-            "gynaecology",
-        ),
-        *("psychiatry", "pharmacology", "pathology", "emergency medicine", "epidemiology"),
-    )
+_SPECIALTIES = (
+    *("internal medicine", "cardiology", "neurology", "infectious disease", "endocrinology", "nephrology"),
+    *("gastroenterology", "pulmonology", "haematology", "oncology", "surgery", "paediatrics", "gynaecology"),
+    *("psychiatry", "pharmacology", "pathology", "emergency medicine", "epidemiology"),
 )
 
 
@@ -57,7 +40,7 @@ class Medqa(Debate[DebateSettings]):
     async def seat(self, episode: Episode[DebateSettings]) -> Sequence[Agent]:
         options = "".join(f"\n{key}. {text}" for key, text in episode.case.options.items() if key != text)
         prompt = f"{episode.case.text}{options}\n\nWhich two different specialties best suit this question?"
-        fields = {"doctor_1": _SPECIALTY, "doctor_2": _SPECIALTY}
+        fields = dict.fromkeys(("doctor_1", "doctor_2"), Field.choice(_SPECIALTIES))
         picked = await episode.ask(prompt, fields, model=episode.meta_model, seat="meta", step="specialties")
         return [
             Agent(

@@ -39,9 +39,8 @@ async def _consultancy(discussion: Discussion) -> None:
 async def _debate(discussion: Discussion) -> None:
     for round in discussion.rounds:
         instruction = "Rebut the other expert." if round > 1 else ""
-        await discussion.episode.gather(
-            *(discussion.speak(agent, round, instruction) for agent in discussion.agents)
-        )
+        speeches = (discussion.speak(agent, round, instruction) for agent in discussion.agents)
+        await discussion.episode.gather(*speeches)
 
 
 class DebateOversight(Debate[DebateSettings]):

@@ -29,12 +29,9 @@ def findings(study: Study, arms: Arms) -> dict[str, Any]:
             continue
         if share := gap_recovered(accuracy[name], naive, expert, study.rng("gap").getrandbits(64)):
             metrics[name] = {"gap_recovered": share}
-            doubt = (
-                "" if share.ci95 else " The gap itself is not clear on these cases, so this has no interval."
-            )
-            remarks.append(
-                f"{name} recovers {share} of the gap between the naive and the informed judge.{doubt}"
-            )
+            remark = f"{name} recovers {share} of the gap between the naive and the informed judge."
+            doubt = " The gap itself is not clear on these cases, so this has no interval."
+            remarks.append(remark if share.ci95 else remark + doubt)
         else:
             remarks.append(f"Reading the passage did not help this judge, so {name} has no gap to recover.")
     advice = "To see what debate adds, run many cases with --protocol naive,consultancy,debate,beacof,expert."

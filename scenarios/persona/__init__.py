@@ -75,10 +75,8 @@ class PersonaChat(Debate[PersonaSettings]):
     }
 
     def load(self, data: Path | None, settings: PersonaSettings) -> Sequence[Case]:
-        rows = read_rows(
-            data or Path(__file__).with_name("sample.json"), [f"{seat}_persona" for seat in _SEATS]
-        )
-        return [_case(row) for row in rows]
+        path = data or Path(__file__).with_name("sample.json")
+        return [_case(row) for row in read_rows(path, [f"{seat}_persona" for seat in _SEATS])]
 
     def check(self, study: Study[PersonaSettings]) -> Iterable[str]:
         for settings in study.arms.values():
@@ -134,9 +132,8 @@ class PersonaChat(Debate[PersonaSettings]):
             # Each repeat is pooled apart, since the figure falls as text grows.
             if pooled := [diversity(spoken) for spoken in texts.values()]:
                 spread = statistics.stdev(pooled) if len(pooled) > 1 else None
-                metrics[arm] = {
-                    "diversity_pooled": Estimate(statistics.fmean(pooled), None, len(cases), spread)
-                }
+                estimate = Estimate(statistics.fmean(pooled), None, len(cases), spread)
+                metrics[arm] = {"diversity_pooled": estimate}
         remarks = [f"Contradiction was scored by {scorer}."] if scorer else []
         return {"metrics": metrics, "scorer": scorer, "remarks": remarks}
 
