@@ -14,7 +14,7 @@ T = TypeVar("T")
 @contextlib.asynccontextmanager
 async def finish_all() -> AsyncIterator[Callable[[Awaitable[Any]], None]]:
     """Yield a function that starts work. On exit, wait for all of it, then raise the earliest failure."""
-    errors: dict[float, Exception] = {}
+    errors: dict[int, Exception] = {}
     started: list[Awaitable[Any]] = []
 
     async def guarded(index: int) -> None:

@@ -28,17 +28,13 @@ def read_config(path: Path) -> dict[str, Any]:
     if not (text := read_text(path)).strip():
         raise InputError(f"{path} is empty. Put settings in it, or leave out --config.")
     try:
-        options = by_key(tomllib.loads(_ASSIGNMENT.sub(lambda gap: gap[0].replace("\xa0", " "), text)))
+        parsed = tomllib.loads(_ASSIGNMENT.sub(lambda gap: gap[0].replace("\xa0", " "), text))
     except tomllib.TOMLDecodeError as error:
         hint = next((hint for sign, hint in _HINTS.items() if sign in str(error)), "")
         raise InputError(f"{path} is not valid TOML: {error}. {hint}".strip()) from None
-    except (RecursionError, ValueError) as error:
-        cause = (
-            error
-            if isinstance(error, InputError)
-            else f"{path} is nested too deeply or has too long a number."
-        )
-        raise InputError(str(cause)) from None
+    except (RecursionError, ValueError):
+        raise InputError(f"{path} is nested too deeply or has too long a number.") from None
+    options = by_key(parsed)
     if isinstance(options.get("set"), dict):
         grouped = by_key(options.pop("set"))
         for key in sorted(grouped.keys() & options.keys()):

@@ -10,12 +10,10 @@ from beacof._errors import InputError
 from beacof._functions import Named, names_in
 from beacof._plan.values import by_key
 
-KINDS = ("protocol", "policy")
-"""The options whose functions have names of their own. Those of any other are models."""
-
 
 def _kind(option: str) -> str:
-    return option if option in KINDS else "model"
+    """Protocols and policies have names of their own. A function given for any other option is a model."""
+    return option if option in ("protocol", "policy") else "model"
 
 
 @attrs.frozen
@@ -28,9 +26,8 @@ class Functions:
         for key, value in given.items():
             for named in names_in(value):
                 hides = isinstance(value, list | tuple) and any(type(v) is str and v == named for v in value)
-                if self._found.setdefault((_kind(key), named), named).function != named.function or (
-                    hides and key in KINDS
-                ):
+                kept = self._found.setdefault((_kind(key), named), named)
+                if kept.function != named.function or (hides and _kind(key) != "model"):
                     raise InputError(f"Two different functions are called {named}. Give each its own name.")
         return {key: _plain(value) for key, value in given.items()}
 

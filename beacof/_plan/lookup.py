@@ -9,13 +9,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from beacof._blame import blame
+from beacof._blame import blame, blaming
 from beacof._data.fetch import DataSet, fetched
 from beacof._errors import InputError, unknown
 from beacof._scenario.scenario import Scenario
 from beacof._seeds import derive
 
-FILE_MODULE = "_beacof_scenario_"
 ScenarioLike = str | Path | Scenario[Any] | type[Scenario[Any]]
 
 
@@ -86,13 +85,13 @@ def _instance(found: Any) -> Scenario[Any]:
 
 
 def _from_file(path: Path) -> Scenario[Any]:
-    spec = importlib.util.spec_from_file_location(f"{FILE_MODULE}{derive(path):x}", path)
+    spec = importlib.util.spec_from_file_location(f"_beacof_scenario_{derive(path):x}", path)
     if not path.is_file() or spec is None or spec.loader is None:
         raise InputError(f"There is no scenario file at {path}.")
     sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))  # so that it can import its neighbours
-    try:
+    with blaming():
         spec.loader.exec_module(module)
         own = {v for v in vars(module).values() if inspect.isclass(v) and v.__module__ == spec.name}
         found = [
@@ -100,10 +99,6 @@ def _from_file(path: Path) -> Scenario[Any]:
         ]
         if len(found) == 1:
             return _instance(found[0])
-    except InputError:
-        raise
-    except Exception as error:
-        raise InputError(blame(error)) from error
     raise InputError(
         f"{path} must define one subclass of beacof.Debate or beacof.Scenario; it has {len(found)}."
     )

@@ -1,5 +1,6 @@
 """Reading a setting's value, typed on the command line or given in TOML or Python, as its declared type."""
 
+import configparser
 import contextlib
 import math
 import types
@@ -14,16 +15,7 @@ from beacof._functions import Named
 
 T = TypeVar("T")
 _LONGEST_TEXT = 100_000
-_SWITCH = {
-    "true": True,
-    "yes": True,
-    "on": True,
-    "1": True,
-    "false": False,
-    "no": False,
-    "off": False,
-    "0": False,
-}
+_SWITCH = configparser.ConfigParser.BOOLEAN_STATES  # true, yes, on, 1 and their opposites
 
 
 def key_of(name: str) -> str:
@@ -48,10 +40,9 @@ def build(cls: type[T], values: Mapping[str, Any]) -> T:
     fields, values = fields_of(cls), by_key(values)
     for key in sorted(values.keys() - fields.keys()):
         raise unknown("setting", key, fields)
-    if missing := [
-        key for key, field in fields.items() if field.default is attrs.NOTHING and key not in values
-    ]:
-        raise InputError(f"The setting {missing[0]} is missing.")
+    for key, field in fields.items():
+        if field.default is attrs.NOTHING and key not in values:
+            raise InputError(f"The setting {key} is missing.")
     typed = {key: coerce(key, fields[key].type, value) for key, value in values.items()}
     try:
         return cls(**typed)
@@ -106,18 +97,13 @@ def coerce(key: str, declared: Any, value: Any) -> Any:
         raise InputError(f"The setting {key} needs a table with {' and '.join(attrs.fields_dict(kind))}.")
     if kind is bool and str(word).lower() in _SWITCH:
         return _SWITCH[str(word).lower()]
-    if (
-        kind is str
-        and type(value) is not bool
-        and isinstance(value, str | int | float)
-        and len(str(value)) <= _LONGEST_TEXT
-    ):
+    scalar = isinstance(value, str | int | float) and not isinstance(value, bool)
+    if kind is str and scalar and len(str(value)) <= _LONGEST_TEXT:
         return str(value).encode("utf-8", "replace").decode()
     if kind in (int, float) and not isinstance(value, bool):
         with contextlib.suppress(TypeError, ValueError, OverflowError):
-            if math.isfinite(number := float(value)) and (
-                kind is float or (number % 1 == 0 and abs(number) < 2**53)
-            ):
+            number = float(value)
+            if math.isfinite(number) and (kind is float or (number % 1 == 0 and abs(number) < 2**53)):
                 return kind(number)
     wanted = {bool: "true or false", int: "a whole number", float: "a number"}
     raise InputError(f"The setting {key} needs {wanted.get(kind, 'a short text')}, not {value!r:.60}.")
