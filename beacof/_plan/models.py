@@ -1,12 +1,14 @@
 """A run's models, made and checked when they are first named."""
 
 import difflib
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Sequence
 
 import attrs
 
 from beacof._errors import InputError
-from beacof._models.routes import Model, make_model
+from beacof._models.routes import SERVED, Model, make_model
+from beacof._models.spec import address_problem
 from beacof._plan.functions import Functions
 from beacof._plan.plan import Plan
 
@@ -37,7 +39,20 @@ class Models:
             )
         return model
 
-    def mention_near_table(self, name: str) -> None:
+    def check(self, used: Sequence[str]) -> None:
+        """Refuse a server address that is malformed, or that no model of this run would use."""
+        shared = self._plan.operation.api_base
+        for address in itertools.chain(shared, *(spec.api_base for spec in self._plan.models.values())):
+            if problem := address_problem(address):
+                raise InputError(f"--api-base {problem}.")
+        if shared and not any(name.startswith(SERVED) for name in used):
+            raise InputError(
+                "--api-base needs a model named openai/NAME, hosted_vllm/NAME or ollama_chat/NAME."
+            )
+        for name in used:
+            self._mention_near_table(name)
+
+    def _mention_near_table(self, name: str) -> None:
         """A configuration may describe models that a run leaves out, so a misspelt one cannot be refused."""
         design = self._plan.design
         spare = self._plan.models.keys() - {*design.model, design.meta_model, design.judge_model}

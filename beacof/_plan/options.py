@@ -8,11 +8,10 @@ from typing import Any
 
 import attrs
 
-from beacof._blame import blame
-from beacof._errors import BeacofError, InputError, unknown
+from beacof._blame import blaming
+from beacof._errors import InputError, unknown
 from beacof._json import from_plain, to_plain
-from beacof._models.routes import SERVED
-from beacof._models.spec import ModelSpec, address_problem
+from beacof._models.spec import ModelSpec
 from beacof._plan.config import read_config
 from beacof._plan.functions import Functions
 from beacof._plan.lookup import data_file
@@ -35,16 +34,8 @@ class Prepared:
     out: Path | None
 
 
+@blaming()
 def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, Any]) -> Prepared:
-    try:
-        return _prepare(scenario, source, options)
-    except BeacofError:
-        raise
-    except Exception as error:  # the scenario's own code ran
-        raise InputError(blame(error)) from error
-
-
-def _prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, Any]) -> Prepared:
     functions = Functions()
     defaults = functions.take(scenario.defaults)
     given = _with_config(functions.take(options))
@@ -57,7 +48,7 @@ def _prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, 
     def take(cls: type) -> dict[str, Any]:
         return {key: merged.pop(key) for key in fields_of(cls) if key in merged}
 
-    design, operation = build(Design, take(Design)), build(RunOptions, _with_executor(take(RunOptions)))
+    design, run_options = build(Design, take(Design)), build(RunOptions, _with_executor(take(RunOptions)))
     fields = fields_of(scenario.Settings)
     for key in fields.keys() & {*fields_of(Design), *fields_of(RunOptions), "config", "models", "out"}:
         raise InputError(f"{scenario.name} has a setting called {key}, and so has every run. Rename it.")
@@ -81,37 +72,31 @@ def _prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, 
         design=design,
         settings=settings,
         models=_model_specs(tables),
-        operation=operation,
+        operation=run_options,
         demo=demo,
     )
     plan = attrs.evolve(plan, functions=functions.among(plan.values()))
     cases = _checked(scenario.load(data_file(design.data, scenario), first))
-    return Prepared(scenario, _with_addresses_checked(plan), cases, functions, Path(out) if out else None)
+    return Prepared(scenario, plan, cases, functions, Path(out) if out else None)
 
 
 def revise(plan: Plan, options: Mapping[str, Any]) -> Plan:
     """A stored plan with new operational settings. Anything that would change results is refused."""
-    given = _with_config(by_key({key: value for key, value in options.items() if value is not None}))
-    typed = by_key(options).keys()
-    changeable = fields_of(RunOptions)
-    for key in (given.keys() & typed) - changeable.keys() - {"models"}:
+    given, changeable = _with_config(dict(options)), fields_of(RunOptions)
+    for key in options.keys() - {*changeable, "models", "config"}:
         if key in plan.settings or key in fields_of(Design):
             raise InputError(f"{key} cannot change when a run is resumed. Start a new run for that.")
         raise unknown("setting", key, changeable)
-    operation = build(
-        RunOptions,
-        to_plain(plan.operation) | _with_executor({k: v for k, v in given.items() if k in changeable}),
-    )
+    changed = _with_executor({key: value for key, value in given.items() if key in changeable})
+    run_options = build(RunOptions, to_plain(plan.operation) | changed)
     models = plan.models | _model_specs(given.get("models", {}))
     own = [name for name, spec in models.items() if spec.api_base]
-    if (
-        "api_base" in given.keys() & typed and len(own) == 1
-    ):  # that model's own address would hide the new one
+    if "api_base" in options and len(own) == 1:  # that model's own address would hide the new one
         models[own[0]] = attrs.evolve(models[own[0]], api_base=())
-    revised = attrs.evolve(plan, operation=operation, models=models)
+    revised = attrs.evolve(plan, operation=run_options, models=models)
     if changes := plan.differences(revised):
         raise InputError(f"This cannot change when a run is resumed: {'; '.join(changes)}.")
-    return _with_addresses_checked(revised)
+    return revised
 
 
 def _with_config(given: dict[str, Any]) -> dict[str, Any]:
@@ -138,20 +123,6 @@ def _model_specs(tables: Any) -> dict[str, ModelSpec]:
             "Settings are stored with the run, so they take no key. Name its variable in api_key_env."
         )
     return {name: build(ModelSpec, table) for name, table in tables.items()}
-
-
-def _with_addresses_checked(plan: Plan) -> Plan:
-    for addresses in (plan.operation.api_base, *(spec.api_base for spec in plan.models.values())):
-        for address in addresses:
-            if problem := address_problem(address):
-                raise InputError(f"--api-base {problem}.")
-    return plan
-
-
-def check_models(plan: Plan, used: Sequence[str]) -> None:
-    """Refuse a server address that no model of this run would use."""
-    if plan.operation.api_base and not any(name.startswith(SERVED) for name in used):
-        raise InputError("--api-base needs a model named openai/NAME, hosted_vllm/NAME or ollama_chat/NAME.")
 
 
 def _checked(loaded: Sequence[Case]) -> list[Case]:

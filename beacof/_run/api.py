@@ -1,7 +1,6 @@
 """Running a scenario from Python."""
 
 import asyncio
-import functools
 import os
 import sys
 from collections.abc import Awaitable, Callable
@@ -14,7 +13,6 @@ import anyio.from_thread
 from beacof._analysis.results import Results
 from beacof._calls.budget import CapReached
 from beacof._errors import InputError, StopRun
-from beacof._json import from_json
 from beacof._plan.lookup import ScenarioLike, find
 from beacof._plan.options import Prepared, prepare
 from beacof._run.folder import reopen
@@ -33,7 +31,7 @@ def run(scenario: ScenarioLike, **options: Any) -> Results:
     function. A cap or a failed episode gives `partial` results; whatever else stops the run raises
     `BeacofError`, and leaves it resumable.
     """
-    return _blocking(functools.partial(arun, scenario, **options))
+    return _blocking(_run, prepare(*find(scenario), options))
 
 
 async def arun(scenario: ScenarioLike, **options: Any) -> Results:
@@ -46,23 +44,22 @@ def resume(run: str | os.PathLike[str], *, scenario: ScenarioLike | None = None,
 
     A scenario class, and any function that was given as an option, must be passed again.
     """
-    return _blocking(functools.partial(_run, reopen(Path(run), options, scenario)))
+    return _blocking(_run, reopen(Path(run), options, scenario))
 
 
 def play(scenario: ScenarioLike, **options: Any) -> list[Record]:
     """`run` without a folder, for tests and quick looks. Nothing is kept but the records that it returns."""
     if options.get("out"):
         raise InputError("beacof.play keeps no folder. Use beacof.run to give `out`.")
-    return _blocking(functools.partial(_play, prepare(*find(scenario), options)))
+    return _blocking(_play, prepare(*find(scenario), options))
 
 
 async def _play(prepared: Prepared) -> list[Record]:
     runner = Runner(prepared, _Quiet())
-    with runner.in_memory() as store:
-        await runner.play(store)
-        if runner.stopped and not isinstance(runner.stopped, CapReached):
-            raise runner.stopped
-        return [from_json(body, Record) for body in store.bodies()]
+    _, records = await runner.run_in_memory()
+    if runner.stopped and not isinstance(runner.stopped, CapReached):
+        raise runner.stopped
+    return records
 
 
 class _Quiet(Watcher):
@@ -78,12 +75,12 @@ async def _run(prepared: Prepared) -> Results:
     return results
 
 
-def _blocking(work: Callable[[], Awaitable[T]]) -> T:
+def _blocking(work: Callable[[Prepared], Awaitable[T]], prepared: Prepared) -> T:
     try:
         asyncio.get_running_loop()
     except RuntimeError:
         pass
     else:  # a notebook: its loop cannot be entered twice, so the run gets one in another thread
         with anyio.from_thread.start_blocking_portal() as portal:
-            return portal.call(work)
-    return anyio.run(work)
+            return portal.call(work, prepared)
+    return anyio.run(work, prepared)

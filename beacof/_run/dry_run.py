@@ -19,10 +19,8 @@ async def estimate(prepared: Prepared) -> dict[str, Any]:
     Runner(prepared, Watcher(), rehearsal=True)  # the checks of a real run
 
     async def rehearse(count: int) -> dict[str, Any]:
-        chosen = {index * len(cases) // count for index in range(count)}
-        ordered = [
-            case for _, case in sorted(enumerate(prepared.cases), key=lambda pair: pair[0] not in chosen)
-        ]
+        chosen = dict.fromkeys(index * len(cases) // count for index in range(count))
+        ordered = [cases[n] for n in chosen] + [c for n, c in enumerate(prepared.cases) if n not in chosen]
         unpaced: dict[str, Any] = {"requests_per_minute": None, "tokens_per_minute": None}
         uncapped = attrs.evolve(plan.operation, max_calls=None, max_cost=None, **unpaced)
         trial = attrs.evolve(
@@ -32,8 +30,7 @@ async def estimate(prepared: Prepared) -> dict[str, Any]:
             models={name: attrs.evolve(spec, **unpaced) for name, spec in plan.models.items()},
         )
         runner = Runner(attrs.evolve(prepared, plan=trial, cases=ordered), Watcher(), rehearsal=True)
-        with runner.in_memory() as store:
-            summary = await runner.play(store)
+        summary, _ = await runner.run_in_memory()
         if summary["status"] != "complete":
             raise InputError(summary["stopped"] or summary["errors"][0]["error"])
         return summary

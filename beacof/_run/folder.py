@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import itertools
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -104,18 +104,3 @@ def _new_folder(scenario: str) -> Path:
             (folder := Path("runs", stem if count == 1 else f"{stem}-{count}")).mkdir()
             break
     return folder
-
-
-def event_log(path: Path) -> Callable[..., None]:
-    """A function that appends one structlog event to a JSON Lines file."""
-    import structlog
-
-    processors: list[Any] = [structlog.processors.TimeStamper("iso"), structlog.processors.JSONRenderer()]
-
-    def log(event: str, **fields: Any) -> None:
-        # A full disk is reported by the store, whose writes matter.
-        with contextlib.suppress(OSError), path.open("a", encoding="utf-8") as file:
-            logger = structlog.wrap_logger(structlog.WriteLogger(file), processors, structlog.BoundLogger)
-            logger.info(event, **fields)
-
-    return log

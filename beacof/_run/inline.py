@@ -1,7 +1,9 @@
 """Playing episodes in this process."""
 
+import contextlib
 import functools
-from collections.abc import Callable, Mapping
+import gc
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import attrs
@@ -23,6 +25,22 @@ from beacof._scenario.records import Record
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.watcher import Watcher
 from beacof._seeds import derive
+
+_OBJECTS = 50_000
+
+
+@contextlib.contextmanager
+def collecting_rarely() -> Iterator[None]:
+    """Calls that wait their turn hold many objects and make few cycles, so scanning them often is waste."""
+    usual = gc.get_threshold()
+    if not 0 < usual[0] < _OBJECTS:  # switched off, or raised by the user or by another run
+        yield
+        return
+    gc.set_threshold(_OBJECTS, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def model_pool(
@@ -64,10 +82,9 @@ class InlineExecutor:
     def _episode(self, attempt: Attempt) -> Episode[Any]:
         job, design = attempt.job, self._plan.design
         case, (position, arm, repeat) = job.case, job.key
+        keep_prompts = self._plan.operation.keep_prompts
         asker = Asker(
-            recorder=CallRecorder(
-                self._pool, job.key, dict(attempt.replies), self._calls, self._plan.operation.keep_prompts
-            ),
+            recorder=CallRecorder(self._pool, job.key, dict(attempt.replies), self._calls, keep_prompts),
             seed=derive(design.seed, case.id, repeat),
             default_model=design.model[0],
             failures=attempt.failures,

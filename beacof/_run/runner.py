@@ -1,8 +1,8 @@
-"""One sitting of a run: check, play until done or stopped, sum up."""
+"""Carrying a run out: check, play until done or stopped, sum up."""
 
 import contextlib
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +11,20 @@ import anyio
 from beacof._analysis.results import Results
 from beacof._analysis.scoring import Scorer, ranges
 from beacof._analysis.summary import summarise
-from beacof._blame import blame
+from beacof._blame import as_stop, blaming
 from beacof._calls.budget import Budget
 from beacof._calls.pool import Share
 from beacof._errors import BeacofError, InputError, StopRun
+from beacof._json import from_json
 from beacof._plan.models import Models
-from beacof._plan.options import Prepared, check_models
-from beacof._run.collector import collecting_rarely
-from beacof._run.folder import claimed, event_log
-from beacof._run.inline import InlineExecutor, model_pool
-from beacof._run.scheduler import CallLog, Executor, Scheduler
+from beacof._plan.options import Prepared
+from beacof._run.folder import claimed
+from beacof._run.inline import InlineExecutor, collecting_rarely, model_pool
+from beacof._run.scheduler import Executor, Scheduler
+from beacof._run.state import RunState
 from beacof._scenario.findings import Findings
 from beacof._scenario.golds import GoldTally
+from beacof._scenario.records import Record
 from beacof._scenario.study import Study
 from beacof._scenario.watcher import Watcher
 from beacof._store.store import Store
@@ -36,40 +38,31 @@ class Runner:
 
     def __init__(self, prepared: Prepared, watcher: Watcher, rehearsal: bool = False) -> None:
         self._prepared, self._watcher = prepared, watcher
-        self._events: Callable[..., None] | None = None
         self.folder: Path | None = None
         self.stopped: StopRun | None = None
-        scenario, plan = prepared.scenario, prepared.plan
         self._scheduler: Scheduler | None = None
+        scenario, plan, design = prepared.scenario, prepared.plan, prepared.plan.design
         self.study: Study[Any] = Study(
             all_cases=prepared.cases,
-            cases=prepared.cases[: plan.design.limit],
+            cases=prepared.cases[: design.limit],
             arms=plan.arms(scenario.Settings, scenario.ignores, prepared.functions),
-            repeats=plan.design.repeats,
-            models=plan.design.model,
+            repeats=design.repeats,
+            models=design.model,
             golds=GoldTally([case.gold for case in prepared.cases]),
-            seed=plan.design.seed,
+            seed=design.seed,
             spec=plan.spec,
             stages=self._stages,
         )
-        try:
+        with blaming():
             others = list(scenario.check(self.study) or ())
-        except BeacofError:
-            raise
-        except Exception as error:
-            raise InputError(blame(error)) from error
-        design = plan.design
-        self.models = list(
-            dict.fromkeys(filter(None, (*design.model, design.meta_model, design.judge_model, *others)))
-        )
-        check_models(plan, self.models)
+        named = (*design.model, design.meta_model, design.judge_model, *others)
+        self.models = list(dict.fromkeys(filter(None, named)))
+        self._models = Models(plan, prepared.functions, watcher.status, rehearsal)
+        self._models.check(self.models)
         if plan.operation.executor == "ray":
             from beacof._run.ray.connection import check
 
             check(plan.operation)
-        self._models = Models(plan, prepared.functions, watcher.status, rehearsal)
-        for name in self.models:
-            self._models.mention_near_table(name)
         self._about = {
             "version": VERSION,
             "created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
@@ -84,54 +77,40 @@ class Runner:
             raise InputError("Episodes are played and read in `conduct`, not in `check`.")
         return self._scheduler
 
-    def _log(self, event: str, **fields: Any) -> None:
-        if self._events:
-            self._events(event, **fields)
-        if event == "server_unreachable":
-            self._watcher.status(f"{fields['server']} is not answering.")
-        elif event == "retry" and fields["wait"] >= 5:
-            self._watcher.status(
-                f"{fields['model']}: {fields['cause']}; trying again in {fields['wait']:.0f} s."
-            )
-
     async def run(self) -> Results:
         """Play what is missing. Unless cancelled, it returns results however far it got."""
         plan = self._prepared.plan
         with claimed(self._prepared, self._about) as (self.folder, store):
             summary = store.get("summary")
             if fresh := not summary or summary["status"] != "complete":
-                self._events = event_log(self.folder / "events.jsonl")
-                self._log("started", scenario=plan.scenario, seed=plan.design.seed, version=VERSION)
+                state = RunState(store, plan.operation, self._watcher, self.folder / "events.jsonl")
+                state.log("started", scenario=plan.scenario, seed=plan.design.seed, version=VERSION)
                 self._watcher.started(plan.scenario, self.folder, self.study.cases, self.models)
-                summary = await self.play(store)
-                self._log(
-                    "ended", **{key: summary[key] for key in ("status", "episodes", "usage", "stopped")}
-                )
+                summary = await self._play(state)
+                state.log("ended", **{k: summary[k] for k in ("status", "episodes", "usage", "stopped")})
         if not fresh:
             self._watcher.status(f"{self.folder} is already complete: nothing was played or scored again.")
         if plan.operation.report and (fresh or not (self.folder / "report.html").exists()):
             self._write_reports(self.folder)
         return Results(self.folder, summary | {"run": str(self.folder)})
 
-    def in_memory(self) -> Store:
-        """A store to `play` into, for a run that needs no folder."""
-        return Store.in_memory({"plan": self._prepared.plan, "about": self._about}, ())
+    async def run_in_memory(self) -> tuple[dict[str, Any], list[Record]]:
+        """The summary and the records of a run that needs no folder."""
+        plan = self._prepared.plan
+        with Store.in_memory({"plan": plan, "about": self._about}) as store:
+            summary = await self._play(RunState(store, plan.operation, self._watcher, events=None))
+            return summary, [from_json(body, Record) for body in store.bodies()]
 
-    async def play(self, store: Store) -> dict[str, Any]:
+    async def _play(self, state: RunState) -> dict[str, Any]:
         """Play what the store lacks, and return the summary."""
-        study, scenario, plan = self.study, self._prepared.scenario, self._prepared.plan
-        budget = Budget(plan.operation.max_calls, plan.operation.max_cost)
-        calls = CallLog(store, budget, self._watcher)
+        study, scenario, store, budget = self.study, self._prepared.scenario, state.store, state.budget
         scorer = Scorer(scenario, {case.id: case.gold for case in study.cases}, store)
-        sitting = store.get("sittings", 0) + 1
-        store.put(summary=None, sittings=sitting, plan=plan)
-        self._watcher.spent(calls.usage)
+        store.put(summary=None, sittings=state.sitting, plan=self._prepared.plan)
+        self._watcher.spent(state.usage)
         findings = Findings()
         try:
-            async with self._executor(store, calls, budget) as executor, anyio.create_task_group() as group:
-                self._scheduler = Scheduler(
-                    store, sitting, executor, scorer, budget, self._watcher, self._log
-                )
+            async with self._executor(state) as executor, anyio.create_task_group() as group:
+                self._scheduler = Scheduler(state, executor, scorer)
                 group.start_soon(_wind_down, budget, group.cancel_scope)
                 with _halting(budget), collecting_rarely():
                     await scenario.conduct(study)
@@ -140,7 +119,7 @@ class Runner:
                 group.cancel_scope.cancel()
         finally:
             with _halting(budget):
-                store.put(replayed=calls.replays)
+                store.put(replayed=state.replays)
         self.stopped = budget.stopped
         summary = summarise(store, findings, not self.stopped, str(self.stopped) if self.stopped else None)
         with contextlib.suppress(StopRun):  # on a full disk, readers work the summary out again
@@ -148,17 +127,16 @@ class Runner:
         return summary
 
     @contextlib.asynccontextmanager
-    async def _executor(self, store: Store, calls: CallLog, budget: Budget) -> AsyncIterator[Executor]:
-        given, watcher = self._prepared, self._watcher
-        if given.plan.operation.executor == "ray":
-            from beacof._run.ray.executor import Driver, ray_executor
+    async def _executor(self, state: RunState) -> AsyncIterator[Executor]:
+        scenario, plan = self._prepared.scenario, self._prepared.plan
+        if plan.operation.executor == "ray":
+            from beacof._run.ray.executor import ray_executor
 
-            driver = Driver(store, calls, budget, watcher, self._log)
-            async with ray_executor(given, self.study, self._models, driver) as workers:
+            async with ray_executor(self._prepared, self.study, self._models, state) as workers:
                 yield workers
         else:
-            async with model_pool(given.plan.operation, self._models, budget, self._log, Share()) as pool:
-                yield InlineExecutor(given.scenario, given.plan, self.study.golds, pool, calls, watcher)
+            async with model_pool(plan.operation, self._models, state.budget, state.log, Share()) as pool:
+                yield InlineExecutor(scenario, plan, self.study.golds, pool, state, state.watcher)
 
     def _write_reports(self, folder: Path) -> None:
         from importlib.metadata import entry_points
@@ -179,11 +157,9 @@ async def _wind_down(budget: Budget, scope: anyio.CancelScope) -> None:
 
 
 @contextlib.contextmanager
-def _halting(budget: Budget) -> Any:
+def _halting(budget: Budget) -> Iterator[None]:
     """Turn a failure into the reason that the run stopped."""
     try:
         yield
-    except StopRun as cause:
-        budget.halt(cause)
     except Exception as error:
-        budget.halt(StopRun(str(error) if isinstance(error, BeacofError) else blame(error)))
+        budget.halt(as_stop(error))

@@ -23,17 +23,20 @@ FILE = "run.sqlite"
 _APPLICATION_ID = 0x42454143  # "BEAC"
 _PAGE = 32  # cases read at a time
 _LONGEST_LOG = 8000  # pages; past it the writer moves the log itself
-_TABLES = (
-    "meta (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    "cases (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, body TEXT NOT NULL)",
-    """episodes (position INTEGER NOT NULL, arm TEXT NOT NULL, repeat INTEGER NOT NULL,
+_SCHEMA = f"""
+    PRAGMA journal_mode = OFF; BEGIN;
+    PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};
+    CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE cases (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, body TEXT NOT NULL);
+    CREATE TABLE episodes (position INTEGER NOT NULL, arm TEXT NOT NULL, repeat INTEGER NOT NULL,
         sequence INTEGER NOT NULL, sitting INTEGER NOT NULL, status TEXT NOT NULL, failures INTEGER NOT NULL,
-        digest TEXT NOT NULL, body TEXT NOT NULL, UNIQUE (position, arm, repeat))""",
-    """calls (position INTEGER NOT NULL, arm TEXT NOT NULL, repeat INTEGER NOT NULL,
+        digest TEXT NOT NULL, body TEXT NOT NULL, UNIQUE (position, arm, repeat));
+    CREATE TABLE calls (position INTEGER NOT NULL, arm TEXT NOT NULL, repeat INTEGER NOT NULL,
         seat TEXT NOT NULL, step TEXT NOT NULL, sample TEXT NOT NULL, fingerprint TEXT NOT NULL,
         model TEXT NOT NULL, prompt_tokens INTEGER NOT NULL, completion_tokens INTEGER NOT NULL,
-        cached_tokens INTEGER NOT NULL, cost REAL, reply TEXT NOT NULL, request TEXT)""",
-)
+        cached_tokens INTEGER NOT NULL, cost REAL, reply TEXT NOT NULL, request TEXT);
+    CREATE INDEX calls_by_episode ON calls (position, arm, repeat);
+"""
 _CALL = f"({', '.join('?' * 14)})"
 _CALLS_AT_ONCE = 64  # SQLite may allow a statement as few as 999 values
 _EPISODE = "position = ? AND arm = ? AND repeat = ?"
@@ -55,6 +58,14 @@ def _connect(path: Path, writable: bool) -> tuple[sqlite3.Connection, int, int]:
     return connection, kind, version
 
 
+def _fill(connection: sqlite3.Connection, meta: Mapping[str, Any], cases: Sequence[Case]) -> None:
+    connection.executescript(_SCHEMA)
+    rows = ((position, case.id, to_json(case).decode()) for position, case in enumerate(cases))
+    connection.executemany("INSERT INTO cases VALUES (?, ?, ?)", rows)
+    connection.executemany("INSERT INTO meta VALUES (?, ?)", ((k, to_json(meta[k]).decode()) for k in meta))
+    connection.execute("COMMIT")
+
+
 def _unwritable(path: Path | None, error: Exception) -> StopRun:
     remedy = "Free some disk space"
     if "locked" in str(error):
@@ -65,17 +76,17 @@ def _unwritable(path: Path | None, error: Exception) -> StopRun:
 
 
 class Store:
-    def __init__(
-        self, connection: sqlite3.Connection, path: Path | None, writable: bool, flushed: bool = False
-    ) -> None:
+    def __init__(self, connection: sqlite3.Connection, path: Path | None, writable: bool) -> None:
         self._db, self._path, self._writable = connection, path, writable
         self._in_use = threading.RLock()
-        self._flusher = Flusher(path, self._in_use) if flushed and path else None
+        self._flusher = Flusher(path, self._in_use) if writable and path else None
 
     @classmethod
-    def in_memory(cls, meta: Mapping[str, Any], cases: Sequence[Case]) -> Self:
+    def in_memory(cls, meta: Mapping[str, Any]) -> Self:
         """A store that lasts until it is closed."""
-        return cls(sqlite3.connect(":memory:", isolation_level=None), None, writable=True).fill(meta, cases)
+        connection = sqlite3.connect(":memory:", isolation_level=None)
+        _fill(connection, meta, ())
+        return cls(connection, None, writable=True)
 
     @classmethod
     def create(cls, folder: Path, meta: Mapping[str, Any], cases: Sequence[Case]) -> Self:
@@ -84,27 +95,13 @@ class Store:
         draft.unlink(missing_ok=True)
         try:
             with contextlib.closing(sqlite3.connect(draft, isolation_level=None)) as connection:
-                cls(connection, folder / FILE, writable=True).fill(meta, cases)
+                _fill(connection, meta, cases)
             draft.replace(folder / FILE)
         except (sqlite3.Error, OSError) as error:
             raise _unwritable(folder / FILE, error) from None
         finally:
             draft.unlink(missing_ok=True)
         return cls.open(folder, writable=True)
-
-    def fill(self, meta: Mapping[str, Any], cases: Sequence[Case]) -> Self:
-        self._run("PRAGMA journal_mode = OFF")
-        self._run("BEGIN")
-        self._run(f"PRAGMA application_id = {_APPLICATION_ID}")
-        self._run(f"PRAGMA user_version = {FORMAT_VERSION}")
-        for table in _TABLES:
-            self._run(f"CREATE TABLE {table}")
-        self._run("CREATE INDEX calls_by_episode ON calls (position, arm, repeat)")
-        for position, case in enumerate(cases):
-            self._run("INSERT INTO cases VALUES (?, ?, ?)", position, case.id, to_json(case).decode())
-        self.put(**meta)
-        self._run("COMMIT")
-        return self
 
     @classmethod
     def open(cls, folder: Path, writable: bool = False) -> Self:
@@ -118,10 +115,9 @@ class Store:
             raise InputError(f"{path} cannot be opened: {error}.{hint}") from None
         if kind != _APPLICATION_ID or version > FORMAT_VERSION:
             connection.close()
-            newer = (
-                f"has format version {version}, and this beacof reads up to {FORMAT_VERSION}. Upgrade beacof."
-            )
-            raise InputError(f"{path} {newer if kind == _APPLICATION_ID else 'is not a beacof run.'}")
+            newer = f"has format version {version}, and this beacof reads up to {FORMAT_VERSION}"
+            problem = f"{newer}. Upgrade beacof" if kind == _APPLICATION_ID else "is not a beacof run"
+            raise InputError(f"{path} {problem}.")
         if writable:
             try:
                 connection.executescript(
@@ -131,7 +127,7 @@ class Store:
             except sqlite3.Error as error:
                 connection.close()
                 raise _unwritable(path, error) from None
-        return cls(connection, path, writable, flushed=writable)
+        return cls(connection, path, writable)
 
     def __enter__(self) -> Self:
         return self
@@ -178,14 +174,12 @@ class Store:
         rows = self._run(
             f"SELECT seat, step, sample, fingerprint, reply, cost FROM calls WHERE {_EPISODE}", *key
         )
-        return {CallKey(*place): (from_json(reply, Reply), cost) for *place, reply, cost in rows}
+        return {CallKey(*call): (from_json(reply, Reply), cost) for *call, reply, cost in rows}
 
     def usage(self) -> Usage:
-        sums = (
-            "total(prompt_tokens), total(completion_tokens), total(cached_tokens), total(cost), count(cost)"
-        )
         ((calls, prompt, completion, cached, cost, priced),) = self._run(
-            f"SELECT count(*), {sums} FROM calls"
+            "SELECT count(*), total(prompt_tokens), total(completion_tokens), total(cached_tokens), "
+            "total(cost), count(cost) FROM calls"
         )
         return Usage(
             calls=calls,
@@ -215,14 +209,12 @@ class Store:
 
     def rewrite(self, change: Callable[[Record], Record], meta: Mapping[str, Any]) -> None:
         """Replace every record, and some of `meta` with them, all or nothing."""
+        columns = "position, arm, repeat, sequence, sitting, failures, body"
         with self._in_use, self._db:
             self._run("BEGIN")
-            for *key, sequence, sitting, failures, body in self._scan(
-                "position, arm, repeat, sequence, sitting, failures, body"
-            ):
-                self.add_episode(
-                    EpisodeKey(*key), sequence, sitting, failures, change(from_json(body, Record))
-                )
+            for *key, sequence, sitting, failures, body in self._scan(columns):
+                record = change(from_json(body, Record))
+                self.add_episode(EpisodeKey(*key), sequence, sitting, failures, record)
             self.put(**meta)
 
     def drop_unplanned(self, sitting: int) -> None:
@@ -235,10 +227,8 @@ class Store:
 
     def digests(self) -> Iterator[tuple[EpisodeKey, dict[str, Any]]]:
         """The small part of each episode that a summary needs."""
-        return (
-            (EpisodeKey(*key), orjson.loads(text))
-            for *key, text in self._scan("position, arm, repeat, digest")
-        )
+        for *key, text in self._scan("position, arm, repeat, digest"):
+            yield EpisodeKey(*key), orjson.loads(text)
 
     def episode(self, key: EpisodeKey) -> dict[str, Any] | None:
         """None if a run in progress has dropped it since it was listed."""

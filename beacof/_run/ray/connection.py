@@ -30,14 +30,14 @@ _LEAVE_SECONDS = 20
 _in_use = threading.Lock()
 
 
-def check(operation: RunOptions) -> None:
+def check(options: RunOptions) -> None:
     """Refuse what can be refused without importing Ray."""
     if importlib.util.find_spec("ray") is None:
         raise InputError(
             "--executor ray needs Ray: pip install '.[ray]' in beacof's folder. Or use --executor inline."
         )
-    if operation.ray_address not in (None, "local", "auto"):
-        _host_and_port(operation.ray_address or "")
+    if options.ray_address not in (None, "local", "auto"):
+        _host_and_port(options.ray_address or "")
 
 
 def _host_and_port(address: str) -> tuple[str, int]:
@@ -51,6 +51,8 @@ def _host_and_port(address: str) -> tuple[str, int]:
 @contextlib.asynccontextmanager
 async def connected(address: str | None, cpus: int) -> AsyncIterator[None]:
     """Be connected to the cluster at `address`, or without one to a new cluster of `cpus`."""
+    if not _in_use.acquire(blocking=False):
+        raise InputError("Another run in this process is using Ray. Let it end first.")
     joined: Future[None] = Future()
     leave = threading.Event()
 
@@ -64,6 +66,8 @@ async def connected(address: str | None, cpus: int) -> AsyncIterator[None]:
         except Exception as error:
             if not joined.done():
                 joined.set_exception(error)
+        finally:
+            _in_use.release()
 
     thread = threading.Thread(target=stay, name="ray", daemon=True)
     thread.start()
@@ -80,10 +84,10 @@ async def connected(address: str | None, cpus: int) -> AsyncIterator[None]:
 def cluster(address: str | None, cpus: int) -> Iterator[None]:
     """`connected`, blocking. A connection that the user's own program made is used and left open."""
     with contextlib.ExitStack() as stack:
-        if not _in_use.acquire(blocking=False):
-            raise InputError("Another run in this process is using Ray. Let it end first.")
-        stack.callback(_in_use.release)
-        stack.enter_context(_switched())
+        stack.callback(os.environ.update, {name: os.environ[name] for name in _SWITCHES.keys() & os.environ})
+        for name, value in _SWITCHES.items():
+            os.environ[name] = value
+            stack.callback(os.environ.pop, name, None)
         import ray
         from ray._private import worker
 
@@ -95,20 +99,6 @@ def cluster(address: str | None, cpus: int) -> Iterator[None]:
         elif address not in (None, "auto"):
             raise InputError("This program has already called ray.init(), so leave out ray_address.")
         yield
-
-
-@contextlib.contextmanager
-def _switched() -> Iterator[None]:
-    before = {name: os.environ.get(name) for name in _SWITCHES}
-    os.environ.update(_SWITCHES)
-    try:
-        yield
-    finally:
-        for name, value in before.items():
-            if value is None:
-                del os.environ[name]
-            else:
-                os.environ[name] = value
 
 
 def _join(address: str, cpus: int) -> None:
@@ -124,7 +114,7 @@ def _join(address: str, cpus: int) -> None:
             "resources": {"TPU": 0},  # Ray would ask the cloud's metadata service about any that it found
         }
     elif address != "auto":
-        _knock(address)
+        _check_reachable(address)
     # Ray reads its switches when it is imported, which the user's program may have done already.
     constants = mock.patch.multiple(
         ray_constants,
@@ -145,7 +135,7 @@ def _no_api_server(node: Any, **_: Any) -> None:
     node._webui_url = ""  # noqa: SLF001
 
 
-def _knock(address: str) -> None:
+def _check_reachable(address: str) -> None:
     """Ray would keep trying a dead address for minutes."""
     try:
         socket.create_connection(_host_and_port(address), _CONNECT_SECONDS).close()

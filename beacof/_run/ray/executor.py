@@ -6,42 +6,33 @@ import contextlib
 import itertools
 import math
 import os
-from collections.abc import AsyncIterator, Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from typing import Any
 
 import anyio
 import attrs
 
-from beacof._blame import blame
-from beacof._calls.budget import Budget
+from beacof._blame import as_stop
 from beacof._calls.pool import Share
 from beacof._calls.recorder import EpisodeKey, StoredCall
-from beacof._errors import BeacofError, InputError, StopRun
+from beacof._errors import InputError, StopRun
 from beacof._plan.models import Models
 from beacof._plan.options import Prepared
 from beacof._run.ray.connection import connected
-from beacof._run.ray.messages import Finished, Hello, Kit, Lease, LeaseEnd, Message, Told
 from beacof._run.ray.shipping import runtime_env
-from beacof._run.ray.worker import Worker
-from beacof._run.scheduler import Attempt, CallLog
+from beacof._run.ray.worker import Capacity, Finished, Lease, LeaseEnd, Message, Setup, Told, Worker
+from beacof._run.scheduler import Attempt
+from beacof._run.state import RunState
 from beacof._scenario.records import Record
 from beacof._scenario.study import Study
 from beacof._scenario.watcher import Watcher
-from beacof._store.store import Store
+from beacof._tasks import gather
 from beacof._version import VERSION
 
 _USUAL_WORKERS = 8
-_LOSSES_TO_STOP = 6  # so that an episode which kills its worker cannot do so for ever
+_LOSSES_TO_STOP = 6  # so that whatever kills a worker cannot do so for ever
 _BACKLOG = 256  # episodes that may wait for each worker
 _LARGEST_LEASE = 2000  # calls
-
-
-class Driver(NamedTuple):
-    store: Store
-    calls: CallLog
-    budget: Budget
-    watcher: Watcher
-    log: Callable[..., Any]
 
 
 @attrs.define
@@ -56,7 +47,8 @@ class _Remote:
     """A worker, as the driver sees it."""
 
     actor: Any
-    hello: Hello
+    start: Callable[[], Awaitable[object]]
+    capacity: Capacity
     playing: dict[EpisodeKey, _Pending] = attrs.field(factory=dict)
     last: LeaseEnd = attrs.field(factory=LeaseEnd)
     calls: int = 0
@@ -65,14 +57,14 @@ class _Remote:
 
 
 class RayExecutor:
-    def __init__(self, workers: Sequence[_Remote], senders: int, study: Study[Any], driver: Driver) -> None:
-        self._workers, self._senders, self._arms, self._driver = workers, senders, study.arms, driver
+    def __init__(self, workers: Sequence[_Remote], senders: int, study: Study[Any], state: RunState) -> None:
+        self._workers, self._senders, self._arms, self._state = workers, senders, study.arms, state
         self._queue: collections.deque[_Pending] = collections.deque()
         self._queued, self._turns = asyncio.Event(), anyio.Semaphore(senders)
         self._numbers = itertools.count()
 
     def capacity(self) -> int:
-        return sum(worker.hello.episodes_at_once + _BACKLOG for worker in self._workers)
+        return sum(worker.capacity.episodes_at_once + _BACKLOG for worker in self._workers)
 
     async def play(self, attempt: Attempt) -> Record:
         if attempt.job.settings is self._arms.get(attempt.job.key.arm, ...):  # workers have those
@@ -93,11 +85,12 @@ class RayExecutor:
                     while worker.last.in_flight:
                         await self._lease(worker, spend=not self._turns.statistics().tasks_waiting)
         except Exception as error:
-            self._driver.budget.halt(_stop(error))
+            self._state.budget.halt(_stop(error))
 
     async def _lease(self, worker: _Remote, spend: bool) -> None:
-        budget, last = self._driver.budget, worker.last
-        calls = self._calls_for(worker) if spend and not budget.stopped else 0
+        budget, last = self._state.budget, worker.last
+        spend = spend and not budget.stopped
+        calls = self._calls_for(worker) if spend else 0
         if holds := bool(calls or last.in_flight):
             budget.take(calls, calls * last.most)
         elif spend and last.waiting:
@@ -105,14 +98,11 @@ class RayExecutor:
         lease: Lease | None = Lease(self._episodes_for(worker), calls, calls * last.most, budget.stopped)
         worker.finished, end = 0, None
         while end is None:
-            exchange = worker.actor.exchange.remote(worker.hello.life, next(self._numbers), lease)
+            exchange = worker.actor.exchange.remote(next(self._numbers), lease)
             try:
                 batch, lease = await exchange, None
             except anyio.get_cancelled_exc_class():
-                with (
-                    anyio.move_on_after(0.5, shield=True),
-                    contextlib.suppress(Exception),
-                ):  # paid for
+                with anyio.move_on_after(0.5, shield=True), contextlib.suppress(Exception):  # paid for
                     self._receive(worker, await exchange or ())
                 raise
             end = await self._restarted(worker) if batch is None else self._receive(worker, batch)
@@ -121,51 +111,47 @@ class RayExecutor:
 
     def _calls_for(self, worker: _Remote) -> int:
         """A lease is lost with its worker, so it is a small part of what is spent and of what is left."""
-        budget, last = self._driver.budget, worker.last
-        wanted = max(worker.hello.calls_at_once, min(worker.calls // 16, _LARGEST_LEASE)) - last.in_flight
+        budget, last = self._state.budget, worker.last
+        wanted = max(worker.capacity.calls_at_once, min(worker.calls // 16, _LARGEST_LEASE)) - last.in_flight
         left = min(budget.calls, budget.cost / last.most if last.most else math.inf)
         return int(max(0, min(wanted, left, max(left / (4 * self._senders), last.waiting))))
 
     def _episodes_for(self, worker: _Remote) -> bytes:
         """Enough to last a lease, and no more than its share of those there are."""
-        share = math.ceil(
-            (len(self._queue) + sum(len(w.playing) for w in self._workers)) / len(self._workers)
-        )
-        count = min(share, worker.hello.episodes_at_once + 2 * worker.finished) - len(worker.playing)
+        episodes = len(self._queue) + sum(len(other.playing) for other in self._workers)
+        share = math.ceil(episodes / len(self._workers))
+        count = min(share, worker.capacity.episodes_at_once + 2 * worker.finished) - len(worker.playing)
         taken = [self._queue.popleft() for _ in range(min(count, len(self._queue)))]
         worker.playing |= {pending.attempt.job.key: pending for pending in taken}
         return _pickled([pending.attempt for pending in taken])
 
     def _receive(self, worker: _Remote, batch: Sequence[Message]) -> LeaseEnd | None:
-        driver, end = self._driver, None
-        driver.calls.add(*(calls := [message for message in batch if isinstance(message, StoredCall)]))
+        state, end = self._state, None
+        state.add(*(calls := [message for message in batch if isinstance(message, StoredCall)]))
         worker.calls += len(calls)
         for message in batch:
             match message:
-                case StoredCall():
-                    pass
                 case Finished(key, record):
                     worker.finished += 1
                     if not (waiter := worker.playing.pop(key).record).done():
                         waiter.set_result(record)
-                case Told("replayed"):
-                    driver.calls.replayed()
                 case Told(method, arguments, fields):
-                    (driver.log if method == "log" else getattr(driver.watcher, method))(*arguments, **fields)
+                    told = state.watcher if hasattr(Watcher, method) else state
+                    getattr(told, method)(*arguments, **fields)
                 case StopRun():
-                    driver.budget.halt(message)
+                    state.budget.halt(message)
                 case LeaseEnd():
                     end = message
         return end
 
     async def _restarted(self, worker: _Remote) -> LeaseEnd:
         """Nothing of its lease comes back, since a server may charge for calls whose replies were lost."""
-        self._driver.log("worker_restarted", episodes=len(worker.playing))
-        self._driver.watcher.status("A Ray worker died. Its episodes go on from their stored replies.")
-        worker.hello = await _hello(worker.actor)
+        self._state.log("worker_restarted", episodes=len(worker.playing))
+        self._state.watcher.status("A Ray worker died. Its episodes go on from their stored replies.")
+        await worker.start()
         for key in reversed(list(worker.playing)):
             self._queue.appendleft(pending := worker.playing.pop(key))
-            pending.attempt = pending.attempt._replace(replies=self._driver.store.replies(key))
+            pending.attempt = pending.attempt._replace(replies=self._state.store.replies(key))
             pending.losses += 1
             if pending.losses >= _LOSSES_TO_STOP:
                 raise StopRun(
@@ -177,20 +163,19 @@ class RayExecutor:
 
 @contextlib.asynccontextmanager
 async def ray_executor(
-    prepared: Prepared, study: Study[Any], models: Models, driver: Driver
+    prepared: Prepared, study: Study[Any], models: Models, state: RunState
 ) -> AsyncIterator[RayExecutor]:
-    """Workers for one sitting. They are gone when it ends, and so is the cluster if it was started for it."""
+    """Its workers are gone when it ends, and so is the cluster if it was started for them."""
     plan, options, names = prepared.plan, prepared.plan.operation, models.names()
     tables = (spec.concurrency for spec in plan.models.values() if spec.concurrency)
     narrowest = min(*(models.get(name).concurrency for name in names), *tables, math.inf)
     most = options.workers or int(min(_USUAL_WORKERS, narrowest))
-    driver.watcher.status(f"Starting Ray workers on {options.ray_address or 'this machine'}.")
+    state.watcher.status(f"Starting Ray workers on {options.ray_address or 'this machine'}.")
     async with connected(options.ray_address, options.workers or min(most, os.cpu_count() or 1)):
         import ray
 
-        kit = Kit(
-            prepared.scenario, plan, prepared.functions, study.arms, study.golds, names, len(study.cases) == 1
-        )
+        bare = attrs.evolve(prepared, cases=())
+        setup = _pickled(Setup(bare, study.arms, study.golds, names, narrate=len(study.cases) == 1))
         count = options.workers or max(1, min(most, int(ray.cluster_resources().get("CPU", 1))))
         senders = int(min(count, narrowest))
         kind = ray.remote(
@@ -201,11 +186,13 @@ async def ray_executor(
             enable_task_events=False,
             runtime_env=runtime_env(),
         )(Worker)
-        actors = [kind.remote(VERSION, _pickled(kit), Share(n, senders, count)) for n in range(count)]
+        actors = [kind.remote() for _ in range(count)]
         try:
-            workers = [_Remote(actor, await _hello(actor)) for actor in actors]
-            driver.log("workers_started", workers=count)
-            executor = RayExecutor(workers, senders, study, driver)
+            workers = await gather(
+                *(_started(actor, setup, Share(n, senders, count)) for n, actor in enumerate(actors))
+            )
+            state.log("workers_started", workers=count)
+            executor = RayExecutor(workers, senders, study, state)
             async with anyio.create_task_group() as group:
                 for worker in workers:
                     group.start_soon(executor.serve, worker)
@@ -216,14 +203,18 @@ async def ray_executor(
                 ray.kill(actor)
 
 
-async def _hello(actor: Any) -> Hello:
-    try:
-        hello: Hello | StopRun = await actor.hello.remote()
-    except Exception as error:
-        raise _stop(error) from error
-    if isinstance(hello, StopRun):
-        raise hello
-    return hello
+async def _started(actor: Any, setup: bytes, share: Share) -> _Remote:
+    async def start() -> Capacity:
+        method = actor.start.options(max_task_retries=_LOSSES_TO_STOP - 1)
+        try:
+            answer: Capacity | StopRun = await method.remote(VERSION, setup, share)
+        except Exception as error:
+            raise _stop(error) from error
+        if isinstance(answer, StopRun):
+            raise answer
+        return answer
+
+    return _Remote(actor, start, await start())
 
 
 def _pickled(value: object) -> bytes:
@@ -244,4 +235,4 @@ def _stop(error: Exception) -> StopRun:
     if isinstance(error, RayError):
         said = " ".join(str(error).split())
         return StopRun(f"A Ray worker failed, and Ray has stopped retrying: {said[-600:]}")
-    return StopRun(str(error) if isinstance(error, BeacofError) else blame(error))
+    return as_stop(error)

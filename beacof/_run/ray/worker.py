@@ -1,34 +1,87 @@
-"""The Ray actor. Episodes play in a thread of their own, so that their computing holds back no reply."""
+"""The Ray actor, and what it and the driver tell each other."""
 
+import asyncio
 import collections
 import contextlib
 import functools
 import pickle
-import secrets
 import threading
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import anyio
-import anyio.from_thread
 import anyio.lowlevel
 import attrs
 
-from beacof._blame import blame
+from beacof._blame import as_stop, blame
 from beacof._calls.budget import Budget
 from beacof._calls.pool import Share
-from beacof._calls.recorder import StoredCall
-from beacof._errors import BeacofError, StopRun
+from beacof._calls.recorder import EpisodeKey, StoredCall
+from beacof._errors import StopRun
 from beacof._plan.models import Models
-from beacof._run.collector import collecting_rarely
-from beacof._run.inline import InlineExecutor, model_pool
-from beacof._run.ray.messages import Finished, Hello, Kit, Lease, LeaseEnd, Message, Told
+from beacof._plan.options import Prepared
+from beacof._run.inline import InlineExecutor, collecting_rarely, model_pool
 from beacof._run.ray.shipping import unpack
 from beacof._run.scheduler import Attempt
+from beacof._scenario.golds import GoldTally
+from beacof._scenario.records import Record
 from beacof._scenario.watcher import Watcher
 from beacof._version import VERSION
 
 _LEASE_SECONDS = 0.1
 _LONGEST_SILENCE = 0.15
+
+
+class Setup(NamedTuple):
+    """What a worker needs before its first episode."""
+
+    prepared: Prepared
+    """Without its cases."""
+    arms: Mapping[str, Any]
+    golds: GoldTally
+    models: Sequence[str]
+    narrate: bool
+    """Whether anyone is shown each turn."""
+
+
+class Capacity(NamedTuple):
+    episodes_at_once: int
+    calls_at_once: int
+
+
+class Lease(NamedTuple):
+    """More episodes, and what the worker may spend until it ends the lease, within a tenth of a second."""
+
+    attempts: bytes
+    calls: int
+    cost: float
+    stopped: StopRun | None
+
+
+class LeaseEnd(NamedTuple):
+    calls: float = 0
+    cost: float = 0
+    """Those two were not used, and go back."""
+    in_flight: int = 0
+    waiting: bool = False
+    most: float = 0
+    """What its dearest waiting call could cost, or else its dearest so far."""
+
+
+class Finished(NamedTuple):
+    episode: EpisodeKey
+    record: Record
+
+
+class Told(NamedTuple):
+    """A call for the driver to make: to a method of its watcher, or else of its `RunState`."""
+
+    method: str
+    arguments: tuple[Any, ...]
+    fields: Mapping[str, Any]
+
+
+Message = StoredCall | Finished | LeaseEnd | Told | StopRun
 
 
 class _Leased(Budget):
@@ -87,19 +140,20 @@ class _Outbox(Watcher):
         self.tell("replayed")
 
 
-class _Player:
-    """It lives in the episodes' thread."""
+class _Episodes:
+    """A worker's episodes, queued or playing. They have a thread, so that computing holds back no reply."""
 
-    def __init__(self, kit: Kit, share: Share) -> None:
-        self.outbox, self.ended = _Outbox(kit.narrate), threading.Event()
-        self._budget, self._arms = _Leased(), kit.arms
-        models = Models(kit.plan, kit.functions, self.outbox.status)
-        for name in kit.models:
+    def __init__(self, setup: Setup, share: Share) -> None:
+        self.outbox, self.ended = _Outbox(setup.narrate), threading.Event()
+        self._budget, self._arms = _Leased(), setup.arms
+        scenario, plan = setup.prepared.scenario, setup.prepared.plan
+        models = Models(plan, setup.prepared.functions, self.outbox.status)
+        for name in setup.models:
             models.get(name)
         log = functools.partial(self.outbox.tell, "log")
-        pool = model_pool(kit.plan.operation, models, self._budget, log, share)
-        self._executor = InlineExecutor(kit.scenario, kit.plan, kit.golds, pool, self.outbox, self.outbox)
-        self.hello = Hello(secrets.randbits(62), pool.episodes_at_once(), pool.calls_at_once())
+        pool = model_pool(plan.operation, models, self._budget, log, share)
+        self._executor = InlineExecutor(scenario, plan, setup.golds, pool, self.outbox, self.outbox)
+        self.capacity = Capacity(pool.episodes_at_once(), pool.calls_at_once())
         self._queue: collections.deque[Attempt] = collections.deque()
         self._playing = self._low = 0
 
@@ -110,9 +164,9 @@ class _Player:
             self._budget.halt(StopRun(f"A Ray worker cannot load an episode. {blame(error)}"))
         if lease.stopped:
             self._budget.halt(lease.stopped)
-        self._low = min(self.hello.episodes_at_once, self._playing + len(self._queue)) // 2
+        self._low = min(self.capacity.episodes_at_once, self._playing + len(self._queue)) // 2
         async with anyio.create_task_group() as group:
-            for _ in range(min(len(self._queue), self.hello.episodes_at_once - self._playing)):
+            for _ in range(min(len(self._queue), self.capacity.episodes_at_once - self._playing)):
                 self._playing += 1
                 group.start_soon(self._work)
             end = await self._budget.spend(lease)
@@ -124,11 +178,10 @@ class _Player:
             job, failures, replies = self._queue.popleft()
             job = attrs.evolve(job, settings=self._arms[job.key.arm]) if job.settings is ... else job
             try:
-                self.outbox.messages.append(
-                    Finished(job.key, await self._executor.play(Attempt(job, failures, replies)))
-                )
-            except Exception as error:
-                self._budget.halt(error if isinstance(error, StopRun) else StopRun(blame(error)))
+                record = await self._executor.play(Attempt(job, failures, replies))
+                self.outbox.messages.append(Finished(job.key, record))
+            except BaseException as error:  # even `sys.exit`: the driver would wait for ever
+                self._budget.halt(as_stop(error))
             await anyio.lowlevel.checkpoint()
         self._playing -= 1
         if self._playing <= self._low:
@@ -136,34 +189,45 @@ class _Player:
 
 
 class Worker:
-    def __init__(self, version: str, kit: bytes, share: Share) -> None:
-        self._player: _Player | StopRun
+    """Ray makes it anew after a death, and it has no episodes until the driver starts it again."""
+
+    def __init__(self) -> None:
+        self._episodes: _Episodes | None = None
         self._number, self._batch = -1, list[Message]()
-        self._held = contextlib.ExitStack()  # until the process ends
-        try:
+        self._loop = asyncio.new_event_loop()
+        threading.Thread(target=self._run_loop, name="episodes", daemon=True).start()
+
+    def _run_loop(self) -> None:
+        while True:
+            # A task that exits breaks out of the loop, before its episode has been told.
+            with collecting_rarely(), contextlib.suppress(SystemExit, KeyboardInterrupt):
+                self._loop.run_forever()
+
+    def start(self, version: str, setup: bytes, share: Share) -> Capacity | StopRun:
+        """Failures are returned, so that whatever Ray raises is about Ray."""
+
+        async def load() -> _Episodes:
             if version != VERSION:
                 raise StopRun(f"it has beacof {VERSION}. Install {version} on every node.")
             unpack()
-            self._held.enter_context(collecting_rarely())
-            self._portal = self._held.enter_context(anyio.from_thread.start_blocking_portal())
-            self._player = self._portal.call(_Player, pickle.loads(kit), share)
-        except Exception as error:
-            cause = error if isinstance(error, BeacofError) else blame(error)
-            self._player = StopRun(f"A Ray worker cannot start: {cause}")
+            return _Episodes(pickle.loads(setup), share)
 
-    def hello(self) -> Hello | StopRun:
-        """Failures are returned, so that whatever Ray raises is about Ray."""
-        return self._player.hello if isinstance(self._player, _Player) else self._player
+        try:
+            self._episodes = asyncio.run_coroutine_threadsafe(load(), self._loop).result()
+        except BaseException as error:
+            return StopRun(f"A Ray worker cannot start: {as_stop(error)}")
+        return self._episodes.capacity
 
-    def exchange(self, life: int, number: int, lease: Lease | None) -> list[Message] | None:
-        """What has happened since the last one. Ray may repeat it, also on a new life, which gives None."""
-        if not isinstance(player := self._player, _Player) or life != player.hello.life:
+    def exchange(self, number: int, lease: Lease | None) -> list[Message] | None:
+        """What has happened since the last one. Ray may repeat it, also after a death, which gives None."""
+        if not (episodes := self._episodes):
             return None
         if number != self._number:
             if lease:
-                player.ended.clear()
-                self._portal.start_task_soon(player.take, lease)
-            player.ended.wait(_LONGEST_SILENCE)
-            messages = player.outbox.messages
+                episodes.ended.clear()
+                # Unlike anyio's portal, this does not wait for a loop that is computing.
+                asyncio.run_coroutine_threadsafe(episodes.take(lease), self._loop)
+            episodes.ended.wait(_LONGEST_SILENCE)
+            messages = episodes.outbox.messages
             self._number, self._batch = number, [messages.popleft() for _ in range(len(messages))]
         return self._batch

@@ -5,7 +5,7 @@ import contextlib
 import functools
 from pathlib import Path
 
-from beacof._run.ray import connection
+from beacof._run.ray.connection import cluster
 from benchmarks.speed.clients.beacof_direct import court
 from benchmarks.speed.clients.script import MODEL
 
@@ -15,9 +15,7 @@ WORKERS = 2
 @functools.cache
 def _start() -> None:
     atexit.register((stack := contextlib.ExitStack()).close)
-    stack.enter_context(connection.cluster("local", WORKERS))
-    connection._in_use.release()  # each run takes it
-    stack.callback(connection._in_use.acquire)
+    stack.enter_context(cluster("local", WORKERS))
 
 
 def run(url: str, cases: Path, count: int, folder: Path) -> None:

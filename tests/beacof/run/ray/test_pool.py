@@ -1,18 +1,21 @@
 """Runs on a real Ray cluster that is already there."""
 
+import asyncio
 import os
 import signal
 import subprocess
 import sys
 import textwrap
+import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import anyio
 import pytest
 
 import beacof
-from beacof import BeacofError, Episode, Request
+from beacof import BeacofError, Episode, Request, Study
 from tests.support import MODEL, Exchange, Server
 from tests.support.quiz import Quiz, QuizSettings, quiz
 
@@ -166,3 +169,81 @@ def test_a_fatal_error_stops_the_run_and_it_resumes(tmp_path: Path, server: Serv
     server.fault = lambda exchange: "hang" if exchange.number == 0 else None
     assert beacof.resume(tmp_path, scenario=Quiz, timeout=2).status == "complete"
     assert len(server.log) == 60 - 8 + 1
+
+
+def test_a_reply_leaves_its_worker_though_the_episode_then_computes(tmp_path: Path, address: str) -> None:
+    asked, killed = tmp_path / "asked", tmp_path / "killed"
+
+    async def slow(request: Request) -> str:
+        with asked.open("a") as file:
+            file.write("x")
+        await anyio.sleep(0.2)
+        return "yes"
+
+    def compute(seconds: float) -> None:
+        time.sleep(seconds)
+
+    class Busy(Quiz):
+        async def conduct(self, study: Study[QuizSettings]) -> None:
+            async def lag() -> None:  # so that the reply arrives between two leases
+                while True:
+                    compute(0.4)
+                    await anyio.sleep(0.01)
+
+            async with anyio.create_task_group() as group:
+                group.start_soon(lag)
+                await super().conduct(study)
+                group.cancel_scope.cancel()
+
+        async def play(self, episode: Episode[QuizSettings]) -> Mapping[str, Any]:
+            await episode.say("Well?")
+            if not killed.exists():
+                compute(3)
+                killed.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return {"answers": ["yes"]}
+
+    results = quiz(tmp_path / "run", Busy, model=slow, limit=1, ray_address=address, workers=1)
+    assert results.status == "complete"
+    assert asked.read_text() == "x"
+
+
+@pytest.mark.parametrize("in_a_task", [False, True])
+def test_an_episode_that_exits_stops_the_run(tmp_path: Path, address: str, in_a_task: bool) -> None:
+    async def leave() -> None:
+        sys.exit("enough")
+
+    class Leaving(Quiz):
+        async def play(self, episode: Episode[QuizSettings]) -> Mapping[str, Any]:
+            await (asyncio.create_task(leave()) if in_a_task else leave())
+            return {}
+
+    with pytest.raises(BeacofError, match="SystemExit: enough"):
+        quiz(tmp_path, Leaving, model="synthetic", limit=1, ray_address=address, workers=1)
+
+
+def test_a_worker_that_dies_whenever_it_starts_stops_the_run(tmp_path: Path, address: str) -> None:
+    class Heavy(Quiz):
+        def __reduce__(self) -> Any:
+            return os._exit, (1,)
+
+    with pytest.raises(BeacofError, match="Ray has stopped retrying"):
+        quiz(tmp_path, Heavy, model="synthetic", limit=1, ray_address=address, workers=1)
+
+
+def test_a_worker_that_is_killed_again_and_again_stops_the_run(tmp_path: Path, address: str) -> None:
+    class Deadly(Quiz):
+        async def play(self, episode: Episode[QuizSettings]) -> Mapping[str, Any]:
+            os._exit(1)
+
+    with pytest.raises(BeacofError, match="lost its Ray worker 6 times"):
+        quiz(tmp_path, Deadly, model="synthetic", ray_address=address, workers=1)
+
+
+@pytest.mark.parametrize(("cap", "status"), [(59, "partial"), (60, "complete")])
+def test_leases_leave_nothing_of_a_cap_unused(
+    tmp_path: Path, server: Server, address: str, cap: int, status: str
+) -> None:
+    options = {"api_base": server.url, "limit": 30, "steps": 2, "concurrency": 2, "max_calls": cap}
+    results = quiz(tmp_path, ray_address=address, workers=3, **options)
+    assert (results.status, results.usage.calls, len(server.log)) == (status, cap, cap)
