@@ -10,11 +10,9 @@ from typing import Any
 import anyio
 
 from beacof._analysis.results import Results
-from beacof._analysis.summary import Summary
 from beacof._calls.budget import CapReached
 from beacof._plan.options import Prepared
 from beacof._run.runner import Runner
-from sims.findings import findings_of
 from sims.output import Format, print_json, tell
 from sims.tables import show_summary, usage_line
 from sims.view import View
@@ -40,7 +38,7 @@ def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
     if json:
         print_json(summary)
     else:
-        show_summary(Summary.read(summary), findings_of(results), format)
+        show_summary(results, format)
     report = results.path / "report.html"
     tell(f"\n{usage_line(summary['usage'])}." + (f"\nReport: {report}" if report.exists() else ""))
     if results.status != "complete":

@@ -5,13 +5,14 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from beacof import Estimate, HeatMap, Table
+from beacof import Estimate, HeatMap, Results, Table
 from beacof._analysis.compare import Comparison
+from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import Summary
-from beacof._scenario.findings import Chart, Findings, View
+from beacof._scenario.findings import Chart, View
+from sims.findings import findings_of
 from sims.output import Format, console, print_table, safe, tell
 
-_EQUILIBRIUM = ("regret", "epsilon", "forecast_brier")
 _MOST_POINTS = 6  # of a line, on a screen
 
 
@@ -32,7 +33,7 @@ def usage_line(usage: Mapping[str, Any]) -> str:
     return f"{usage['calls']:,} call{'s' * (usage['calls'] != 1)}, {tokens}, {cost}"
 
 
-def score_tables(summary: Summary) -> list[Table]:
+def _score_tables(summary: Summary, equilibrium: Sequence[str]) -> list[Table]:
     arms = summary.results
     metrics = dict.fromkeys(name for arm in arms for name in arm.metrics)
     estimates = [estimate for arm in arms for estimate in arm.metrics.values()]
@@ -41,7 +42,7 @@ def score_tables(summary: Summary) -> list[Table]:
         legend += " [95% interval over cases]"
     else:
         legend = f"{legend} (one case gives no interval)" if estimates else "no scores"
-    scores = [name for name in metrics if name not in _EQUILIBRIUM]
+    scores = [name for name in metrics if name not in equilibrium]
     priced = any(arm.usage.cost is not None for arm in arms)
     rows = [
         [
@@ -56,9 +57,9 @@ def score_tables(summary: Summary) -> list[Table]:
     ]
     columns = ["arm", *scores, "done", "failed", "calls", "tokens", *(["cost"] if priced else [])]
     tables = [Table(f"{summary.scenario}: {legend}", columns, rows)]
-    if chosen := [arm for arm in arms if "regret" in arm.metrics]:
-        rows = [[arm.arm, *(_estimate(arm.metrics.get(name)) for name in _EQUILIBRIUM)] for arm in chosen]
-        tables.append(Table("How near to equilibrium", ["arm", *_EQUILIBRIUM], rows))
+    if chosen := [arm for arm in arms if arm.metrics.keys() & equilibrium]:
+        rows = [[arm.arm, *(_estimate(arm.metrics.get(name)) for name in equilibrium)] for arm in chosen]
+        tables.append(Table("How near to equilibrium", ["arm", *equilibrium], rows))
     return tables if arms else []
 
 
@@ -118,12 +119,13 @@ def show_findings(views: Iterable[View], remarks: Iterable[str], notice: str | N
         out.print(safe(notice), style="bold yellow")
 
 
-def show_summary(summary: Summary, findings: Findings, format: Format) -> None:
+def show_summary(run: Results, format: Format) -> None:
+    summary, findings = Summary.read(run.summary), findings_of(run)
     views, long = findings.views, _long_table(summary)
     if format == "csv" and long.rows:
         views = [long]
     elif not findings.replace_scores and (long.rows or not any(view.terminal for view in views)):
-        views = [*score_tables(summary), *views]
+        views = [*_score_tables(summary, choice_metrics_of(run)), *views]
     show_findings(views, findings.remarks, summary.notice, format)
     for entry in summary.notes:
         tell(f"Note ({entry['episodes']:,} of the episodes): {entry['note']}")

@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 import attrs
 
 from beacof._analysis.results import Results
+from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import bounds_of
 from beacof._errors import InputError, unknown
 from beacof._stats.intervals import Estimate, means_by
@@ -39,9 +40,13 @@ def compare(
     runs: Sequence[Results], metrics: Sequence[str] = (), baseline: str | None = None
 ) -> list[Comparison]:
     """Each arm minus each other, or minus `baseline`. Holm's correction spans all the rows returned."""
-    arms = _arms(runs)
+    own = [choice_metrics_of(run) for run in runs]
+    # Where one run's scenario took the name of an engine's metric, that gives way in all the runs.
+    shared = [max(names, key=len) for names in zip(*own, strict=True)]
+    renames = [dict(zip(names, shared, strict=True)) for names in own]
+    arms = _arms(runs, renames)
     with Store.open(runs[0].path) as store:
-        ranges = store.get("about")["ranges"]
+        ranges = {renames[0].get(name, name): ends for name, ends in store.get("about")["ranges"].items()}
     known = dict.fromkeys(metric for scores in arms.values() for metric in scores)
     for name in set(metrics) - known.keys():
         raise unknown("metric", name, known)
@@ -50,8 +55,7 @@ def compare(
     pairs = (
         [(arm, baseline) for arm in arms if arm != baseline] if baseline else itertools.combinations(arms, 2)
     )
-    diagnostics = ("regret", "epsilon", "forecast_brier", "no_answer")
-    wanted = metrics or [name for name in known if name not in diagnostics] or list(known)
+    wanted = metrics or [name for name in known if name not in (*shared, "no_answer")] or list(known)
     tests = {
         (metric, a, b): difference(arms[a][metric], arms[b][metric], ranges.get(metric))
         for metric, (a, b) in itertools.product(wanted, pairs)
@@ -83,17 +87,17 @@ def difference(
     return estimate, sign_flip_p(list(gaps.values()))
 
 
-def _arms(runs: Sequence[Results]) -> dict[str, Scores]:
+def _arms(runs: Sequence[Results], renames: Sequence[Mapping[str, str]]) -> dict[str, Scores]:
     arms: dict[str, Scores] = {}
     texts: dict[str, str] = {}
     names = [run.path.resolve().name for run in runs]
-    for run, name in zip(runs, names, strict=True):
+    for run, name, renamed in zip(runs, names, renames, strict=True):
         label = "" if len(runs) == 1 else f"{name if names.count(name) == 1 else run.path}:"
         values: dict[str, dict[str, list[tuple[str, float]]]] = defaultdict(lambda: defaultdict(list))
         with Store.open(run.path) as store:
             for key, digest in store.digests():
                 for metric, value in digest["metrics"].items():
-                    values[label + key.arm][metric].append((digest["case"], value))
+                    values[label + key.arm][renamed.get(metric, metric)].append((digest["case"], value))
         for case in run.cases() if values else ():
             if texts.setdefault(case.id, case.text) != case.text:
                 raise InputError(

@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 
+from beacof._analysis.results import Results
 from beacof._blame import Mistakes
 from beacof._errors import InputError
 from beacof._scenario.records import Record
@@ -19,6 +20,11 @@ _OF_CHOICES = {"regret": ("regret", 0, 10), "epsilon": ("epsilon", 0, 15), "fore
 def choice_metrics(store: Store) -> dict[str, str]:
     """What the engine's own metrics are called in a run. One gives way if the scenario uses its name."""
     return {name: name for name in _OF_CHOICES} | dict(store.get("renamed", {}))
+
+
+def choice_metrics_of(run: Results) -> list[str]:
+    with Store.open(run.path) as store:
+        return list(choice_metrics(store).values())
 
 
 def ranges(scenario: Scenario[Any], names: Mapping[str, str]) -> dict[str, tuple[float, float]]:

@@ -85,6 +85,29 @@ def test_a_bare_number_under_metrics_gives_no_traceback(command, mine, metrics, 
     assert (done.status, shown in done.out) == (0, True)
 
 
+RUEFUL = "\n    def score(self, record, gold):\n        return {'regret': 100, 'other': 1}\n"
+
+
+def test_a_scenarios_own_regret_is_a_score_and_is_compared(command, mine):
+    out = command(mine(more=RUEFUL), "--protocol", "beacof,single", "--out", "run").out
+    assert [row[:4] for row in rows(out) if row[:1] == ["arm"]] == [
+        ["arm", "regret", "other", "done"],
+        ["arm", "choice_regret", "epsilon", "forecast_brier"],
+    ]
+    command("mine.py", "--set", "forgetting=0.5,0.9", "--out", "swept")
+    for run in ("run", "swept"):
+        found = json.loads(command("compare", run, "--json").out)["comparisons"]
+        assert [row["metric"] for row in found] == ["regret", "other"]
+
+
+def test_the_engines_regret_in_one_run_is_not_paired_with_a_scenarios_in_another(command, mine):
+    command(mine(), "--out", "a")
+    command(mine(more=RUEFUL), "--out", "b")
+    done = command("compare", "a", "b", "--metric", "regret", "--metric", "choice_regret", "--json")
+    found = json.loads(done.out)["comparisons"]
+    assert [(row["metric"], row["difference"]) for row in found] == [("choice_regret", 0)]
+
+
 def test_a_scenario_file_has_its_own_command(command, mine, tmp_path):
     (tmp_path / "two.txt").write_text("a\nb\n")
     assert json.loads(command(mine(), "count", "two.txt", "--per", 2, "--json").out)["lines"] == 1
