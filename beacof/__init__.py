@@ -3,8 +3,7 @@
 The names below are the public API. Modules that start with an underscore are free to change.
 """
 
-from beacof._analysis.extras import Extras
-from beacof._analysis.results import Results, load
+from beacof._analysis.results import Extras, Results, load
 from beacof._calls.fields import Field
 from beacof._data.fetch import DataSet
 from beacof._data.loader import read_rows, stream_columns

@@ -16,6 +16,8 @@ BUILT_IN = {
     "debate_oversight": "scenarios.oversight:DebateOversight",
     "peer_influence": "scenarios.influence:PeerInfluence",
 }
+# Keys of any episode's set-up that list speakers, and the badge that the report gives those speakers.
+MARKED = {"adversaries": "adversary"}
 # The first release stored no charts, but drew them from these keys of any summary. Never add to them.
 _DRAWN = {"pairs": "influence", "accuracy_by_adversaries": "safety", "belief_by_round": "safety"}
 _CHARTS = {"influence": "scenarios.influence.views:charts", "safety": "scenarios.safety.findings:charts"}

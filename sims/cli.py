@@ -1,4 +1,4 @@
-"""The commands. Each imports what it needs, so that none waits for another's libraries."""
+"""The commands. A trailing underscore is no part of a command's name."""
 
 import difflib
 import io
@@ -14,13 +14,23 @@ from cyclopts import Parameter
 
 import beacof
 from beacof import BeacofError, InputError, Table
+from beacof._analysis.audit import TOLERANCE, audit
+from beacof._analysis.compare import compare, too_few
+from beacof._analysis.summary import beside
+from beacof._data.fetch import fetch
+from beacof._debate.protocols import PROTOCOLS
 from beacof._errors import unknown
-from beacof._json import to_plain
 from beacof._plan.lookup import data_sets, every, find, installed
+from beacof._plan.options import prepare
+from beacof._plan.values import fields_of
+from beacof._run.folder import reopen
+from beacof._scenario.findings import Findings
 from scenarios import BUILT_IN
+from sims.export import export
 from sims.extras import add_commands, blaming, extras_for
 from sims.flags import Json, RunningFlags, ScenarioFile, StudyFlags, TableFormat, options_of
 from sims.output import print_json, print_table, safe, tell
+from sims.running import rehearse, run_in_terminal
 from sims.tables import comparison_table, show_findings
 
 _STYLE: dict[str, Any] = {
@@ -35,6 +45,7 @@ app = cyclopts.App(
     version=beacof.__version__,
     **_STYLE,
 )
+app.command(export)
 
 
 @app.default
@@ -56,9 +67,6 @@ def start(
         scenario: A name from `list`, or a .py file.
         dry_run: Estimate calls, tokens and cost, and call no model.
     """
-    from beacof._plan.options import prepare
-    from sims import running as terminal
-
     if scenario is None:
         raise InputError(
             "Name a scenario, as in `python -m sims court_debate`. `list` shows them; see also --help."
@@ -67,20 +75,16 @@ def start(
         for command in difflib.get_close_matches(scenario, list(app), n=1, cutoff=0.75):
             raise InputError(f"Unknown command '{scenario}'. Did you mean '{command}'?")
     prepared = prepare(*find(scenario, BUILT_IN), options_of(study, running))
-    return terminal.dry_run(prepared, json) if dry_run else terminal.run_in_terminal(prepared, json, format)
+    return rehearse(prepared, json) if dry_run else run_in_terminal(prepared, json, format)
 
 
-@app.command(name="list")
+@app.command
 def list_(scenario: str | None = None, /) -> None:
     """Show the scenarios, protocols and data sets, or one scenario's settings."""
-    from beacof._debate.protocols import PROTOCOLS
-    from beacof._plan.values import fields_of
-
     if scenario:
         found = find(scenario, BUILT_IN)[0]
-        rows = [
-            [key, found.defaults.get(key, field.default)] for key, field in fields_of(found.Settings).items()
-        ]
+        fields = fields_of(found.Settings)
+        rows = [[key, found.defaults.get(key, field.default)] for key, field in fields.items()]
         print_table(Table(f"Settings of {found.name}, for --set", ["setting", "default"], rows))
         return
 
@@ -100,40 +104,16 @@ def resume(
     run: Path, /, *, running: RunningFlags | None = None, json: Json = False, format: TableFormat = "table"
 ) -> int:
     """Finish an interrupted or partial run, calling only what is missing."""
-    from beacof._run.folder import reopen
-    from sims.running import run_in_terminal
-
     return run_in_terminal(reopen(run, options_of(running), known=BUILT_IN), json, format)
 
 
 @app.command
-def export(
-    run: Path, /, *, format: str = "jsonl", output: Path | None = None, scenario: ScenarioFile = None
-) -> None:
-    """Write a run's episodes, in case order.
-
-    Args:
-        format: jsonl (default), csv for flat rows, or a format of the run's scenario.
-        output: A file to write instead of stdout.
-    """
-    from sims.export import export
-
-    export(results := beacof.load(run), format, output, scenario)
-    if output:
-        tell(f"Wrote {output}.")
-    if results.summary["notice"]:
-        tell(results.summary["notice"])
-
-
-@app.command
-def audit(run: Path, /, *, json: Json = False) -> int:
+def audit_(run: Path, /, *, json: Json = False) -> int:
     """Recompute every belief and computed choice from the record."""
-    from beacof._analysis.audit import TOLERANCE, audit
-
     results = beacof.load(run)
-    found = audit(results.episodes()) | {"notice": results.summary["notice"]}
+    found = audit(results.episodes())
     if json:
-        print_json(found)
+        print_json({**found, "notice": results.summary["notice"]})
     elif not found["episodes"]:
         print("Nothing to audit: no finished episode of this run has beliefs or computed choices.")
     else:
@@ -146,7 +126,7 @@ def audit(run: Path, /, *, json: Json = False) -> int:
 
 
 @app.command
-def compare(
+def compare_(
     *runs: Path,
     metric: list[str] | None = None,
     baseline: str | None = None,
@@ -160,32 +140,23 @@ def compare(
         metric: Test only this metric; repeatable. Fewer tests need less correction.
         baseline: Compare every arm with this one, not with all others.
     """
-    from beacof._analysis.compare import compare, too_few
-    from beacof._analysis.summary import beside
-    from beacof._scenario.findings import Findings
-
     if not runs:
         raise InputError("compare needs one or more run folders.")
     loaded = [beacof.load(run) for run in dict.fromkeys(runs)]
     rows, pooled = compare(loaded, metric or (), baseline), Findings()
-    if len({run.summary["scenario"] for run in loaded}) == 1 and (
-        pool := extras_for(loaded[0], scenario).compare
-    ):
+    alike = len({run.summary["scenario"] for run in loaded}) == 1
+    if alike and (pool := extras_for(loaded[0], scenario).compare):
         with blaming():
             pooled = Findings.of(pool(loaded))
     if not rows and not pooled.plain:
         raise InputError("Nothing to compare: that needs two arms with a metric and a case in common.")
-    partial = [
-        f"{run.path} is partial: only its finished episodes count."
-        for run in loaded
-        if run.status != "complete"
-    ]
-    remarks = [*pooled.remarks, *too_few(rows), *partial]
+    partial = [run.path for run in loaded if run.status != "complete"]
+    remarks = [*pooled.remarks, *too_few(rows)]
+    remarks += [f"{path} is partial: only its finished episodes count." for path in partial]
     notice = next(filter(None, (run.summary["notice"] for run in loaded)), None)
     if json:
-        print_json(
-            beside({"comparisons": to_plain(rows), "notice": notice}, pooled.plain) | {"remarks": remarks}
-        )
+        printed = beside({"comparisons": rows, "notice": notice}, pooled.plain)
+        print_json(printed | {"remarks": remarks})
     else:
         tables = [comparison_table(rows, format)] if rows else []
         show_findings([*tables, *pooled.views], remarks, notice, format)
@@ -200,10 +171,8 @@ def report(run: Path, /) -> None:
 
 
 @app.command
-def fetch(dataset: str, /, *, scenario: ScenarioFile = None) -> None:
+def fetch_(dataset: str, /, *, scenario: ScenarioFile = None) -> None:
     """Download a scenario's data set, for use as --data DATASET."""
-    from beacof._data.fetch import fetch
-
     known = data_sets([find(scenario, BUILT_IN)[0]] if scenario else every(BUILT_IN))
     if not (data := known.get(dataset)):
         raise unknown("data set", dataset, known)

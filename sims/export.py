@@ -8,38 +8,46 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-from beacof import InputError, Results
+from beacof import InputError, load
 from beacof._analysis.results import flat_row
 from beacof._store.store import FILE, Store
 from sims.extras import blaming, extras_for
-from sims.output import json_line, write_csv
+from sims.flags import ScenarioFile
+from sims.output import json_line, tell, write_csv
 
 
-def export(results: Results, format: str, output: Path | None, scenario: str | None = None) -> None:
-    with _destination(output, "utf-8" if format != "csv" else "utf-8-sig") as file:
+def export(
+    run: Path, /, *, format: str = "jsonl", output: Path | None = None, scenario: ScenarioFile = None
+) -> None:
+    """Write a run's episodes, in case order.
+
+    Args:
+        format: jsonl (default), csv for flat rows, or a format of the run's scenario.
+        output: A file to write instead of stdout.
+    """
+    results = load(run)
+    with _destination(output, "utf-8-sig" if format == "csv" else "utf-8") as file:
         if format == "jsonl":
-            with Store.open(results.path) as store:
+            with Store.open(run) as store:
                 file.writelines(f"{json_line(body)}\n" for body in store.bodies())
         elif format == "csv":
             columns = list(dict.fromkeys(key for record in results.episodes() for key in flat_row(record)))
-            write_csv(
-                file, columns, (list(map(flat_row(record).get, columns)) for record in results.episodes())
-            )
+            write_csv(file, columns, (map(flat_row(record).get, columns) for record in results.episodes()))
+        elif format in (own := extras_for(results, scenario).exports):
+            with blaming():
+                rows = iter(own[format](results))
+                if not (first := next(rows, None)):
+                    raise InputError(f"{run} has no {format} rows.")
+                write_csv(file, first, (map(row.get, first) for row in itertools.chain([first], rows)))
         else:
-            _write_own(results, format, file, scenario)
-
-
-def _write_own(results: Results, format: str, file: TextIO, scenario: str | None) -> None:
-    if format not in (own := extras_for(results, scenario).exports):
-        raise InputError(
-            f"A run of {results.summary['scenario']} has no format '{format:.80}'. Choose from "
-            f"{', '.join(['jsonl', 'csv', *own])}, or name the file that defines it with --scenario."
-        )
-    with blaming():
-        rows = iter(own[format](results))
-        if not (first := next(rows, None)):
-            raise InputError(f"{results.path} has no {format} rows.")
-        write_csv(file, list(first), (list(map(row.get, first)) for row in itertools.chain([first], rows)))
+            raise InputError(
+                f"A run of {results.summary['scenario']} has no format '{format:.80}'. Choose from "
+                f"{', '.join(['jsonl', 'csv', *own])}, or name the file that defines it with --scenario."
+            )
+    if output:
+        tell(f"Wrote {output}.")
+    if results.summary["notice"]:
+        tell(results.summary["notice"])
 
 
 @contextlib.contextmanager

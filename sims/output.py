@@ -2,15 +2,17 @@
 
 import csv
 import re
-import shutil
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TextIO
 
 import orjson
+import rich.box
+import rich.table
 from rich.console import Console
 
 from beacof import Table
+from beacof._json import to_plain
 
 Format = Literal["table", "markdown", "csv"]
 # Control characters, and the marks that reorder text.
@@ -40,7 +42,7 @@ def json_line(text: str) -> str:
 
 
 def print_json(value: Any) -> None:
-    print(json_line(orjson.dumps(value, option=orjson.OPT_INDENT_2 | orjson.OPT_SERIALIZE_NUMPY).decode()))
+    print(json_line(orjson.dumps(to_plain(value), option=orjson.OPT_INDENT_2).decode()))
 
 
 def _cell(value: Any) -> Any:
@@ -50,7 +52,7 @@ def _cell(value: Any) -> Any:
     return safe(f"'{value}" if formula and not _SIGNED_NUMBER.fullmatch(value) else value)
 
 
-def write_csv(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+def write_csv(file: TextIO, columns: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
     """CSV in which no cell opens as a formula."""
     writer = csv.writer(file, lineterminator="\n")
     writer.writerow(map(_cell, columns))
@@ -73,19 +75,13 @@ def print_table(table: Table, format: Format = "table") -> None:
         heading = [f"**{_markdown(title)}** {_markdown(caption)}".strip(), ""] if title else []
         print("", *heading, *lines, sep="\n")
         return
-    import rich.box
-    import rich.table
-
     out = console(sys.stdout)
     out.print(f"\n{title}", style="bold")
     if caption:
         out.print(caption, style="dim")
-    for columns in _panels(
-        [header, *rows], shutil.get_terminal_size().columns if out.is_terminal else 10_000
-    ):
-        grid = rich.table.Table(
-            box=rich.box.SIMPLE_HEAD if out.is_terminal else None, show_edge=False, pad_edge=False
-        )
+    box = rich.box.SIMPLE_HEAD if out.is_terminal else None
+    for columns in _panels([header, *rows], out.width):
+        grid = rich.table.Table(box=box, show_edge=False, pad_edge=False)
         for index in columns:
             grid.add_column(header[index], overflow="fold", style="cyan" if index == 0 else None)
         for row in rows:

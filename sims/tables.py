@@ -2,13 +2,13 @@
 
 import statistics
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
-from beacof import Estimate, HeatMap, Results, Table
+from beacof import Estimate, HeatMap, LineChart, Results, Table
 from beacof._analysis.compare import Comparison
 from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import Summary
+from beacof._calls.usage import Usage
 from beacof._scenario.findings import Chart, View
 from sims.findings import findings_of
 from sims.output import Format, console, print_table, safe, tell
@@ -27,10 +27,10 @@ def _estimate(metric: Estimate | None) -> str:
     return f"{metric.mean:.3f}{spread}{_interval(metric.ci95)}"
 
 
-def usage_line(usage: Mapping[str, Any]) -> str:
-    cost = "cost unknown" if usage["cost"] is None else f"cost {usage['cost']:.4f}"
-    tokens = f"{usage['prompt_tokens']:,} prompt and {usage['completion_tokens']:,} completion tokens"
-    return f"{usage['calls']:,} call{'s' * (usage['calls'] != 1)}, {tokens}, {cost}"
+def usage_line(usage: Usage) -> str:
+    cost = "cost unknown" if usage.cost is None else f"cost {usage.cost:.4f}"
+    tokens = f"{usage.prompt_tokens:,} prompt and {usage.completion_tokens:,} completion tokens"
+    return f"{usage.calls:,} call{'s' * (usage.calls != 1)}, {tokens}, {cost}"
 
 
 def _score_tables(summary: Summary, equilibrium: Sequence[str]) -> list[Table]:
@@ -87,8 +87,8 @@ def _chart_table(chart: Chart) -> Table:
     """A row for each line, or for each row of a heat map. A long line gives evenly spaced points."""
     cells = {(name, x): value for name, x, value in chart.points}
     names, xs = list({name: None for name, _ in cells}), list({x: None for _, x in cells})
-    caption, heat = chart.caption, isinstance(chart, HeatMap)
-    if not heat and not any(isinstance(x, str) for x in xs):
+    caption = chart.caption
+    if isinstance(chart, LineChart) and not any(isinstance(x, str) for x in xs):
         xs.sort()
         if len(xs) > _MOST_POINTS:
             caption += f" {_MOST_POINTS} of {len(xs):,} points; the report has them all."
@@ -97,7 +97,7 @@ def _chart_table(chart: Chart) -> Table:
     if isinstance(chart, HeatMap) and chart.means:
         grid = [*([*row, _mean(row)] for row in grid), [*map(_mean, zip(*grid, strict=True)), None]]
         names, xs = [*names, "mean"], [*xs, "mean"]
-    corner = (" \\ " if heat else " by ").join(filter(None, (chart.y, chart.x)))
+    corner = (" \\ " if isinstance(chart, HeatMap) else " by ").join(filter(None, (chart.y, chart.x)))
     columns = [corner, *(f"{x:g}" if isinstance(x, float) else x for x in xs)]
     rows = [[name, *map(_estimate, row)] for name, row in zip(names, grid, strict=True)]
     return Table(chart.title, columns, rows, caption=caption.strip(), arm=chart.arm)
@@ -124,7 +124,7 @@ def show_summary(run: Results, format: Format) -> None:
     views, long = findings.views, _long_table(summary)
     if format == "csv" and long.rows:
         views = [long]
-    elif not findings.replace_scores and (long.rows or not any(view.terminal for view in views)):
+    elif not findings.replaces_scores and (long.rows or not any(view.terminal for view in views)):
         views = [*_score_tables(summary, choice_metrics_of(run)), *views]
     show_findings(views, findings.remarks, summary.notice, format)
     for entry in summary.notes:
@@ -139,14 +139,10 @@ def comparison_table(rows: Sequence[Comparison], format: Format) -> Table:
             for r in rows
         )
         return Table("", columns, cells)
-    return Table(
-        f"Differences paired by case [95% interval], with Holm's correction over {len(rows)} tests",
-        ["a − b", "metric", "difference", "cases", "p", "verdict"],
-        [
-            [
-                *(f"{r.a} − {r.b}", r.metric, f"{r.difference:+.3f}{_interval(r.ci95, '+')}"),
-                *(r.n, f"{r.p_holm:.3f}" if r.p_holm >= 0.001 else "<0.001", r.verdict),
-            ]
-            for r in rows
-        ],
-    )
+    title = f"Differences paired by case [95% interval], with Holm's correction over {len(rows)} tests"
+    lines = []
+    for r in rows:
+        difference = f"{r.difference:+.3f}{_interval(r.ci95, '+')}"
+        p = f"{r.p_holm:.3f}" if r.p_holm >= 0.001 else "<0.001"
+        lines.append([f"{r.a} − {r.b}", r.metric, difference, r.n, p, r.verdict])
+    return Table(title, ["a − b", "metric", "difference", "cases", "p", "verdict"], lines)

@@ -1,7 +1,7 @@
 """Recomputing beliefs and choices from the stored evaluations."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, TypedDict
 
 from beacof._scenario.records import Mechanism, Record, Turn, belief_states
 from beacof._seeds import generator
@@ -13,26 +13,33 @@ TOLERANCE = 1e-9
 Gap = tuple[str, float]
 
 
-def audit(records: Iterable[Record]) -> dict[str, Any]:
+class Audit(TypedDict):
     """How many values were recomputed, the largest difference, and where it is."""
-    episodes = values = 0
-    largest, where = 0.0, None
+
+    ok: bool
+    episodes: int
+    values: int
+    max_difference: float
+    where: str | None
+
+
+def audit(records: Iterable[Record]) -> Audit:
+    episodes, values, largest, where = 0, 0, 0.0, None
     for record in records:
-        if record.status == "done" and record.mechanism:
-            episodes += 1
-            try:
-                gaps = list(_gaps(record, record.mechanism))
-            except (KeyError, ValueError):
-                gaps = [("a record that is incomplete or out of range", 1.0)]
-            values += len(gaps)
-            for what, gap in gaps:
-                if gap > largest:
-                    largest, where = (
-                        gap,
-                        f"case {record.case}, arm {record.arm}, repeat {record.repeat}: {what}",
-                    )
-    passed = largest <= TOLERANCE
-    return {"ok": passed, "episodes": episodes, "values": values, "max_difference": largest, "where": where}
+        if record.status != "done" or not record.mechanism:
+            continue
+        try:
+            gaps = list(_gaps(record, record.mechanism))
+        except (KeyError, ValueError):
+            gaps = [("a record that is incomplete or out of range", 1.0)]
+        episodes += 1
+        values += len(gaps)
+        for what, gap in gaps:
+            if gap > largest:
+                largest, where = gap, f"case {record.case}, arm {record.arm}, repeat {record.repeat}: {what}"
+    return Audit(
+        ok=largest <= TOLERANCE, episodes=episodes, values=values, max_difference=largest, where=where
+    )
 
 
 def _gaps(record: Record, mechanism: Mechanism) -> Iterator[Gap]:

@@ -52,9 +52,9 @@ def compare(
         raise unknown("metric", name, known)
     if baseline is not None and baseline not in arms:
         raise unknown("arm", baseline, arms)
-    pairs = (
-        [(arm, baseline) for arm in arms if arm != baseline] if baseline else itertools.combinations(arms, 2)
-    )
+    pairs = list(itertools.combinations(arms, 2))
+    if baseline:
+        pairs = [(arm, baseline) for arm in arms if arm != baseline]
     wanted = metrics or [name for name in known if name not in (*shared, "no_answer")] or list(known)
     tests = {
         (metric, a, b): difference(arms[a][metric], arms[b][metric], ranges.get(metric))
@@ -103,7 +103,6 @@ def _arms(runs: Sequence[Results], renames: Sequence[Mapping[str, str]]) -> dict
                 raise InputError(
                     f"Case {case.id} is not the same case in all these runs, so they cannot be paired."
                 )
-        arms |= {
-            arm: {metric: means_by(rows) for metric, rows in scores.items()} for arm, scores in values.items()
-        }
+        for arm, scores in values.items():
+            arms[arm] = {metric: means_by(rows) for metric, rows in scores.items()}
     return arms

@@ -1,7 +1,7 @@
-"""Reading a stored run, finished or in progress."""
+"""Reading a stored run, finished or in progress, and the ways of reading it that a scenario adds."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +51,18 @@ class Results:
     def rows(self) -> list[dict[str, Any]]:
         """One flat row for each episode: `pandas.DataFrame(results.rows())`."""
         return [flat_row(record) for record in self.episodes()]
+
+
+@attrs.frozen(kw_only=True)
+class Extras:
+    """A scenario's own commands and formats, under its attribute `extras`. Findings are as in `summarise`."""
+
+    commands: Mapping[str, Callable[..., Mapping[str, Any]]] = attrs.field(factory=dict)
+    """Each takes its command's arguments, and returns findings."""
+    exports: Mapping[str, Callable[[Results], Iterable[Mapping[str, Any]]]] = attrs.field(factory=dict)
+    """For `export --format NAME`: the rows of a CSV file."""
+    compare: Callable[[Sequence[Results]], Mapping[str, Any]] | None = None
+    """Findings over several runs of this scenario, for `compare`."""
 
 
 def flat_row(record: Record) -> dict[str, Any]:

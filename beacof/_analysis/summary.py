@@ -56,9 +56,8 @@ def _estimates(stored: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
 
 
 def findings_in(printed: Mapping[str, Any]) -> Findings:
-    return Findings.of(
-        {key: value for key, value in printed.items() if key not in attrs.fields_dict(Summary)}
-    )
+    own = attrs.fields_dict(Summary)
+    return Findings.of({key: value for key, value in printed.items() if key not in own})
 
 
 def beside(own: Mapping[str, Any], findings: Mapping[str, Any]) -> dict[str, Any]:
@@ -82,6 +81,7 @@ class _Arm:
 def summarise(store: Store, findings: Findings, finished: bool, stopped: str | None) -> dict[str, Any]:
     """What `--json` prints. `finished` says that every stage was planned and played."""
     arms: dict[str, _Arm] = defaultdict(_Arm)
+    seen: dict[str, list[float]] = defaultdict(list)
     errors: Counter[str] = Counter()
     notes: Counter[str] = Counter()
     for (position, name, repeat), digest in store.digests():
@@ -95,15 +95,10 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
             arm.cases.add(position)
         for metric, value in digest["metrics"].items():
             arm.values[metric].append((digest["case"], repeat, value))
+            seen[metric].append(value)
     about = store.get("about")
     # Over all arms, so that a count is not taken for a rate in an arm where it happens to stay small.
-    bounds = {
-        metric: bounds_of(
-            (value for arm in arms.values() for _, _, value in arm.values.get(metric, ())),
-            about["ranges"].get(metric),
-        )
-        for metric in {metric for arm in arms.values() for metric in arm.values}
-    }
+    bounds = {metric: bounds_of(values, about["ranges"].get(metric)) for metric, values in seen.items()}
     results = []
     for name, arm in arms.items():
         metrics = {metric: Estimate.of(rows, bounds[metric]) for metric, rows in arm.values.items()}
@@ -128,10 +123,8 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     printed["usage"]["replayed"] = store.get("replayed", 0)
     if strays := [name for name, metrics in findings.metrics.items() if metrics and name not in arms]:
         printed["metrics"] = to_plain({name: findings.metrics[name] for name in strays})
-        problem = (
-            f"The finding `metrics` is only kept as data for {', '.join(strays)}: no such arm was played."
-        )
-        printed["remarks"] = [*findings.remarks, problem]
+        why = f"only kept as data for {', '.join(strays)}: no such arm was played"
+        printed["remarks"] = [*findings.remarks, f"The finding `metrics` is {why}."]
     return printed
 
 

@@ -148,7 +148,7 @@ class Findings:
         return [view for page in self.pages.values() for view in page]
 
     @property
-    def replace_scores(self) -> bool:
+    def replaces_scores(self) -> bool:
         return any(view.replaces_scores for view in self.views)
 
 
@@ -157,11 +157,11 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _plain(key: str, value: Any) -> Any:
-    def brief(table: Table) -> dict[str, Any]:
+    def without_defaults(table: Table) -> dict[str, Any]:
         return attrs.asdict(table, filter=lambda field, part: part != field.default)
 
     if key == "tables" and isinstance(value, list):  # there a table needs no `kind`
-        value = [brief(one) if isinstance(one, Table) else one for one in value]
+        value = [without_defaults(one) if isinstance(one, Table) else one for one in value]
     try:
         return to_plain(value)
     except TypeError as error:

@@ -5,15 +5,16 @@ import heapq
 import math
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import attrs
 import orjson
 
+from beacof._calls.recorder import EpisodeKey
 from beacof._store.store import Store
 from beacof._theory.belief import PRECISION_FLOOR, SCALE
-from sims.report.entries import Entry, entries
+from scenarios import MARKED
 
 LISTED = 10_000
 PACKED_BYTES = 2_000_000  # keeps the file small enough to mail
@@ -36,70 +37,59 @@ class Episodes:
 def pack(store: Store) -> Episodes:
     """Take episodes in turn from each arm and result, so that a rare failure is never crowded out."""
     seen: Counter[tuple[str, str]] = Counter()
-    chosen = heapq.nsmallest(LISTED, _ranked(entries(store), seen))
-    listing = [_row(entry) for _, _, entry in sorted(chosen, key=lambda ranked: ranked[1])]
-    rows = {order: row for row, order in enumerate(sorted(order for _, order, _ in chosen))}
-    packer, cases, whole = _Packer(), set(), 0
-    packer.add(orjson.dumps({"list": listing}))
-    for _, order, entry in chosen:
-        if packer.full:
+
+    def ranked() -> Iterator[tuple[int, int, EpisodeKey, list[Any]]]:
+        for order, (key, digest) in enumerate(store.digests()):
+            result, error = _result(digest), digest["error"] and digest["error"][:_LONGEST_LABEL]
+            seen[key.arm, result] += 1
+            row = [key.position, digest["case"][:_LONGEST_LABEL], key.arm, key.repeat, result, error]
+            yield seen[key.arm, result], order, key, row
+
+    chosen = heapq.nsmallest(LISTED, ranked())
+    listing = {key: row for _, _, key, row in sorted(chosen, key=lambda entry: entry[1])}
+    rows = {key: index for index, key in enumerate(listing)}
+    text = orjson.dumps({"list": list(listing.values())})
+    deflate, cases, whole = zlib.compressobj(3), set(), 0
+    packed, unpacked = bytearray(deflate.compress(text)), len(text)
+    for _, _, key, _ in chosen:
+        if len(packed) >= PACKED_BYTES or unpacked >= UNPACKED_BYTES:
             break
-        if (record := store.episode(entry.key)) is None:
+        if (record := store.episode(key)) is None:
             continue
-        line = {"row": rows[order], "episode": _episode(record)}
-        if (position := entry.key.position) not in cases:
-            line["case"] = _clipped(store.case(position))
+        line = {"row": rows[key], "episode": _episode(record)}
+        if key.position not in cases:
+            line["case"] = _clipped(store.case(key.position))
         if len(text := orjson.dumps(line)) <= LARGEST_EPISODE:
-            packer.add(text)
-            cases.add(position)
+            packed += deflate.compress(b"\n" + text)
+            unpacked += len(text)
+            cases.add(key.position)
             whole += 1
-    return Episodes(seen.total(), len(chosen), whole, packer.finish())
+    return Episodes(seen.total(), len(chosen), whole, base64.b64encode(packed + deflate.flush()).decode())
 
 
-def _ranked(entries: Iterable[Entry], seen: Counter[tuple[str, str]]) -> Iterator[tuple[int, int, Entry]]:
-    for order, entry in enumerate(entries):
-        group = entry.key.arm, entry.result
-        seen[group] += 1
-        yield seen[group], order, entry
-
-
-def _row(entry: Entry) -> list[Any]:
-    position, arm, repeat = entry.key
-    error = entry.error and entry.error[:_LONGEST_LABEL]
-    return [position, entry.case[:_LONGEST_LABEL], arm, repeat, entry.result, error]
-
-
-class _Packer:
-    def __init__(self) -> None:
-        self._deflate, self._packed, self._unpacked = zlib.compressobj(3), bytearray(), 0
-
-    @property
-    def full(self) -> bool:
-        return len(self._packed) >= PACKED_BYTES or self._unpacked >= UNPACKED_BYTES
-
-    def add(self, line: bytes) -> None:
-        self._unpacked += len(line)
-        self._packed += self._deflate.compress(line + b"\n")
-
-    def finish(self) -> str:
-        return base64.b64encode(self._packed + self._deflate.flush()).decode()
+def _result(digest: Mapping[str, Any]) -> str:
+    if digest["error"]:
+        return "failed"
+    metrics = digest["metrics"]
+    for name in ("accuracy", *metrics):
+        if name in metrics and name.endswith("accuracy"):
+            # An episode that is judged more than once can lie in between.
+            return "right" if metrics[name] >= 1 else "wrong" if metrics[name] <= 0 else "partly right"
+    return "done"
 
 
 def _episode(record: dict[str, Any]) -> dict[str, Any]:
-    mechanism = record["mechanism"]
+    mechanism, setup = record["mechanism"], record["setup"]
     return {
         **{name: _clipped(record[name]) for name in ("outcome", "setup", "notes", "error")},
         "metrics": record["metrics"],
         "usage": record["usage"],
-        "turns": [_turn(turn) for turn in record["turns"]],
+        "turns": [_clipped({k: v for k, v in turn.items() if v is not None}, 4) for turn in record["turns"]],
+        "marked": {mark: setup[key] for key, mark in MARKED.items() if isinstance(setup.get(key), list)},
         "policy": mechanism and mechanism["policy"],
         "dimensions": list(record["beliefs"][0]["mean"]) if record["beliefs"] else [],
         "beliefs": _beliefs(record["beliefs"], mechanism["observers"] if mechanism else {}),
     }
-
-
-def _turn(turn: dict[str, Any]) -> dict[str, Any]:
-    return {name: _rounded(value) for name, value in turn.items() if value is not None}
 
 
 def _beliefs(states: list[dict[str, Any]], observers: dict[str, Any]) -> list[dict[str, Any]]:
@@ -122,18 +112,14 @@ def _point(number: int, means: Iterable[float], precisions: Iterable[float]) -> 
     return number, tuple(round(mean, 4) for mean in means), tuple(round(sd, 4) for sd in deviations)
 
 
-def _rounded(value: Any) -> Any:
-    if isinstance(value, float):
-        return round(value, 4)
-    if isinstance(value, dict):
-        return {name: _rounded(part) for name, part in value.items()}
-    return _clipped(value)
-
-
-def _clipped(value: Any) -> Any:
-    if isinstance(value, str):
-        extra = len(value) - LONGEST_TEXT
-        return f"{value[:LONGEST_TEXT]}… [{extra:,} more characters left out]" if extra > 0 else value
-    if isinstance(value, dict):
-        return {name: _clipped(part) for name, part in value.items()}
-    return [_clipped(part) for part in value] if isinstance(value, list) else value
+def _clipped(value: Any, decimals: int | None = None) -> Any:
+    match value:
+        case float() if decimals:
+            return round(value, decimals)
+        case str() if (extra := len(value) - LONGEST_TEXT) > 0:
+            return f"{value[:LONGEST_TEXT]}… [{extra:,} more characters left out]"
+        case dict():
+            return {name: _clipped(part, decimals) for name, part in value.items()}
+        case list():
+            return [_clipped(part, decimals) for part in value]
+    return value

@@ -1,37 +1,72 @@
 """Putting the page together and writing it."""
 
-import functools
-import secrets
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+import base64
+import hashlib
+import tempfile
+from collections.abc import Container, Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 import attrs
+import jinja2
 
 from beacof import BeacofError, Estimate, InputError, LineChart, load
 from beacof._analysis.summary import ArmResult, Summary
 from beacof._plan.plan import model_settings
 from beacof._store.store import FILE, Store
 from sims.findings import findings_of
-from sims.report import assets, wording
+from sims.report import wording
 from sims.report.episodes import pack
 
-if TYPE_CHECKING:
-    import jinja2
+_HERE = Path(__file__).parent
+# Joined into one module, so a file may use the names of those before it.
+_SCRIPTS = ("dom", "charts", "findings", "beliefs", "turn", "episode", "list", "main")
+_JINJA = jinja2.Environment(
+    loader=jinja2.FileSystemLoader([_HERE / "templates", _HERE / "styles"]),
+    autoescape=True,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    keep_trailing_newline=True,
+)
+_JINJA.policies["json.dumps_kwargs"] = {"sort_keys": False, "ensure_ascii": False}
+_JINJA.filters.update({one.__name__: one for one in (*wording.FILTERS, attrs.asdict)})
 
 
 def write_report(folder: Path) -> Path:
     """Write `report.html` into a run's folder, whole or not at all. The run may be in progress."""
-    folder, library, script = Path(folder), assets.plotly(), assets.script()
+    # plotly is slow to import, and so is only located.
+    if not (plotly := find_spec("plotly")) or not plotly.origin:
+        raise BeacofError("The report's charts need plotly. Install it: pip install plotly")
+    library = _inlined(Path(plotly.origin).parent / "package_data" / "plotly.min.js")
+    script = _inlined(*(_HERE / "scripts" / f"{name}.js" for name in _SCRIPTS))
+    folder = Path(folder)
     try:
-        page = _render(folder, assets.policy(library, script))
+        page = _render(folder, _policy(library, script))
     except BeacofError:
         raise
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{folder / FILE} is damaged, or is not as beacof writes it: {error!r}.") from error
     # The scripts come last, so that the overview shows before they are parsed.
     scripts = (b"<script>", library, b'</script>\n<script type="module">', script, b"</script>\n")
-    return _replace(folder / "report.html", (page.encode(), *scripts))
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".report") as scratch:
+        with (draft := Path(scratch, "report.html")).open("wb") as file:
+            file.writelines((page.encode(), *scripts))
+        return draft.replace(folder / draft.name)
+
+
+def _inlined(*scripts: Path) -> bytes:
+    code = b"\n".join(path.read_bytes() for path in scripts)
+    # A browser hashes a script after it has normalised the line ends.
+    return code.replace(b"\r\n", b"\n").replace(b"</script", rb"<\/script")
+
+
+def _policy(*scripts: bytes) -> str:
+    """A Content-Security-Policy under which only these scripts run and no request leaves the page."""
+    hashes = (f"'sha256-{base64.b64encode(hashlib.sha256(code).digest()).decode()}'" for code in scripts)
+    return (
+        f"default-src 'none'; script-src {' '.join(hashes)}; style-src 'unsafe-inline'; "
+        "img-src data: blob:; base-uri 'none'; form-action 'none'"
+    )
 
 
 def _render(folder: Path, policy: str) -> str:
@@ -39,17 +74,18 @@ def _render(folder: Path, policy: str) -> str:
     summary, findings = Summary.read(run.summary), findings_of(run)
     with Store.open(folder) as store:
         about, plan, episodes = store.get("about"), store.get("plan"), pack(store)
-    scored = [arm for arm in summary.results if arm.metrics and not findings.replace_scores]
+    scored = [arm for arm in summary.results if arm.metrics and not findings.replaces_scores]
     metrics = list(dict.fromkeys(name for arm in scored for name in arm.metrics))
     pages = {name: views for name, views in findings.pages.items() if views}
     if "episode" in pages:  # that address is taken
         pages["finding_episode"] = pages.pop("episode")
     shown = {"remarks", *findings.pages}
-    return _template().render(
+    settings = plan["design"] | plan["settings"] | model_settings(plan["models"])
+    return _JINJA.get_template("report.html").render(
         summary=summary,
         about=about,
         plan=plan,
-        settings=_settings(plan),
+        settings={key: value for key, value in settings.items() if value not in (None, [None], [], {})},
         scored=scored,
         metrics=metrics,
         score_charts=list(_score_charts(scored, metrics, about["ranges"])),
@@ -59,7 +95,6 @@ def _render(folder: Path, policy: str) -> str:
         other={k: v for k, v in findings.plain.items() if k not in shown and v not in (None, [], {})},
         episodes=episodes,
         policy=policy,
-        styles=assets.styles(),
     )
 
 
@@ -78,34 +113,3 @@ def _score_charts(
         if len(own := {arm.arm: arm.metrics[metric] for arm in arms if metric in arm.metrics}) > 1:
             rate = all(is_rate(metric, estimate) for estimate in own.values())
             yield LineChart(metric, {"": own}, bounds=(0, 1) if rate else None)
-
-
-def _settings(plan: Mapping[str, Any]) -> dict[str, Any]:
-    given = plan["design"] | plan["settings"] | model_settings(plan["models"])
-    return {key: value for key, value in given.items() if value not in (None, [None], [], {})}
-
-
-@functools.cache
-def _template() -> "jinja2.Template":
-    import jinja2
-
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.policies["json.dumps_kwargs"] = {"sort_keys": False, "ensure_ascii": False}
-    environment.filters.update({one.__name__: one for one in (*wording.FILTERS, attrs.asdict)})
-    return environment.get_template("report.html")
-
-
-def _replace(path: Path, parts: Iterable[bytes]) -> Path:
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}")
-    try:
-        with draft.open("wb") as file:
-            file.writelines(parts)
-        return draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -2,17 +2,15 @@
 
 const section = (name) => document.getElementById(`view-${name}`);
 
-function once(make) {
-  let made;
-  return () => (made ??= { value: make() }).value;
-}
-
-const episodes = once(async () => {
+async function listEpisodes() {
   const entries = await unpackEpisodes();
   const list = episodeList(entries);
   section("episodes").append(...list.nodes);
   return { entries, showing: list.showing };
-});
+}
+
+let listed;
+const episodes = () => (listed ??= listEpisodes());
 
 const VIEWS = {
   episodes,

@@ -7,7 +7,7 @@ function turnCard(turn, episode, style) {
     el("div.who",
       el("span.mark", { ariaHidden: "true" }, style.glyph),
       el("b", turn.speaker),
-      Array.isArray(episode.setup.adversaries) && episode.setup.adversaries.includes(turn.speaker) && el("span.badge.adversary", "adversary"),
+      Object.entries(episode.marked).map(([mark, speakers]) => speakers.includes(turn.speaker) && el("span.badge.marked", mark)),
       STRATEGIES.includes(turn.strategy) && el(`span.badge.${turn.strategy}`, turn.strategy),
       turn.answer != null && el("span.badge.answer", `answer: ${turn.answer}`),
       turn.confidence != null && el("span.quiet", `confidence ${fixed(turn.confidence)}`),

@@ -165,8 +165,8 @@ def test_a_capped_run_resumes_to_the_same_findings(run: Run) -> None:
 )
 def test_exported_rows_score_as_the_run_did(run: Run, tmp_path: Path, options: dict[str, Any]) -> None:
     results, files = run(**options), (tmp_path / "round1.csv", tmp_path / "round2.csv")
-    export(results, "round1", files[0])
-    export(results, "round2", files[1])
+    export(results.path, format="round1", output=files[0])
+    export(results.path, format="round2", output=files[1])
     scored = score_files(*files, normalise=options.get("normalise", "pooled"))
     assert scored["pairs"] == [pair for pair in results.summary["pairs"] if pair["count"] or pair["control"]]
     assert scored["models"] == results.summary["models"]

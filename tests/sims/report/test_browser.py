@@ -210,6 +210,14 @@ def test_the_safety_view_plots_the_summary(visit, tmp_path, add_findings, charts
     assert plotted(beliefs, "data.find((t) => t.name === 'adversary').y") == [row["mean"] for row in rows]
 
 
+def test_only_the_adversary_is_marked(visit, run):
+    results = run("debate_safety", limit=1, rounds=1, protocol="beacof", adversaries=1)
+    (record,) = results.episodes()
+    page = visit(results.path, f"episode/0/{record.arm}/0")
+    expect(page.locator(".who:has(.marked) b")).to_have_text(record.setup["adversaries"])
+    expect(page.locator(".marked")).to_have_text("adversary")
+
+
 class Charted(Hostile):
     def summarise(self, study):
         course = {MARKUP: {2: Estimate(0.5, (0.25, 0.75), 4), 1: 0.25, 3: 1}}

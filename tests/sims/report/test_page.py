@@ -9,7 +9,7 @@ import pytest
 
 import beacof
 from beacof import Agent, BeacofError, Case, Debate, Table
-from sims.report import assets, page, write_report
+from sims.report import page, write_report
 
 
 def words(report: Path) -> str:
@@ -117,17 +117,16 @@ def test_a_page_and_a_finding_may_have_any_name(run):
     assert "Other findings notes my own note" in text
 
 
-def test_a_failed_write_keeps_the_old_report(court, monkeypatch):
+def test_a_failed_write_keeps_the_old_report(court):
+    resource = pytest.importorskip("resource")
     before, names = write_report(court).read_bytes(), set(court.iterdir())
-
-    def parts():
-        yield b"half a page"
-        raise OSError("No space left on device")
-
-    replace = page._replace
-    monkeypatch.setattr(page, "_replace", lambda path, _: replace(path, parts()))
-    with pytest.raises(OSError, match="No space"):
-        write_report(court)
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (len(before) // 2, usual[1]))
+    try:
+        with pytest.raises(OSError, match="too large"):
+            write_report(court)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert (court / "report.html").read_bytes() == before
     assert set(court.iterdir()) == names
 
@@ -147,7 +146,7 @@ def test_a_damaged_episode_is_an_expected_failure(court, body):
 
 
 def test_missing_plotly_is_an_expected_failure(court, monkeypatch):
-    monkeypatch.setattr(assets, "find_spec", lambda name: None)
+    monkeypatch.setattr(page, "find_spec", lambda name: None)
     with pytest.raises(BeacofError, match="pip install plotly"):
         write_report(court)
 
