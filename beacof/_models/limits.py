@@ -78,8 +78,6 @@ class TimeLimited:
     seconds: float
 
     async def send(self, call: Call) -> Reply:
-        try:
-            with anyio.fail_after(self.seconds):
-                return await self.inner.send(call)
-        except TimeoutError:
-            raise Transient(f"no reply within {self.seconds:g} s") from None
+        with anyio.move_on_after(self.seconds):
+            return await self.inner.send(call)
+        raise Transient(f"no reply within {self.seconds:g} s")
