@@ -27,7 +27,7 @@ from beacof._run.folder import reopen
 from beacof._scenario.findings import Findings
 from scenarios import BUILT_IN
 from sims.export import export
-from sims.extras import add_commands, blaming, extras_for
+from sims.extras import add_commands, as_failure, extras_for
 from sims.flags import Json, RunningFlags, ScenarioFile, StudyFlags, TableFormat, options_of
 from sims.output import print_json, print_table, safe, tell
 from sims.running import rehearse, run_in_terminal
@@ -146,7 +146,7 @@ def compare_(
     rows, pooled = compare(loaded, metric or (), baseline), Findings()
     alike = len({run.summary["scenario"] for run in loaded}) == 1
     if alike and (pool := extras_for(loaded[0], scenario).compare):
-        with blaming():
+        with as_failure():
             pooled = Findings.of(pool(loaded))
     if not rows and not pooled.plain:
         raise InputError("Nothing to compare: that needs two arms with a metric and a case in common.")

@@ -11,7 +11,7 @@ from typing import TextIO
 from beacof import InputError, load
 from beacof._analysis.results import flat_row
 from beacof._store.store import FILE, Store
-from sims.extras import blaming, extras_for
+from sims.extras import as_failure, extras_for
 from sims.flags import ScenarioFile
 from sims.output import json_line, tell, write_csv
 
@@ -34,7 +34,7 @@ def export(
             columns = list(dict.fromkeys(key for record in results.episodes() for key in flat_row(record)))
             write_csv(file, columns, (map(flat_row(record).get, columns) for record in results.episodes()))
         elif format in (own := extras_for(results, scenario).exports):
-            with blaming():
+            with as_failure():
                 rows = iter(own[format](results))
                 if not (first := next(rows, None)):
                     raise InputError(f"{run} has no {format} rows.")

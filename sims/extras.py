@@ -33,7 +33,7 @@ def extras_for(run: Results, file: str | None) -> Extras:
 
 
 @contextlib.contextmanager
-def blaming() -> Iterator[None]:
+def as_failure() -> Iterator[None]:
     """Around a scenario's code, so that a mistake in it points to its line."""
     try:
         yield
@@ -46,7 +46,7 @@ def blaming() -> Iterator[None]:
 def add_commands(app: cyclopts.App, scenario: Scenario[Any]) -> None:
     for name, function in extras_of(scenario).commands.items():
         if name not in app:
-            with blaming():
+            with as_failure():
                 app.command(_command(function), name=name)
 
 
@@ -54,7 +54,7 @@ def _command(function: Callable[..., Mapping[str, Any]]) -> Callable[..., None]:
     """The function with --json and --format added to its arguments, and its findings printed."""
 
     def command(*arguments: Any, json: Json = False, format: TableFormat = "table", **options: Any) -> None:
-        with blaming():
+        with as_failure():
             findings = Findings.of(function(*arguments, **options))
         if json:
             print_json(findings.plain)
