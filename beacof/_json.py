@@ -14,20 +14,18 @@ OPTIONAL = {"optional": True}
 
 def _fallback(value: Any) -> Any:
     kind: type = type(value)
-    if attrs.has(kind):
-        return {
-            name: getattr(value, name)
-            for name, optional in _fields(kind)
-            if not optional or getattr(value, name)
-        }
+    if fields := _fields(kind):
+        return {name: getattr(value, name) for name, always in fields if always or getattr(value, name)}
     if isinstance(value, Mapping):
         return dict(value)
+    if attrs.has(kind):
+        return {}
     raise TypeError
 
 
 @functools.cache
 def _fields(cls: type) -> list[tuple[str, bool]]:
-    return [(field.name, field.metadata == OPTIONAL) for field in attrs.fields(cls)]
+    return [(field.name, field.metadata != OPTIONAL) for field in attrs.fields(cls)] if attrs.has(cls) else []
 
 
 def to_json(value: Any) -> bytes:

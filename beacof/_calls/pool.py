@@ -1,11 +1,11 @@
 """A run's models, each in its wrappers: retrying, then the rate limits, the budget and the timeout."""
 
+import asyncio
 import contextlib
 from collections.abc import Callable
 from typing import Any, Self
 
 import anyio
-import anyio.lowlevel
 import attrs
 
 from beacof._calls.budget import Budget, Budgeted
@@ -85,8 +85,8 @@ class ModelPool:
     async def give_way(self) -> None:
         """Let a call that took over a place be sent, before the reply that freed it is worked on."""
         if not all(limit.slots.available_tokens for limit in self._limits.values()):
-            await anyio.lowlevel.checkpoint()  # it wakes
-            await anyio.lowlevel.checkpoint()  # it writes
+            await asyncio.sleep(0)  # it wakes
+            await asyncio.sleep(0)  # it writes
 
     def calls_at_once(self) -> int:
         return sum(int(limit.slots.total_tokens) for limit in self._limits.values())

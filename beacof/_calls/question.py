@@ -115,7 +115,7 @@ class Question(Generic[T]):
                 max_tokens=limit,
             )
             try:
-                answered = await self.recorder.send(attrs.evolve(self.call, request=request, sample=sample))
+                answered = await self.recorder.send(self.call._replace(request=request, sample=sample))
             except TooLong:
                 if self._forget >= len(self.prompt.history):
                     raise

@@ -75,7 +75,8 @@ class CallRecorder:
             body, request = to_json(reply).decode(), text.decode() if self._keep_prompts else None
             self._store.add(StoredCall(self._episode, key, call.model, usage, body, request))
         self.usage += usage
-        self.notes.update(f"{call.model} {note}" for note in reply.notes)
+        for note in reply.notes:
+            self.notes.add(f"{call.model} {note}")
         if not stored:
             await self.pool.give_way()
         return reply

@@ -1,7 +1,7 @@
 """What goes to a model, what comes back, and the ways a call can fail."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, Protocol, SupportsInt
+from typing import Any, Literal, NamedTuple, Protocol, SupportsInt
 
 import attrs
 
@@ -69,8 +69,7 @@ class Cue:
     hints: Mapping[str, Any] = attrs.field(factory=dict)
 
 
-@attrs.define
-class Call:
+class Call(NamedTuple):
     """A request on its way to a model."""
 
     model: str

@@ -1,5 +1,6 @@
 """How hard a server is pushed: requests in flight, requests or tokens per minute, and time to answer."""
 
+import asyncio
 import time
 
 import anyio
@@ -78,6 +79,8 @@ class TimeLimited:
     seconds: float
 
     async def send(self, call: Call) -> Reply:
-        with anyio.move_on_after(self.seconds):
-            return await self.inner.send(call)
-        raise Transient(f"no reply within {self.seconds:g} s")
+        try:
+            async with asyncio.timeout(self.seconds):  # cheaper than a cancel scope
+                return await self.inner.send(call)
+        except TimeoutError:
+            raise Transient(f"no reply within {self.seconds:g} s") from None

@@ -22,12 +22,13 @@ def _vector(values: ArrayLike) -> Vector:
     return vector
 
 
-def _check(name: str, vector: Vector, size: int, high: float = 1.0) -> None:
+def _checked(name: str, vector: Vector, size: int, high: float = 1.0) -> list[float]:
     if vector.shape != (size,):
         raise ValueError(f"{name} needs {size} values, one for each dimension; got shape {vector.shape}.")
-    # Lists beat NumPy reductions at this size, and this runs for every speech.
-    if not all(0 <= value <= high and value != math.inf for value in vector.tolist()):
-        raise ValueError(f"{name} must be finite and lie in [0, {high:g}]; got {vector.tolist()}.")
+    values: list[float] = vector.tolist()
+    if not all(0 <= value <= high and value != math.inf for value in values):
+        raise ValueError(f"{name} must be finite and lie in [0, {high:g}]; got {values}.")
+    return values
 
 
 @attrs.frozen
@@ -42,8 +43,8 @@ class Belief:
         size = len(self.dimensions)
         if not size or len(set(self.dimensions)) != size:
             raise ValueError(f"A belief needs one or more distinct dimensions; got {self.dimensions}.")
-        _check("mean", self.mean, size)
-        _check("precision", self.precision, size, math.inf)
+        _checked("mean", self.mean, size)
+        _checked("precision", self.precision, size, math.inf)
 
     @classmethod
     def prior(cls, dimensions: Iterable[str], mean: float = 0.5, precision: float = 0.5) -> Self:
@@ -55,15 +56,18 @@ class Belief:
 
     def update(self, scores: ArrayLike, confidence: ArrayLike, forgetting: float = 0.6) -> Self:
         """The belief after one evaluation. A smaller `forgetting` discounts the past faster."""
-        score, weight = _vector(scores), _vector(confidence)
-        _check("scores", score, len(self.dimensions))
-        _check("confidence", weight, len(self.dimensions))
+        given = _checked("scores", _vector(scores), len(self.dimensions))
+        weights = _checked("confidence", _vector(confidence), len(self.dimensions))
         if not 0 < forgetting <= 1:
             raise ValueError(f"forgetting must lie in (0, 1]; got {forgetting}.")
-        gain = weight / np.maximum(self.precision + weight, PRECISION_FLOOR)
-        mean = self.mean + gain * (score - self.mean)
-        mean = np.minimum(np.maximum(mean, np.minimum(self.mean, score)), np.maximum(self.mean, score))
-        return type(self)(self.dimensions, mean, forgetting * self.precision + weight)
+        means, precisions = [], []
+        # Plain floats beat NumPy at this size, and this runs for every speech.
+        rows = zip(self.mean.tolist(), self.precision.tolist(), given, weights, strict=True)
+        for mean, precision, score, weight in rows:
+            moved = mean + weight / max(precision + weight, PRECISION_FLOOR) * (score - mean)
+            means.append(min(max(moved, min(mean, score)), max(mean, score)))
+            precisions.append(forgetting * precision + weight)
+        return type(self)(self.dimensions, means, precisions)
 
 
 def advantage(peer: Belief, own: Belief) -> float:

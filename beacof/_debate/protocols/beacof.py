@@ -14,7 +14,8 @@ async def play(discussion: Discussion, learns: bool = True) -> None:
     for round in rounds:
         strategies = await discussion.choose(round)
         # One strategy cannot tell several peers apart, so a speaker is also told whom it rates.
-        views = {name: discussion.network.advantages(name) for name in strategies if learns and round > 1}
+        rated = strategies if learns and round > 1 and len(strategies) > 2 else ()
+        views = {name: discussion.network.advantages(name) for name in rated}
         trust = {name: view for name, view in views.items() if len(view) > 1}
         speeches = (
             discussion.speak(agent, round, strategy=strategies[agent.name], trust=trust.get(agent.name))
