@@ -34,11 +34,12 @@ def locate(source: str, status: Status) -> Path:
         return Path(source).expanduser()
     folder = cache_folder() / "models"
     stem = source.replace("/", "--").replace(":", "--")
-    converted, pointer = folder / f"{stem}.q8_0.gguf", folder / f"{stem}.path"
+    pointer = folder / f"{stem}.path"
 
     def cached() -> Path | None:
-        path = Path(pointer.read_text("utf-8")) if pointer.exists() else converted
-        return path if path.is_file() else None
+        converted = [_converted(folder / stem, quantisation) for quantisation in _PREFERRED]
+        paths = [Path(pointer.read_text("utf-8"))] if pointer.exists() else converted
+        return next((path for path in paths if path.is_file()), None)
 
     try:
         if path := cached():
@@ -47,8 +48,8 @@ def locate(source: str, status: Status) -> Path:
         with filelock.FileLock(folder / f"{stem}.lock"):
             if path := cached():
                 return path
-            path = _download(source, converted, status)
-            if path != converted:
+            path = _download(source, folder / stem, status)
+            if path.parent != folder:
                 pointer.write_text(str(path), "utf-8")
             return path
     except StopRun:
@@ -60,7 +61,11 @@ def locate(source: str, status: Status) -> Path:
         ) from error
 
 
-def _download(source: str, converted: Path, status: Status) -> Path:
+def _converted(stem: Path, quantisation: str) -> Path:
+    return stem.with_name(f"{stem.name}.{quantisation}.gguf")
+
+
+def _download(source: str, stem: Path, status: Status) -> Path:
     import huggingface_hub as hub
 
     from beacof._models.local.convert import check_convertible, convert
@@ -68,16 +73,18 @@ def _download(source: str, converted: Path, status: Status) -> Path:
     repo, _, quantisation = source.partition(":")
     files = hub.list_repo_files(repo)
     if wanted := choose_gguf(files, quantisation):
-        convertible = False
+        family = None
     else:
-        check_convertible(repo, json.loads(Path(hub.hf_hub_download(repo, "config.json")).read_text("utf-8")))
+        config = json.loads(Path(hub.hf_hub_download(repo, "config.json")).read_text("utf-8"))
+        family = check_convertible(repo, config)
         weights = [file for file in files if file.endswith(".safetensors") and "/" not in file]
-        wanted, convertible = [*weights, "config.json", "tokenizer.json", "tokenizer_config.json"], True
+        wanted = [*weights, "config.json", "tokenizer.json", "tokenizer_config.json"]
     size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(repo, file)).size or 0 for file in wanted)
     status(f"First use of {repo}: downloading {size / 1e9:.1f} GB from huggingface.co.")
     paths = [Path(hub.hf_hub_download(repo, file)) for file in wanted]
-    if not convertible:
+    if not family:
         return paths[0]
+    converted = _converted(stem, family.quantisation)
 
     def progress(done: int, total: int) -> None:
         if done == 1 or 5 * done // total > 5 * (done - 1) // total:
