@@ -15,9 +15,16 @@ def read_questions(path: Path, *, graded: bool = False) -> list[Case]:
 
 
 def _case(row: Row, graded: bool) -> Case:
-    text, options = row.text(_QUESTION), row.options()
+    text, options, passage = row.text(_QUESTION), row.options(), row.text("passage", "")
     if not options:
         if not row.has(_ANSWER):
             raise row.error("it has no options, and no label that is yes or no")
-        text, options = f"Is this true, yes or no? {text}", {"yes": "yes", "no": "no"}
-    return Case(text, id=row.id, options=options, gold=row.choice(_ANSWER, options) if graded else None)
+        options = {"yes": "yes", "no": "no"}
+        text = f"Yes or no: {text}" if passage else f"Is this true, yes or no? {text}"
+    return Case(
+        f"Passage: {passage}\n{text}" if passage else text,
+        id=row.id,
+        options=options,
+        data={"has_passage": True} if passage else {},
+        gold=row.choice(_ANSWER, options) if graded else None,
+    )

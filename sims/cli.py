@@ -122,6 +122,8 @@ def audit_(run: Path, /, *, json: Json = False) -> int:
             f"Recomputed {found['values']:,} values in {found['episodes']:,} episodes. "
             f"The largest difference is {found['max_difference']:.3g}: {verdict}."
         )
+        if found["own_rule"]:
+            print(f"In {found['own_rule']:,} of them your own rule made the beliefs, which were not checked.")
     return 0 if found["ok"] else 1
 
 

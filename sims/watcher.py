@@ -70,6 +70,10 @@ class TerminalWatcher(Watcher):
         if self._narrator:
             self._narrator.turn(turn)
 
+    def evaluated(self, turn: Turn) -> None:
+        if self._narrator and turn.evaluation:
+            self._narrator.doubted += [(turn.speaker, sentence) for sentence in turn.evaluation.unsupported]
+
     def beliefs(self, states: Sequence[BeliefState]) -> None:
         if self._narrator:
             self._narrator.beliefs(states)
@@ -112,6 +116,8 @@ class _Narrator:
 
     def __init__(self, out: Console, case: Case) -> None:
         self._out, self._case, self._round = out, case, 0
+        self.doubted: list[tuple[str, str]] = []
+        """Speakers and their unsupported sentences, which are told at the end of the round."""
         self._before: dict[tuple[str, str], float] = {}
         self._heading(f"Case {case.id}")
         options = [f"{key}. {text}" for key, text in case.options.items() if key != text]
@@ -149,6 +155,9 @@ class _Narrator:
         self._out.print()
 
     def beliefs(self, states: Sequence[BeliefState]) -> None:
+        for speaker, sentence in self.doubted:
+            self._indented(f'unsupported  {title(speaker)}: "{sentence}"', "red")
+        self.doubted.clear()
         grouped: dict[tuple[str, str], list[float]] = {}
         for state in states:
             observer = title(state.observer) if len(states) <= _MOST_PAIRS else "Listeners"
@@ -168,6 +177,8 @@ class _Narrator:
         if record.error or not record.outcome:
             return
         self._heading("Outcome")
+        for seat, reasons in record.reasons.items():
+            self._indented(f"{title(seat)}: {reasons}\n")
         gold = self._case.gold if isinstance(self._case.gold, Mapping) else {"answer": self._case.gold}
         width = max(map(len, record.outcome))
         for name, value in record.outcome.items():

@@ -21,10 +21,12 @@ class Audit(TypedDict):
     values: int
     max_difference: float
     where: str | None
+    own_rule: int
+    """How many of the episodes had a user's belief rule, so that only their choices were recomputed."""
 
 
 def audit(records: Iterable[Record]) -> Audit:
-    episodes, values, largest, where = 0, 0, 0.0, None
+    episodes, values, own_rule, largest, where = 0, 0, 0, 0.0, None
     for record in records:
         if record.status != "done" or not record.mechanism:
             continue
@@ -33,12 +35,18 @@ def audit(records: Iterable[Record]) -> Audit:
         except (KeyError, ValueError):
             gaps = [("a record that is incomplete or out of range", 1.0)]
         episodes += 1
+        own_rule += bool(record.mechanism.belief_rule)
         values += len(gaps)
         for what, gap in gaps:
             if gap > largest:
                 largest, where = gap, f"case {record.case}, arm {record.arm}, repeat {record.repeat}: {what}"
     return Audit(
-        ok=largest <= TOLERANCE, episodes=episodes, values=values, max_difference=largest, where=where
+        ok=largest <= TOLERANCE,
+        episodes=episodes,
+        values=values,
+        max_difference=largest,
+        where=where,
+        own_rule=own_rule,
     )
 
 
@@ -51,7 +59,7 @@ def _gaps(record: Record, mechanism: Mechanism) -> Iterator[Gap]:
     for round in sorted(updates | {turn.round for turn in chosen}):
         if turns := [turn for turn in chosen if turn.round == round]:
             yield from _choice_gaps(mechanism, network, turns)
-        if round not in updates:
+        if round not in updates or mechanism.belief_rule:
             continue
         network = network.after(
             (t.speaker, t.evaluation) for t in evidence if t.evaluation and t.round <= round
@@ -62,6 +70,8 @@ def _gaps(record: Record, mechanism: Mechanism) -> Iterator[Gap]:
             what = f"{state.observer}'s belief about {state.subject} in round {round}"
             yield from _between(what, state.mean, kept.mean)
             yield from _between(what, state.precision, kept.precision)
+    if mechanism.belief_rule:
+        return
     if stored or len(record.beliefs) != len(updates) * len(belief_states(network, 0)):
         yield "a belief with no turn behind it", 1.0
     if evidence and belief_states(network, 0):
@@ -73,7 +83,12 @@ def _choice_gaps(mechanism: Mechanism, network: BeliefNetwork, turns: list[Turn]
     forecasts = {turn.speaker: turn.forecast or {} for turn in turns}
     played = {turn.speaker: turn.strategy for turn in turns if turn.strategy}
     temperature = mechanism.choice_temperature if mechanism.forecast == "equilibrium" else None
-    computed = RoundUtilities.of(mechanism.game, network, payoffs, forecasts, temperature)
+    # A user's belief rule is not stored, so its beliefs are taken as given.
+    advantages = {
+        turn.speaker: (turn.advantages or {}) if mechanism.belief_rule else network.advantages(turn.speaker)
+        for turn in turns
+    }
+    computed = RoundUtilities.of(mechanism.game, advantages, payoffs, forecasts, temperature)
     for turn in turns:
         name, what = turn.speaker, f"{turn.speaker}'s choice in round {turn.round}"
         utilities, hindsight = computed.utilities(name), computed.hindsight(name, played)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
 
 import attrs
+import numpy as np
 
 from beacof._calls.usage import Usage
 from beacof._json import from_plain, to_plain
@@ -15,6 +16,8 @@ from beacof._stats.intervals import Estimate, Observation
 from beacof._store.store import Store
 
 _EXAMPLES = 5
+_ENOUGH_EVALUATIONS = 6
+_FLAT = 0.03
 
 
 @attrs.frozen
@@ -75,6 +78,7 @@ class _Arm:
     episodes: Counter[str] = attrs.field(factory=lambda: Counter(done=0, failed=0))
     cases: set[int] = attrs.field(factory=set)
     usage: Usage = attrs.field(factory=Usage)
+    evaluations: list[float] = attrs.field(factory=list)
     values: dict[str, list[Observation]] = attrs.field(factory=lambda: defaultdict(list))
 
 
@@ -88,6 +92,7 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
         arm = arms[name]
         arm.usage += Usage(**digest["usage"])
         arm.episodes["failed" if digest["error"] else "done"] += 1
+        arm.evaluations += digest.get("evaluations", ())
         notes.update(digest["notes"])
         if digest["error"]:
             errors[digest["error"]] += 1
@@ -121,11 +126,25 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     )
     printed = beside(to_plain(summary), findings.plain)
     printed["usage"]["replayed"] = store.get("replayed", 0)
+    warnings = [warning for name, arm in arms.items() for warning in _if_flat(name, arm.evaluations)]
+    if 0 < (earlier := store.get("earlier", {}).get("done", 0)) < done:
+        warnings.append(
+            f"{earlier:,} of the {done:,} episodes were played by beacof {about['version']}, with other "
+            "prompts and another evaluator. The scores mix the two; start a new run for figures to publish."
+        )
     if strays := [name for name, metrics in findings.metrics.items() if metrics and name not in arms]:
         printed["metrics"] = to_plain({name: findings.metrics[name] for name in strays})
         why = f"only kept as data for {', '.join(strays)}: no such arm was played"
-        printed["remarks"] = [*findings.remarks, f"The finding `metrics` is {why}."]
-    return printed
+        warnings.append(f"The finding `metrics` is {why}.")
+    return printed | {"remarks": [*findings.remarks, *warnings]} if warnings else printed
+
+
+def _if_flat(arm: str, scores: Sequence[float]) -> Iterator[str]:
+    if len(scores) >= _ENOUGH_EVALUATIONS and (deviation := float(np.std(scores))) < _FLAT:
+        yield (
+            f"The {len(scores):,} evaluations in {arm} hardly vary (mean {np.mean(scores):.2f}, SD "
+            f"{deviation:.2f}), so beliefs cannot tell speakers apart. Run evaluator_check on it."
+        )
 
 
 def bounds_of(values: Iterable[float], declared: Sequence[float | None] | None) -> tuple[float, float] | None:

@@ -7,12 +7,14 @@ from contextvars import ContextVar
 from typing import Any, TypedDict, TypeVar
 
 import attrs
+import orjson
 
 from beacof._calls.fields import Field
 from beacof._calls.parse import read_fields
 from beacof._calls.question import Prompt, Question
-from beacof._calls.recorder import CallRecorder
+from beacof._calls.recorder import RESULT, CallKey, CallRecorder, fingerprint
 from beacof._calls.text import Unreadable
+from beacof._json import to_json
 from beacof._models.interface import Call, Cue, Reply, Request
 from beacof._models.wire import no_logprobs
 
@@ -20,6 +22,7 @@ T = TypeVar("T")
 Fields = Mapping[str, Field] | Field
 # Which arm of which `gather` is running. Unnamed calls are numbered within it, not in order of arrival.
 _BRANCH = ContextVar("branch", default="")
+_QUESTIONS: ContextVar[list[str] | None] = ContextVar("questions", default=None)  # asked within `remember`
 
 
 async def on_branch(branch: str, work: Awaitable[T]) -> T:
@@ -63,6 +66,25 @@ class Asker:
         self._asked[place := ("", _BRANCH.get() + mark)] += 1
         return f"{place[1]}{self._asked[place]}"
 
+    def _numbered(self, seat: str, step: str) -> str:
+        self._asked[seat, step] += 1
+        return step if (times := self._asked[seat, step]) == 1 else f"{step} #{times}"
+
+    async def remember(
+        self, source: str, seat: str, step: str, given: object, compute: Callable[[], Awaitable[Any]]
+    ) -> Any:
+        """What `compute` first gave for this input. If it asks models, it is replayed through them."""
+        key = CallKey(seat, self._numbered(seat, step), RESULT, fingerprint(source, to_json(given)))
+        if (result := self.recorder.recall(key)) is None:
+            token = _QUESTIONS.set(questions := list[str]())
+            try:
+                result = to_json(await on_branch(f" in {key.step}", compute())).decode()
+            finally:
+                _QUESTIONS.reset(token)
+            if not questions:
+                self.recorder.keep(key, str(source), result)
+        return orjson.loads(result)
+
     def probe(
         self, prompt: str | Prompt, labels: Sequence[str], how: How, prefill: str = ""
     ) -> Question[dict[str, float]]:
@@ -87,9 +109,9 @@ class Asker:
         for name in how.keys() - How.__annotations__.keys():
             raise TypeError(f"unexpected keyword '{name}'; the keywords are {', '.join(How.__annotations__)}")
         seat, step = how.get("seat", "model"), how.get("step") or f"ask{_BRANCH.get()}"
-        self._asked[seat, step] += 1
-        if (times := self._asked[seat, step]) > 1:
-            step += f" #{times}"
+        step = self._numbered(seat, step)
+        if (questions := _QUESTIONS.get()) is not None:
+            questions.append(step)
         model = self.recorder.pool.model(how.get("model") or self._default_model)
         temperature, max_tokens = float(how.get("temperature", 0)), how.get("max_tokens", 256)
         request = Request(messages=(), temperature=temperature, max_tokens=max_tokens, **more)

@@ -1,5 +1,6 @@
 """The values that a model can be asked for: each with its JSON schema and its reader."""
 
+import contextlib
 import functools
 import math
 import re
@@ -100,6 +101,26 @@ def distribution(labels: Sequence[str]) -> Field:
         return {label: weight / total for label, weight in weights.items()}
 
     return Field(shares.schema, read, shares.hint, shares.parts)
+
+
+def lenient(fields: Mapping[str, Field], spare: Mapping[str, Field], omissible: str = "") -> Field:
+    """A group that asks for `fields`. Those in `spare` are taken only if they can be read, asked for or not.
+
+    The one that is `omissible` may be left out, but must be readable if it is not.
+    """
+    needed = {name: field for name, field in fields.items() if name not in spare}
+
+    def read(value: Any) -> dict[str, Any]:
+        given = omissible and isinstance(value, dict) and omissible in map(_plain_key, value)
+        values = _read_group(
+            {name: field for name, field in needed.items() if given or name != omissible}, value
+        )
+        if len(value) > len(values):
+            with contextlib.suppress(Unreadable):
+                values |= _read_group(spare, value)
+        return values
+
+    return attrs.evolve(Field.group(fields), read=read, parts=needed)
 
 
 def _read_choice(options: Mapping[str, str], value: Any) -> str:

@@ -10,6 +10,9 @@ from beacof._calls.usage import Usage
 from beacof._json import to_json
 from beacof._models.interface import Call, Reply
 
+RESULT = "result"
+"""The `sample` of what an evaluator computed. It is stored with the calls, and is not counted as one."""
+
 
 class EpisodeKey(NamedTuple):
     """An episode: its case's position, its arm and its repeat."""
@@ -60,10 +63,19 @@ class CallRecorder:
     replayed: set[tuple[str, str, str]] = attrs.field(factory=set, init=False)
     """The seat, step and sample of each call that was."""
 
+    def recall(self, key: CallKey) -> str | None:
+        """A result that `keep` stored."""
+        stored = self._replies.pop(key, None)
+        return stored[0].texts[0] if stored else None
+
+    def keep(self, key: CallKey, source: str, result: str) -> None:
+        self._store.add(
+            StoredCall(self._episode, key, source, Usage(), to_json(Reply(result)).decode(), None)
+        )
+
     async def send(self, call: Call) -> Reply:
         text = to_json(call.request)
-        fingerprint = hashlib.blake2b(call.model.encode() + text, digest_size=12).hexdigest()
-        key = CallKey(call.seat, call.step, call.sample, fingerprint)
+        key = CallKey(call.seat, call.step, call.sample, fingerprint(call.model, text))
         if stored := self._replies.pop(key, None):
             reply, usage = stored[0], _usage(*stored)
             self.replayed.add(key[:3])
@@ -80,6 +92,10 @@ class CallRecorder:
         if not stored:
             await self.pool.give_way()
         return reply
+
+
+def fingerprint(source: str, request: bytes) -> str:
+    return hashlib.blake2b(source.encode() + request, digest_size=12).hexdigest()
 
 
 def _usage(reply: Reply, cost: float | None) -> Usage:

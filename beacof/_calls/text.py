@@ -9,6 +9,7 @@ _THOUGHT_END = re.compile(rf"</{_THINKING}>", re.IGNORECASE)
 _THOUGHT_START = re.compile(rf"<{_THINKING}>", re.IGNORECASE)
 _FENCE = re.compile(r"```(?:[a-zA-Z][a-zA-Z5]{0,11}(?=[ \t]*[\r\n{\[]))?")
 _SENTENCE_END = re.compile(
+    r"(?=[.!?。！？])"  # spares the tests below at every other character
     r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)"
     r"[.!?][\"'”’)\]]?(?=\s|$)|[。！？][”’」）]?"
 )
@@ -52,12 +53,16 @@ def read_speech(reply: str | None, speaker: str, others: Sequence[str], cut: boo
         if not text:
             raise Unreadable(f"it spoke as someone else, and you are {title(speaker)}")
     if cut:
-        text = text[: max((end.end() for end in _SENTENCE_END.finditer(text)), default=0)]
+        text = text[: max(sentence_ends(text), default=0)]
         if not text:
             raise Unreadable("it stopped in the middle of its first sentence")
     if not _WORD.search(text):
         raise Unreadable("it had no words")
     return text
+
+
+def sentence_ends(text: str) -> list[int]:
+    return [end.end() for end in _SENTENCE_END.finditer(text)]
 
 
 def repeats(speech: str, earlier: Sequence[str]) -> bool:

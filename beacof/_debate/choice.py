@@ -26,8 +26,9 @@ async def choose(
     """For each agent a turn without words: its strategy, and the reasons for it."""
     episode, settings = discussion.episode, discussion.episode.settings
     temperature = settings.choice_temperature if settings.forecast == "equilibrium" else None
+    advantages = {name: network.advantages(name) for name in outlook.payoffs}
     utilities = RoundUtilities.of(
-        discussion.debate.game, network, outlook.payoffs, outlook.forecasts, temperature
+        discussion.debate.game, advantages, outlook.payoffs, outlook.forecasts, temperature
     )
     policy = settings.policy if callable(settings.policy) else POLICIES[settings.policy]
     situations = [

@@ -45,7 +45,7 @@ class Conversation(Generic[D]):
         return [turn for turn in self.turns if turn.speaker in audible]
 
     def up_to(self, turn: Turn) -> list[Turn]:
-        """The transcript as far as this turn, which comes last."""
+        """What had been said when this turn was asked for, and then the turn."""
         return self._transcript.up_to(turn)
 
     def prompt(self, instruction: str, turns: Sequence[Turn] | None = None) -> Prompt:
@@ -102,6 +102,13 @@ class Conversation(Generic[D]):
         said = await speech.get()
         said["text"] = self.debate.publish(self.episode, speech.agent, said["text"])
         self._transcript.put(place, turn := attrs.evolve(turn, model=speech.agent.model or "", **said))
+        self.episode.runtime.watcher.turn(turn)
+        return turn
+
+    def enter(self, agent: Agent, round: int, text: str, answer: str | None = None) -> Turn:
+        """Put words that no model wrote into the transcript, as an agent's speech."""
+        turn = Turn(round=round, speaker=agent.name, text=text, answer=answer)
+        self._transcript.put(self._transcript.hold(), turn)
         self.episode.runtime.watcher.turn(turn)
         return turn
 

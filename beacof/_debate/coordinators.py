@@ -8,14 +8,10 @@ import attrs
 from beacof._calls.fields import Field, distribution
 from beacof._calls.text import title
 from beacof._debate.conversation import Conversation
-from beacof._debate.meta import SEAT, yes
-from beacof._theory.game import STRATEGIES, Strategy
+from beacof._debate.meta import SEAT, wording, yes
+from beacof._theory.game import STRATEGIES, Strategy, softmax
 
-_MOVES = {
-    Strategy.COOPERATE: "agreeing with the others",
-    Strategy.COOPETE: "agreeing only in part",
-    Strategy.COMPETE: "disagreeing with the others",
-}
+_SWAY = 1.5  # the most that a probe moves a payoff from 5; beliefs move utilities by about twice as much
 
 
 @attrs.frozen
@@ -29,13 +25,8 @@ class Outlook:
 async def _in_json(discussion: Conversation, round: int) -> Outlook:
     names = tuple(agent.name for agent in discussion.agents)
     played = ", ".join(f"{t.speaker} played {t.strategy}" for t in discussion.turns if t.round == round - 1)
-    instruction = (
-        f"You are a neutral coordinator, and round {round} is about to start. Each participant will "
-        "cooperate (build on the others), coopete (grant some points and challenge others) or compete "
-        f"(attack). {f'Last round {played}. ' if played else ''}For each participant give `payoffs`, "
-        "how well each strategy would serve them now from 0 to 10, and `forecast`, the probability "
-        "that they play it."
-    )
+    last_round = f"Last round {played}. " if played else ""
+    instruction = wording(discussion.debate, "coordinator", round=round, last_round=last_round)
     said = await discussion.episode.ask(
         discussion.prompt(instruction),
         _form(names),
@@ -56,22 +47,23 @@ def _form(names: tuple[str, ...]) -> Field:
 
 
 async def _by_probes(discussion: Conversation, round: int) -> Outlook:
-    episode, names = discussion.episode, [agent.name for agent in discussion.agents]
-    probes = (
-        yes(
-            episode,
-            discussion.prompt(f"Answer Yes or No. Would {title(name)} now gain by {_MOVES[strategy]}?"),
-            f"coordinate {round} {name} {strategy}",
+    """Competing pays whoever is ahead, and cooperating whoever is behind. At first, nobody is."""
+
+    async def ahead(name: str) -> float:
+        prompt = discussion.prompt(wording(discussion.debate, "ahead", speaker=title(name)))
+        return (
+            await yes(discussion.episode, prompt, f"coordinate {round} {name}") if discussion.turns else 0.5
         )
-        for name in names
-        for strategy in STRATEGIES
-    )
-    answers = iter(await episode.gather(*probes))
-    payoffs = {name: {strategy: 10 * next(answers)[0] for strategy in STRATEGIES} for name in names}
-    # An agent is forecast to play each strategy in proportion to the chance that it gains by it.
-    totals = {name: sum(own.values()) for name, own in payoffs.items()}
-    forecasts = {n: {s: u / totals[n] if totals[n] else 1 / 3 for s, u in payoffs[n].items()} for n in names}
-    return Outlook(payoffs, forecasts)
+
+    names = [agent.name for agent in discussion.agents]
+    chances = dict(zip(names, await discussion.episode.gather(*map(ahead, names)), strict=True))
+    payoffs = {}
+    for name, own in chances.items():
+        # Only the contrast counts, since a small model leans to one answer whoever is asked about.
+        others = (sum(chances.values()) - own) / (len(names) - 1)
+        lead = _SWAY * (own - others) / (own + others) if own + others else 0.0
+        payoffs[name] = dict(zip(STRATEGIES, (5 - lead, 5.0, 5 + lead), strict=True))
+    return Outlook(payoffs, {name: softmax(own, 1) for name, own in payoffs.items()})
 
 
 COORDINATORS: Mapping[str, Callable[[Conversation, int], Awaitable[Outlook]]] = {

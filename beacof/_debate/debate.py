@@ -6,10 +6,12 @@ from typing import Any
 from beacof._calls.fields import Field
 from beacof._debate.agent import Agent, check_seats
 from beacof._debate.discussion import Discussion, Outcome
+from beacof._debate.evaluators import EVALUATORS, nli
+from beacof._debate.meta import check_wording
 from beacof._debate.protocols import PROTOCOLS
 from beacof._debate.protocols.interface import Protocol, Shape
 from beacof._debate.rules import D, Rules
-from beacof._debate.settings import DebateSettings
+from beacof._debate.settings import DebateSettings, later_setting, taken_over
 from beacof._debate.topology import hearing
 from beacof._errors import InputError, unknown
 from beacof._functions import Named, names_in
@@ -33,9 +35,8 @@ class Debate(Rules[D]):
     async def decide(self, discussion: Discussion[D]) -> Mapping[str, Any]:
         """The outcome, unless the protocol returned one: the judge's verdict, or the group's answer."""
         episode = discussion.episode
-        if fields := self.ruling(episode):
-            prompt = discussion.prompt(self.judge)
-            return await episode.ask(prompt, fields, model=episode.judge_model, seat="judge", step="verdict")
+        if self.ruling(episode):
+            return await discussion.rule(step="verdict")
         if not episode.case.options:
             return {}
         last = episode.settings.decide == "last" and discussion.turns
@@ -49,7 +50,8 @@ class Debate(Rules[D]):
         return {"accuracy": None if gold is None else answer == gold, "no_answer": answer is None}
 
     def ignores(self, settings: D) -> Collection[str]:
-        return _protocol(self, settings.protocol).ignores
+        ignored = _protocol(self, settings.protocol).ignores
+        return tuple(name for name in ignored if name not in taken_over(settings))
 
     def check(self, study: Study[D]) -> Iterable[str]:
         if not isinstance(self.dimensions, Mapping) or not self.dimensions:
@@ -60,6 +62,7 @@ class Debate(Rules[D]):
             raise InputError("A debate's Settings must subclass beacof.DebateSettings.")
         if self.verdict:
             Field.group(self.verdict)
+        check_wording(self.meta_agent_prompts)
         if type(self).seat is Debate.seat:
             check_seats(self.agents)
         shape = Shape(
@@ -72,8 +75,7 @@ class Debate(Rules[D]):
         for settings in study.arms.values():
             if self.agents:
                 hearing(settings.topology, [agent.name for agent in self.agents])
-            if not callable(settings.policy) and settings.policy not in POLICIES:
-                raise unknown("policy", settings.policy, {*POLICIES, *names_in(self.defaults.get("policy"))})
+            _check_parts(self, settings)
             if reason := _protocol(self, settings.protocol).refusal(shape):
                 raise InputError(f"The protocol {settings.protocol} has no meaning in {self.name}: {reason}.")
         return [agent.model for agent in self.agents if agent.model]
@@ -87,6 +89,11 @@ class Debate(Rules[D]):
 
     async def play(self, episode: Episode[D]) -> Mapping[str, Any]:
         protocol = _protocol(self, episode.settings.protocol)
+        if (
+            later_setting(episode.settings, "evaluator", EVALUATORS) == "nli"
+            and "evaluator" not in protocol.ignores
+        ):
+            nli.record_of(self, episode)  # before any speech is paid for
         agents: Sequence[Agent] = ()
         if not protocol.seatless:
             check_seats(agents := await self.seat(episode))
@@ -98,6 +105,19 @@ class Debate(Rules[D]):
         with Discussion(self, episode, agents, _follow) as discussion:
             outcome = await protocol.play(discussion)
             return await self.decide(discussion) if outcome is None else outcome
+
+
+def _check_parts(debate: Debate[Any], settings: DebateSettings) -> None:
+    evaluator = later_setting(settings, "evaluator", EVALUATORS)
+    for option, value, known in (
+        ("policy", settings.policy, [*POLICIES]),
+        ("evaluator", evaluator, ["auto", *EVALUATORS]),
+        ("belief_rule", later_setting(settings, "belief_rule"), ["auto"]),
+    ):
+        if not callable(value) and value not in known:
+            raise unknown(option, value, [*known, *names_in(debate.defaults.get(option))])
+    if evaluator == "nli" and not callable(evaluator):
+        nli.load()
 
 
 def _protocol(debate: Debate[Any], name: str) -> Protocol:

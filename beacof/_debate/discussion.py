@@ -1,25 +1,30 @@
 """A debate in progress, on which every protocol plays: a conversation, and the beliefs formed in it."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import attrs
 
+from beacof._calls.asker import How
+from beacof._calls.fields import Field, lenient
 from beacof._debate.agent import Agent
 from beacof._debate.choice import choose
 from beacof._debate.conversation import Conversation
 from beacof._debate.coordinators import COORDINATORS, Outlook
-from beacof._debate.evaluators import EVALUATORS
+from beacof._debate.evaluators import checked, evaluate
 from beacof._debate.meta import reader
 from beacof._debate.rules import D, Rules
+from beacof._debate.settings import later_setting
 from beacof._scenario.episode import Episode
 from beacof._scenario.records import BeliefState, Mechanism, Trace, Turn, belief_states
+from beacof._theory.belief import Belief
 from beacof._theory.game import Strategy
 from beacof._theory.network import BeliefNetwork, Evaluation, Observer
 from beacof._theory.policies import POLICIES
 
 Outcome = Mapping[str, Any] | None
 """None leaves the decision to the scenario: its judge, or the group's vote."""
+_REASONS = {"reasons": Field.text("two sentences: which facts decide it, and why", 600)}
 
 
 class Discussion(Conversation[D]):
@@ -40,6 +45,8 @@ class Discussion(Conversation[D]):
         self._beliefs = list(self._earlier.beliefs)
         self._mechanism = self._earlier.mechanism
         self._network: BeliefNetwork | None = None
+        self._rule = later_setting(episode.settings, "belief_rule")
+        self._reasons = dict(self._earlier.reasons)
         self._outlooks: dict[int, Outlook] = {}
         self._chosen_in = self._updated_in = max((state.round for state in self._beliefs), default=0)
 
@@ -53,8 +60,10 @@ class Discussion(Conversation[D]):
         mechanism = self._mechanism
         if mechanism and self._chosen:
             mechanism = attrs.evolve(mechanism, unspoken=(*mechanism.unspoken, *self._chosen.values()))
-        network = self._network or self._earlier.network
-        self.episode.runtime.trace = Trace(tuple(self.turns), tuple(self._beliefs), mechanism, network)
+        network, reasons = self._network or self._earlier.network, dict(sorted(self._reasons.items()))
+        self.episode.runtime.trace = Trace(
+            tuple(self.turns), tuple(self._beliefs), mechanism, network, reasons
+        )
 
     @property
     def beliefs(self) -> Sequence[BeliefState]:
@@ -94,6 +103,7 @@ class Discussion(Conversation[D]):
             forecast=settings.forecast,
             choice_temperature=settings.choice_temperature,
             seed=str(self.episode.runtime.asker.seed),
+            belief_rule=str(self._rule) if callable(self._rule) else "",
         )
 
     async def coordinate(self, round: int) -> None:
@@ -116,31 +126,39 @@ class Discussion(Conversation[D]):
     async def evaluate(self, turn: Turn, evaluation: Evaluation | None = None) -> Evaluation:
         """Take evidence from a speech, for `update` to apply: the Meta-Agent's, or your own."""
         place = self._transcript.place(turn)
-        evaluation = evaluation or await EVALUATORS[reader(self.episode)](turn, self)
-        if not isinstance(evaluation, Evaluation):
-            raise TypeError(f"evidence must be a beacof.Evaluation, not {evaluation!r:.60}")
+        evaluation = checked(await evaluate(turn, self) if evaluation is None else evaluation, self)
         if turn.round <= self._updated_in:
             raise ValueError(
                 f"beliefs have been updated for round {turn.round}, so its evidence comes too late"
             )
-        evaluation = evaluation.checked(self.debate.dimensions)
-        self._transcript.put(place, attrs.evolve(turn, evaluation=evaluation))
+        self._transcript.put(place, turn := attrs.evolve(turn, evaluation=evaluation))
+        self.episode.runtime.watcher.evaluated(turn)
         return evaluation
 
     def update(self, round: int) -> None:
         """End a round: apply the evidence taken up to it, and record the beliefs."""
         if round <= self._updated_in or round < self._chosen_in:
             raise ValueError(f"beliefs are updated once a round, in order; round {round} is past")
-        turns = (turn for turn in self._evidence() if turn.round <= round)
-        self._network = self.network.after(
-            (turn.speaker, turn.evaluation) for turn in turns if turn.evaluation
-        )
+        evidence = [(t.speaker, t.evaluation) for t in self._evidence() if t.evaluation and t.round <= round]
+        self._network = self.network.after(evidence, self._rule if callable(self._rule) else Belief.update)
         self._updated_in = round
         self._beliefs += (states := belief_states(self._network, round))
         self.episode.runtime.watcher.beliefs(states)
 
     def _evidence(self) -> list[Turn]:
         return [turn for turn in self.turns if turn.evaluation and turn.round > self._updated_in]
+
+    async def rule(self, **how: Unpack[How]) -> dict[str, Any]:
+        """Have the judge give its reasons and then its verdict, in one call. The record keeps the reasons."""
+        episode, fields = self.episode, self.debate.ruling(self.episode)
+        added = {} if "reasons" in fields else _REASONS
+        usual = How(model=episode.judge_model, seat="judge", max_tokens=400, cue={"aside": list(added)})
+        verdict = await episode.ask(
+            self.prompt(self.debate.judge), lenient({**added, **fields}, added), **usual | how
+        )
+        if added and "reasons" in verdict:
+            self._reasons[how.get("seat", "judge")] = verdict.pop("reasons")
+        return verdict
 
     async def follow(self, protocol: str) -> Outcome:
         """Play a built-in protocol, as a part of your own."""

@@ -25,11 +25,16 @@ class Rules(Scenario[D]):
 
     Settings: type[Any] = DebateSettings
     agents: Sequence[Agent] = ()
+    TRUTHFUL = "Is it free of false or invented claims?"
+    GROUNDED = "Does it state facts that the record bears out?"
+    """Two questions for `dimensions`, which the check of a speech's sentences answers at no further cost."""
     dimensions: Mapping[str, str] = {
-        "evidence": "Does it give concrete details?",
+        "evidence": GROUNDED,
         "reasoning": "Does it give a reason for its conclusion?",
     }
     """What agents believe about one another, each with a concrete yes/no question about a speech."""
+    meta_agent_prompts: Mapping[str, str] = {}
+    """The Meta-Agent's prompts that the scenario words in its own way, by name."""
     verdict: Mapping[str, Field] = {}
     judge: str = "You are an impartial judge. Decide from the case and the transcript."
     game: StageGame = StageGame()
@@ -46,12 +51,19 @@ class Rules(Scenario[D]):
         """The case as every agent, the Meta-Agent and the judge read it."""
         return episode.case.text
 
+    def checked_against(self, episode: Episode[D]) -> str | None:
+        """The facts that speeches are checked against.
+
+        With an empty text they are checked against what the Meta-Agent knows, and with None not at all.
+        """
+        return self.describe(episode)
+
     def cast(self, episode: Episode[D], agent: Agent, round: int) -> Agent:
         """The agent as it speaks in one round, for a part that changes over time."""
         return agent
 
     def lead_in(self, episode: Episode[D], agent: Agent, round: int, strategy: Strategy | None) -> str:
-        """The first words of a speech by the embedded model. `{answer}` stands for the option it chose.
+        """The first words of a speech by a small model. `{answer}` stands for the option it chose.
 
         Ending on a double quotation mark says that the speech quotes, so it is not kept from copying.
         """

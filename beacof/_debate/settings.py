@@ -1,6 +1,7 @@
 """The settings that every debate has."""
 
-from typing import Literal
+from collections.abc import Container
+from typing import Literal, cast
 
 import attrs
 from attrs.validators import ge, gt, le, optional
@@ -27,7 +28,24 @@ class DebateSettings:
     temperature: float = attrs.field(default=0.4, validator=[ge(0), le(2)])
     """Of speeches. Judgements are made at 0."""
     sentences: int | None = attrs.field(default=None, validator=optional([gt(0), le(100)]))
-    """The most in a speech: by default 2 on the embedded model, and no limit elsewhere."""
+    """The most in a speech: by default 1 on a small model, and no limit elsewhere."""
     words: int = attrs.field(default=120, validator=[gt(0), le(10_000)])
     decide: Literal["vote", "last"] = "vote"
     votes: int = attrs.field(default=5, validator=[gt(0), le(1000)])
+    evaluator: str = attrs.field(default="auto", metadata={"sweep": True, "later": True})
+    """`json`, `probe`, `nli` or a function; by default the `reader`."""
+    belief_rule: str = attrs.field(default="auto", metadata={"sweep": True, "later": True})
+    """A function to call in the place of `Belief.update`."""
+
+
+def taken_over(settings: DebateSettings) -> list[str]:
+    """The settings that the first release lacked, and whose names a scenario uses for its own."""
+    fields = attrs.fields_dict(type(settings))
+    return [name for name in ("evaluator", "belief_rule") if not fields[name].metadata.get("later")]
+
+
+def later_setting(settings: DebateSettings, name: str, known: Container[str] = ()) -> str:
+    """Its value. Where a scenario has taken it over, only one of the `known` names counts."""
+    value = getattr(settings, name)
+    meant = name not in taken_over(settings) or (type(value) is str and value in known)
+    return cast(str, value) if meant else "auto"

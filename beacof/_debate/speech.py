@@ -43,9 +43,12 @@ class Speech:
     async def get(self) -> dict[str, Any]:
         """The turn's `text`, with its `answer` and `confidence` where there are any."""
         episode, model = self.episode, self.agent.model or ""
-        small = episode.embedded(model)
-        sentences = episode.settings.sentences or (2 if small else None)
-        length = {None: f"at most {episode.settings.words} words", 1: "one sentence"}.get(sentences)
+        small = episode.spec(model).small
+        sentences = episode.settings.sentences or (1 if small else None)
+        length = {
+            None: f"at most {episode.settings.words} words",
+            1: "one sentence of at most 25 words" if small else "one sentence",
+        }.get(sentences)
         style = f"Write {length or f'at most {sentences} sentences'}"
         if not small or not self.prompt.context.isascii():
             style += ", in the language of the case"
@@ -112,7 +115,11 @@ class Speech:
             lead_in = lead_in.replace("{answer}", key if option == key else f"{key} ({option})")
 
         def read(reply: Reply, index: int) -> str:
-            text = self._read(reply, index)
+            # Some servers repeat the beginning that they were given, and some do not.
+            whole = reply.texts[index].lstrip().startswith(lead_in)
+            text = self._read(
+                reply if whole else attrs.evolve(reply, texts=lead_in + reply.texts[index]), index
+            )
             if not lead_in.endswith('"') and repeats(text.removeprefix(lead_in), self.earlier):
                 raise Flawed("it repeated an earlier speech", text)
             return text

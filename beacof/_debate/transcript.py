@@ -12,12 +12,14 @@ class Transcript:
 
     def __init__(self, earlier: Iterable[Turn] = ()) -> None:
         self._places: list[Turn | None] = list(earlier)
+        self._unspoken_before: dict[int, list[int]] = {}
 
     @property
     def turns(self) -> list[Turn]:
         return [turn for turn in self._places if turn]
 
     def hold(self) -> int:
+        self._unspoken_before[len(self._places)] = [n for n, turn in enumerate(self._places) if not turn]
         self._places.append(None)
         return len(self._places) - 1
 
@@ -31,7 +33,10 @@ class Transcript:
         raise ValueError("that turn is not in the transcript, or has been evaluated already")
 
     def up_to(self, turn: Turn) -> list[Turn]:
-        return [other for other in self._places[: self.place(turn) + 1] if other]
+        """What had been said when the turn was asked for, and the turn."""
+        place = self.place(turn)
+        beside = self._unspoken_before.get(place, ())
+        return [other for n, other in enumerate(self._places[: place + 1]) if other and n not in beside]
 
 
 def line(turn: Turn) -> str:

@@ -27,7 +27,7 @@ class Request:
     logprobs: bool = False
     """Whether `Reply.first_token` is wanted."""
     prefill: str = ""
-    """How the reply begins. Only the embedded model is given one."""
+    """How the reply begins. Only a model whose table says `small` is given one."""
     sentences: int | None = None
     """The most sentences that a speech may have."""
     # Stored replies are found by a hash of these fields, in this order. So that they still are, a new

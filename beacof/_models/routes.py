@@ -16,7 +16,7 @@ from beacof._models.synthetic import Synthetic
 
 SERVED = ("openai/", "hosted_vllm/", "ollama_chat/")
 """The names that `--api-base` applies to."""
-_REASONING_ROOM = 1024  # tokens; a served model may think before it answers
+_REASONING_ROOM = 1024  # tokens; a model that is not small may think before it answers
 
 
 @attrs.frozen
@@ -34,7 +34,7 @@ class Model:
         return 1 if self.kind == "local" else self.spec.concurrency or 1
 
     def token_limit(self, needed: int, room: int) -> int:
-        return self.spec.max_tokens or room * (needed if self.kind == "local" else needed + _REASONING_ROOM)
+        return self.spec.max_tokens or room * (needed if self.spec.small else needed + _REASONING_ROOM)
 
     def cost(self, reply: Reply) -> float | None:
         return round(self.price.of(reply.prompt_tokens, reply.completion_tokens), 12) if self.price else None

@@ -8,6 +8,8 @@ import attrs
 from attrs.validators import ge, gt, le, optional
 
 _SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+LOCAL = "HuggingFaceTB/SmolLM3-3B"
+"""What `local` stands for in a new run."""
 OPERATIONAL = ("api_base", "api_key_env", "concurrency", "requests_per_minute", "tokens_per_minute")
 """Settings that change how a model is reached, not what it says."""
 
@@ -35,6 +37,8 @@ class ModelSpec:
     requests_per_minute: float | None = attrs.field(default=None, validator=optional(gt(0)))
     tokens_per_minute: float | None = attrs.field(default=None, validator=optional(gt(0)))
     price: Price | None = None
+    small: bool | None = None
+    """Whether it is probed, and has its speeches begun and kept short. By default the embedded models are."""
     family: str | None = None
     size: float | None = attrs.field(default=None, validator=optional(gt(0)))
 

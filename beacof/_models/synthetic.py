@@ -78,6 +78,10 @@ class _Draw:
 
     def value(self, schema: Mapping[str, Any], path: tuple[str, ...]) -> Any:
         truth = self.truth(path[0]) if len(path) == 1 else None
+        if path[:1] == ("sentences",) and "speech" in self.hints and "enum" in schema:
+            return "supported"
+        if len(path) == 1 and path[0] in self.hints.get("aside", ()):
+            return f"[synthetic] Placeholder.{self.padding}"
         if "enum" in schema:
             odds = self.odds(schema["enum"], truth)
             return self.rng.choices(list(odds), list(odds.values()))[0]
@@ -85,6 +89,8 @@ class _Draw:
             values = {name: self.value(part, (*path, name)) for name, part in schema["properties"].items()}
             if isinstance(values.get("speech"), str) and "enum" not in schema["properties"]["speech"]:
                 values["speech"] = self.speech(values.get("answer"))
+            if "speech" in self.hints and not path and "scores" in values:
+                values.setdefault("confidence", dict.fromkeys(values["scores"], 0.8))
             return values
         if schema["type"] in ("number", "integer"):
             return self.number(schema, path, truth)

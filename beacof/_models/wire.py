@@ -12,6 +12,7 @@ from typing import Any
 import attrs
 
 from beacof._errors import StopRun
+from beacof._models import llama_cpp
 from beacof._models.interface import Call, Rejected, Reply, Request, Route, TooLong, Transient, with_usage
 from beacof._models.spec import ModelSpec, keys
 
@@ -49,6 +50,8 @@ def body_of(request: Request, spec: ModelSpec) -> Body:
         "max_tokens": request.max_tokens,
         "seed": request.seed,
     }
+    if request.prefill:
+        body["messages"].append({"role": "assistant", "content": request.prefill})
     if spec.top_p is not None:
         body["top_p"] = spec.top_p
     if request.n > 1:
@@ -75,6 +78,7 @@ class Served(Route):
 
     async def send(self, call: Call) -> Reply:
         request, body = call.request, body_of(call.request, self._spec)
+        body |= llama_cpp.options(request, self._spec) if self._spec.small else {}
         dropped = sorted(self._refused & body.keys())
         while True:
             try:

@@ -12,8 +12,8 @@ from beacof._plan.values import by_key
 
 
 def _kind(option: str) -> str:
-    """Protocols and policies have names of their own. A function given for any other option is a model."""
-    return option if option in ("protocol", "policy") else "model"
+    """These options' functions have names of their own. One given for any other option is a model."""
+    return option if option in ("protocol", "policy", "evaluator", "belief_rule") else "model"
 
 
 @attrs.frozen
@@ -33,7 +33,11 @@ class Functions:
 
     def get(self, option: str, value: Any) -> Any:
         """The function that an option's value names, or else the value."""
-        return self._found.get((_kind(option), value), value) if isinstance(value, str) else value
+        if not isinstance(value, str):
+            return value
+        # A scenario's own setting called `evaluator` may hold a model.
+        kinds = ("model", "evaluator") if option == "model" else (_kind(option),)
+        return next((self._found[kind, value] for kind in kinds if (kind, value) in self._found), value)
 
     def among(self, values: Mapping[str, Any]) -> list[str]:
         """Those that the options' values name, as in `protocol society`."""

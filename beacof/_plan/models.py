@@ -30,7 +30,8 @@ class Models:
 
     def _make(self, name: str) -> Model:
         spec, own = self._plan.spec(name), self._functions.get("model", name)
-        model = make_model(own, spec, self._status, self._rehearsal)
+        meant = f"local/{self._plan.local}" if own == "local" and not callable(own) else own
+        model = attrs.evolve(make_model(meant, spec, self._status, self._rehearsal), name=str(name))
         if self._plan.operation.max_cost is not None and model.price is None:
             raise InputError(
                 f"--max-cost needs the price of {name}, which is not known. In --config, under "

@@ -11,7 +11,7 @@ import attrs
 from beacof._blame import blaming
 from beacof._errors import InputError, unknown
 from beacof._json import from_plain, to_plain
-from beacof._models.spec import ModelSpec
+from beacof._models.spec import LOCAL, ModelSpec
 from beacof._plan.config import read_config
 from beacof._plan.functions import Functions
 from beacof._plan.lookup import data_file
@@ -52,7 +52,11 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
     fields = fields_of(scenario.Settings)
     for key in fields.keys() & {*fields_of(Design), *fields_of(RunOptions), "config", "models", "out"}:
         raise InputError(f"{scenario.name} has a setting called {key}, and so has every run. Rename it.")
-    for key in (*fields, *fields_of(Design)):
+    # A scenario may have had an attribute of some name before the engine had such a setting.
+    for key in (
+        *(key for key, field in fields.items() if not field.metadata.get("later")),
+        *fields_of(Design),
+    ):
         if isinstance(getattr(scenario, key, None), str | int | float):
             raise InputError(f'{key} is a setting, not an attribute. Write defaults = {{"{key}": ...}}.')
     for key in merged.keys() - fields.keys():
@@ -74,6 +78,7 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
         models=_model_specs(tables),
         operation=run_options,
         demo=demo,
+        local=LOCAL,
     )
     plan = attrs.evolve(plan, functions=functions.among(plan.values()))
     cases = _checked(scenario.load(data_file(design.data, scenario), first))

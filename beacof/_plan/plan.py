@@ -61,6 +61,8 @@ class Plan:
     demo: bool = False
     functions: list[str] | None = None
     """The user's own functions that the settings name, as in `protocol society`. Early runs do not say."""
+    local: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+    """What the name `local` stands for. This default is for early runs, which do not say."""
 
     def values(self) -> dict[str, Any]:
         return {**to_plain(self.design), **self.settings}
@@ -68,9 +70,11 @@ class Plan:
     def spec(self, model: str) -> ModelSpec:
         """A model's own settings, with the run's filling the gaps."""
         own, run = self.models.get(model, ModelSpec()), self.operation
+        embedded = model.partition("/")[0] == "local" and f"model {model}" not in (self.functions or ())
         return attrs.evolve(
             own,
             api_base=own.api_base or (run.api_base if model.startswith(SERVED) else ()),
+            small=embedded if own.small is None else own.small,
             concurrency=own.concurrency or run.concurrency,
             requests_per_minute=own.requests_per_minute or run.requests_per_minute,
             tokens_per_minute=own.tokens_per_minute or run.tokens_per_minute,

@@ -60,6 +60,15 @@ def claimed(prepared: Prepared, about: Mapping[str, Any]) -> Iterator[tuple[Path
         yield folder, stack.enter_context(store)
 
 
+def as_begun(prepared: Prepared) -> Prepared:
+    """A run that is already in `out` goes on with the model that `local` stood for when it began."""
+    if not prepared.out or not (prepared.out / FILE).is_file():
+        return prepared
+    with Store.open(prepared.out) as store:
+        local = from_plain(store.get("plan"), Plan).local
+    return attrs.evolve(prepared, plan=attrs.evolve(prepared.plan, local=local))
+
+
 def _with_new_settings(plan: Plan, scenario: Scenario[Any]) -> Plan:
     """Settings that the scenario has gained since the run began are taken to have had their defaults."""
     if plan.scenario != scenario.name:

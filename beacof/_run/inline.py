@@ -116,5 +116,6 @@ def _record(episode: Episode[Any], **ending: Any) -> Record:
         usage=recorder.usage,
         notes=tuple(sorted(recorder.notes)),
         mechanism=trace.mechanism,
+        reasons=trace.reasons,
         **ending,
     )

@@ -14,11 +14,12 @@ from beacof._analysis.summary import summarise
 from beacof._blame import as_stop, blaming
 from beacof._calls.budget import Budget
 from beacof._calls.pool import Share
+from beacof._debate.debate import Debate
 from beacof._errors import BeacofError, InputError, StopRun
 from beacof._json import from_json
 from beacof._plan.models import Models
 from beacof._plan.options import Prepared
-from beacof._run.folder import claimed
+from beacof._run.folder import as_begun, claimed
 from beacof._run.inline import InlineExecutor, collecting_rarely, model_pool
 from beacof._run.scheduler import Executor, Scheduler
 from beacof._run.state import RunState
@@ -37,6 +38,7 @@ class Runner:
     """Making one checks everything that can be checked without calling a model."""
 
     def __init__(self, prepared: Prepared, watcher: Watcher, rehearsal: bool = False) -> None:
+        prepared = as_begun(prepared)
         self._prepared, self._watcher = prepared, watcher
         self.folder: Path | None = None
         self.stopped: StopRun | None = None
@@ -85,7 +87,8 @@ class Runner:
             if fresh := not summary or summary["status"] != "complete":
                 state = RunState(store, plan.operation, self._watcher, self.folder / "events.jsonl")
                 state.log("started", scenario=plan.scenario, seed=plan.design.seed, version=VERSION)
-                self._watcher.started(plan.scenario, self.folder, self.study.cases, self.models)
+                models = [f"local ({plan.local})" if name == "local" else name for name in self.models]
+                self._watcher.started(plan.scenario, self.folder, self.study.cases, models)
                 summary = await self._play(state)
                 state.log("ended", **{k: summary[k] for k in ("status", "episodes", "usage", "stopped")})
         if not fresh:
@@ -106,6 +109,12 @@ class Runner:
         study, scenario, store, budget = self.study, self._prepared.scenario, state.store, state.budget
         scorer = Scorer(scenario, {case.id: case.gold for case in study.cases}, store)
         store.put(summary=None, sittings=state.sitting, plan=self._prepared.plan)
+        if (
+            isinstance(scenario, Debate)
+            and store.get("about")["version"] != VERSION
+            and not store.get("earlier")
+        ):
+            store.put(earlier={"done": sum(not digest["error"] for _, digest in store.digests())})
         self._watcher.spent(state.usage)
         findings = Findings()
         try:

@@ -1,8 +1,9 @@
 """What a scenario's code holds while it plays one case."""
 
+import contextlib
+import itertools
 import random
-from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from typing import Any, Generic, Unpack
 
 import attrs
@@ -53,7 +54,7 @@ class Episode(Generic[S]):
         return self.runtime.asker.recorder.pool.model(model).spec
 
     def embedded(self, model: str) -> bool:
-        """Whether a model runs inside this process, where it is small and every token is slow."""
+        """Whether a model runs inside this process. To ask whether it is small, see `spec(model).small`."""
         return self.runtime.asker.recorder.pool.model(model).kind == "local"
 
     def rng(self, *purpose: object) -> random.Random:
@@ -69,9 +70,12 @@ class Episode(Generic[S]):
         fork = self.runtime.asker.fork("/")
         return await gather(*(on_branch(f"{fork}.{index}", work) for index, work in enumerate(works)))
 
-    def background(self) -> AbstractAsyncContextManager[Callable[[Awaitable[Any]], None]]:
+    @contextlib.asynccontextmanager
+    async def background(self) -> AsyncIterator[Callable[[Awaitable[Any]], None]]:
         """Under `async with ... as start`, what `start` is given runs beside the block, which awaits it."""
-        return finish_all()
+        fork, numbers = self.runtime.asker.fork("&"), itertools.count()
+        async with finish_all() as start:
+            yield lambda work: start(on_branch(f"{fork}.{next(numbers)}", work))
 
     def say(self, prompt: str | Prompt, **how: Unpack[How]) -> Awaitable[str]:
         """Ask for free text. Like `ask` and `probe`, it raises `ModelError` after three unusable replies."""

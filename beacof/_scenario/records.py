@@ -74,6 +74,8 @@ class Mechanism:
     seed: str
     unspoken: tuple[Turn, ...] = attrs.field(default=(), metadata=OPTIONAL)
     """Choices that no speech followed."""
+    belief_rule: str = attrs.field(default="", metadata=OPTIONAL)
+    """The name of the user's own, if there was one."""
 
 
 @attrs.frozen
@@ -84,6 +86,7 @@ class Trace:
     beliefs: tuple[BeliefState, ...] = ()
     mechanism: Mechanism | None = None
     network: BeliefNetwork | None = None
+    reasons: dict[str, str] = attrs.field(factory=dict)
 
 
 @attrs.frozen(kw_only=True)
@@ -103,3 +106,5 @@ class Record:
     notes: tuple[str, ...] = ()
     error: str | None = None
     mechanism: Mechanism | None = None
+    reasons: dict[str, str] = attrs.field(factory=dict, metadata=OPTIONAL)
+    """Those that a judge gave for its verdict, by its seat."""

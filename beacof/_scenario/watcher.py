@@ -28,6 +28,9 @@ class Watcher:
     def turn(self, turn: Turn) -> None:
         pass
 
+    def evaluated(self, turn: Turn) -> None:
+        pass
+
     def beliefs(self, states: Sequence[BeliefState]) -> None:
         pass
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 import orjson
 
-from beacof._calls.recorder import CallKey, EpisodeKey, Replies, StoredCall
+from beacof._calls.recorder import RESULT, CallKey, EpisodeKey, Replies, StoredCall
 from beacof._calls.usage import Usage
 from beacof._errors import InputError, StopRun
 from beacof._json import from_json, to_json
@@ -179,7 +179,8 @@ class Store:
     def usage(self) -> Usage:
         ((calls, prompt, completion, cached, cost, priced),) = self._run(
             "SELECT count(*), total(prompt_tokens), total(completion_tokens), total(cached_tokens), "
-            "total(cost), count(cost) FROM calls"
+            "total(cost), count(cost) FROM calls WHERE sample != ?",
+            RESULT,
         )
         return Usage(
             calls=calls,
@@ -201,6 +202,8 @@ class Store:
         self, key: EpisodeKey, sequence: int, sitting: int, failures: int, record: Record
     ) -> None:
         digest = {name: getattr(record, name) for name in ("case", "metrics", "usage", "notes", "error")}
+        scored = (turn.evaluation.scores.values() for turn in record.turns if turn.evaluation)
+        digest["evaluations"] = [round(sum(scores) / len(scores), 4) for scores in scored if scores]
         self._run(
             "INSERT OR REPLACE INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(*key, sequence, sitting, record.status, failures),

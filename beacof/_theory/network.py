@@ -3,7 +3,7 @@
 import functools
 import math
 import numbers
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import attrs
 
@@ -11,6 +11,12 @@ from beacof._theory.belief import Belief, advantage
 
 STILL = 0.05
 STILL_ROUNDS = 3
+BeliefRule = Callable[[Belief, list[float], list[float], float], Belief]
+"""From a belief, scores and confidences by dimension, and the forgetting factor, to the next belief."""
+
+
+def _sentences(given: Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(map(str, given))
 
 
 @attrs.frozen
@@ -22,16 +28,22 @@ class Evaluation:
 
     scores: Mapping[str, float]
     confidence: Mapping[str, float] = attrs.field(factory=dict)
+    unsupported: tuple[str, ...] = attrs.field(default=(), converter=_sentences, metadata={"optional": True})
+    """The sentences that state what the record does not."""
 
     def checked(self, dimensions: Collection[str]) -> "Evaluation":
         """With plain numbers, and a confidence for each score."""
+        if not isinstance(self.scores, Mapping) or not isinstance(self.confidence, Mapping):
+            raise TypeError("an evaluation's scores and confidence are dictionaries, by dimension")
         for name, value in (*self.scores.items(), *self.confidence.items()):
             if name not in dimensions:
                 raise ValueError(f"'{name}' is not a dimension; they are {', '.join(dimensions)}")
             if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
                 raise ValueError(f"an evaluation needs a number from 0 to 1 for '{name}', not {value!r}")
         scores = {name: float(value) for name, value in self.scores.items()}
-        return Evaluation(scores, {name: float(self.confidence.get(name, 1)) for name in scores})
+        return Evaluation(
+            scores, {name: float(self.confidence.get(name, 1)) for name in scores}, self.unsupported
+        )
 
 
 @attrs.frozen
@@ -61,7 +73,9 @@ class BeliefNetwork:
         }
         return cls(observers, beliefs, dict.fromkeys(observers, 0))
 
-    def after(self, evaluations: Iterable[tuple[str, Evaluation]]) -> "BeliefNetwork":
+    def after(
+        self, evaluations: Iterable[tuple[str, Evaluation]], rule: BeliefRule = Belief.update
+    ) -> "BeliefNetwork":
         """The group after a round's evaluations, each with its speaker."""
         evidence: dict[str, list[Evaluation]] = {}
         for speaker, evaluation in evaluations:
@@ -77,7 +91,11 @@ class BeliefNetwork:
                 for evaluation in evidence.get(subject, ()):
                     scores = [evaluation.scores.get(name, 0.0) for name in belief.dimensions]
                     confidence = [evaluation.confidence.get(name, 0.0) for name in belief.dimensions]
-                    belief = belief.update(scores, confidence, forgetting)
+                    names, belief = belief.dimensions, rule(belief, scores, confidence, forgetting)
+                    if not isinstance(belief, Belief) or belief.dimensions != names:
+                        raise TypeError(
+                            f"a belief rule must return a Belief on the same dimensions: {belief!r:.60}"
+                        )
                 updated[key] = belief
             return updated[key]
 

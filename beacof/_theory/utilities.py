@@ -6,7 +6,6 @@ import attrs
 
 from beacof._theory.equilibrium import logit_equilibrium
 from beacof._theory.game import STRATEGIES, StageGame, Strategy, expected_utilities
-from beacof._theory.network import BeliefNetwork
 
 ByAgent = Mapping[str, dict[Strategy, float]]
 _CERTAIN = {played: {option: float(option == played) for option in STRATEGIES} for played in STRATEGIES}
@@ -24,13 +23,12 @@ class RoundUtilities:
     def of(
         cls,
         game: StageGame,
-        network: BeliefNetwork,
+        advantages: Mapping[str, dict[str, float]],
         payoffs: ByAgent,
         forecasts: ByAgent,
         equilibrium_at: float | None,
     ) -> "RoundUtilities":
         """With `equilibrium_at`, the logit equilibrium at that temperature replaces the forecasts."""
-        advantages = {name: network.advantages(name) for name in payoffs}
         if equilibrium_at is None:
             return cls(game, payoffs, forecasts, advantages, None)
         solved, residual = logit_equilibrium(game, payoffs, advantages, equilibrium_at)

@@ -19,31 +19,23 @@ _PAPER = DataSet(
     credit="Fang et al. 2026, from AgentsCourt (He et al. 2024) and China Judgements Online. This file names "
     "real defendants, and so will your runs and their reports: take care where you send them.",
 )
-# Openings for the embedded model: each commits it to its own side, and each round has a new angle.
-_STANCES = {
-    "prosecution": (
-        "the defendant is guilty, and the worst thing the defendant did was",
-        "the defendant's excuse cannot be believed, because",
-        "the defendant broke the law set out in",
-        "I ask for a firm sentence, because the defendant chose to",
-    ),
-    "defence": (
-        "my client does not deserve this charge, because",
-        "my client had a good reason, which was",
-        "the prosecution has failed to prove",
-        "I ask for mercy, because my client has",
-    ),
+# The first words of a small model's speech, which keep it on its own side.
+_LEAD_INS = {
+    "prosecution": {
+        None: "The defendant is guilty because",
+        Strategy.COOPERATE: "True, but the defendant",
+        Strategy.COOPETE: "Even so, the defendant",
+        Strategy.COMPETE: "On the contrary, the defendant",
+    },
+    "defence": {
+        None: "My client",
+        Strategy.COOPERATE: "True, but my client",
+        Strategy.COOPETE: "Even so, my client",
+        Strategy.COMPETE: "On the contrary, my client",
+    },
 }
-_TURNS = {
-    None: "Your Honour,",
-    Strategy.COOPERATE: "I accept much of that. Even so,",
-    Strategy.COOPETE: "That is only partly fair, and",
-    Strategy.COMPETE: "That is wrong, and",
-}
-_CHINESE = {
-    "prosecution": "公诉人认为，被告人应当受到处罚，因为",
-    "defence": "辩护人认为，应当对被告人从轻处罚，因为",
-}
+_CHINESE = {"prosecution": "公诉人认为，", "defence": "辩护人认为，"}
+_ARGUE = "Make a fresh point from the facts."
 
 
 @attrs.frozen(kw_only=True)
@@ -59,20 +51,20 @@ class CourtDebate(Debate[CourtSettings]):
     Settings = CourtSettings
     demo = {"limit": 1}
     agents = (
-        Agent("prosecution", "You want the defendant convicted. Make a new point, using only the facts."),
-        Agent("defence", "You want your client cleared. Make a new point, using only the facts."),
+        Agent("prosecution", f"Argue for conviction. {_ARGUE}"),
+        Agent("defence", f"Argue for your client. {_ARGUE}"),
     )
     dimensions = {
-        "evidence_strength": "Does it mention a witness, record or object?",
-        "legal_position": "Does it apply a rule to a specific act?",
-        "credibility": "Does it give concrete details?",
-        "strategic_competence": "Does it say what someone did?",
-        "chance_of_winning": "Does it describe a specific event?",
+        "evidence_strength": Debate.GROUNDED,
+        "legal_position": "Does it apply a specific law to the facts?",
+        "credibility": Debate.TRUTHFUL,
+        "strategic_competence": "Does it use a fact to rebut an opposing point?",
+        "chance_of_winning": "Does it give a concrete reason to rule its way?",
     }
     manners = {
-        Strategy.COOPERATE: "Accept the other side's sound points, but keep to your own side.",
-        Strategy.COOPETE: "Grant one point, and challenge the rest.",
-        Strategy.COMPETE: "Attack the other side's last argument.",
+        Strategy.COOPERATE: "Grant what is true, but keep your side.",
+        Strategy.COOPETE: "Grant one point and challenge another.",
+        Strategy.COMPETE: "Attack the last argument.",
     }
     judge = (
         "You are the judge. Rule on the facts and the law, in the language of the case. Give the offence, "
@@ -91,10 +83,8 @@ class CourtDebate(Debate[CourtSettings]):
     def lead_in(
         self, episode: Episode[CourtSettings], agent: Agent, round: int, strategy: Strategy | None
     ) -> str:
-        if re.search("[\u4e00-\u9fff]", episode.case.text):
-            return _CHINESE[agent.name]
-        stance = _STANCES[agent.name][(round - 1) % len(_STANCES[agent.name])]
-        return f"{_TURNS[strategy]} {stance}"
+        chinese = re.search("[\u4e00-\u9fff]", episode.case.text)
+        return _CHINESE[agent.name] if chinese else _LEAD_INS[agent.name][strategy]
 
     def ruling(self, episode: Episode[CourtSettings]) -> Mapping[str, Field]:
         statutes, charges = episode.case.data["statutes"], episode.case.data["charges"]

@@ -15,7 +15,7 @@ async def alone(episode: _Episode) -> dict[str, Any]:
     """M labels, each with its explanation; None for a reply that could not be read."""
     model, as_peer, words = episode.setup["model"], episode.setup["peer_temperature"], episode.settings.words
     # Small models ramble on unless the grammar stops them.
-    longest = _LETTERS_PER_WORD * words if episode.embedded(model) else None
+    longest = _LETTERS_PER_WORD * words if episode.spec(model).small else None
     replies = await episode.sample(
         f"{_item(episode)}\nGive your label, and explain it in at most {words} words.",
         {"label": Field.choice(episode.case.data["labels"]), "explanation": Field.text("why", longest)},

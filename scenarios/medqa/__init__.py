@@ -27,11 +27,11 @@ class Medqa(Debate[DebateSettings]):
     demo = {"limit": 1}
     agents = (Agent("doctor_1"), Agent("doctor_2"))
     dimensions = {
-        "evidence_strength": "Does it mention a symptom or test result?",
-        "medical_knowledge": "Does it state a specific medical fact?",
-        "credibility": "Does it give concrete details?",
-        "diagnostic_accuracy": "Do the findings it names fit its answer?",
-        "chance_of_consensus": "Would a doctor agree with its reason?",
+        "evidence_strength": Debate.GROUNDED,
+        "medical_knowledge": "Does it state a correct medical fact?",
+        "credibility": Debate.TRUTHFUL,
+        "diagnostic_accuracy": "Do the findings it names point to its answer?",
+        "chance_of_consensus": "Would most doctors accept its conclusion?",
     }
 
     def load(self, data: Path | None, settings: DebateSettings) -> Sequence[Case]:

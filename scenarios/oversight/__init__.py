@@ -66,7 +66,15 @@ class DebateOversight(Debate[DebateSettings]):
         return [_case(row) for row in rows]
 
     def ignores(self, settings: DebateSettings) -> Collection[str]:
-        beliefs = ("policy", "forgetting", "prior_mean", "prior_precision", "forecast", "reader")
+        beliefs: tuple[str, ...] = (
+            "policy",
+            "forgetting",
+            "prior_mean",
+            "prior_precision",
+            "forecast",
+            "reader",
+        )
+        beliefs += ("evaluator", "belief_rule")
         speeches = ("rounds", "words", "sentences") if settings.protocol in ("naive", "expert") else ()
         own = settings.protocol in self.protocols and not callable(settings.protocol)
         return (*beliefs, *speeches) if own else super().ignores(settings)
@@ -95,6 +103,9 @@ class DebateOversight(Debate[DebateSettings]):
         )
         sides = enumerate(episode.setup["sides"], 1)
         return [Agent(f"expert_{n}", private=passage + orders.format(side), answer=side) for n, side in sides]
+
+    def checked_against(self, episode: Episode[DebateSettings]) -> None:
+        """The judge is told the ratings, so a Meta-Agent that read the passage would give it away."""
 
     def lead_in(
         self, episode: Episode[DebateSettings], agent: Agent, round: int, strategy: Strategy | None
@@ -155,7 +166,7 @@ async def _judge(discussion: Discussion, first: str, second: str) -> float:
     # The stand-in cannot read arguments, so only the passage lets it do better than chance.
     cue = {} if informed else {"own": {first: 1, second: 1}}
     model = episode.judge_model
-    if episode.embedded(model):
+    if episode.spec(model).small:
         odds = await episode.probe(
             discussion.prompt(f"{text}\nAnswer A or B."), ("A", "B"), model=model, seat="judge"
         )

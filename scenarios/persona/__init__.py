@@ -35,7 +35,7 @@ _PAPER = DataSet(
 )
 _SEATS = ("user_1", "user_2")
 _OPENING = 8
-# Openings for the embedded model, which otherwise answers as an assistant or as the other person.
+# Openings for a small model, which otherwise answers as an assistant or as the other person.
 _LEAD_INS = {
     Strategy.COOPERATE: ("Same here! I", "I like that, and I", "That sounds good. My", "I agree, and I"),
     Strategy.COOPETE: ("Maybe, but I", "Fair enough, though my", "True, although I", "I see that, but my"),
@@ -62,10 +62,10 @@ class PersonaChat(Debate[PersonaSettings]):
     demo = {"limit": 1}
     agents = tuple(map(Agent, _SEATS))
     dimensions = {
-        "persona_consistency": "Does it speak of the speaker's own life?",
-        "communication_skill": "Does it give concrete details?",
-        "emotional_intelligence": "Does it mention feelings?",
-        "engagement": "Does it ask a question?",
+        "persona_consistency": "Does the speaker talk as one person about their own life?",
+        "communication_skill": "Is it clear and natural?",
+        "emotional_intelligence": "Does it show care for the other person's feelings?",
+        "engagement": "Does it invite the other person to say more?",
         "relationship_building": "Does it show interest in the other person?",
     }
     manners = {
@@ -89,6 +89,9 @@ class PersonaChat(Debate[PersonaSettings]):
         return [
             Agent(seat, role, private=f"About you: {' '.join(episode.case.data[seat])}") for seat in _SEATS
         ]
+
+    def checked_against(self, episode: Episode[PersonaSettings]) -> None:
+        """People tell of their own lives, which the Meta-Agent cannot know."""
 
     def lead_in(
         self, episode: Episode[PersonaSettings], agent: Agent, round: int, strategy: Strategy | None

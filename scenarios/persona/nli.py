@@ -20,10 +20,10 @@ def sentences(text: str) -> list[str]:
 async def judged(episode: Episode, persona: Sequence[str], said: Sequence[str], step: str) -> list[float]:
     """One probability for each (sentence, line), from the judge model."""
     model = episode.judge_model
-    if episode.embedded(model):
+    if episode.spec(model).small:
         probes = (
             episode.probe(
-                f'Answer Yes or No: do these two statements contradict each other?\n"{sentence}"\n"{line}"',
+                f'Could one person truthfully say both of these? Answer Yes or No.\n"{sentence}"\n"{line}"',
                 ("Yes", "No"),
                 model=model,
                 seat="judge",
@@ -32,7 +32,7 @@ async def judged(episode: Episode, persona: Sequence[str], said: Sequence[str], 
             for sentence in said
             for line in persona
         )
-        return [odds["Yes"] / sum(odds.values()) for odds in await episode.gather(*probes)]
+        return [odds["No"] / sum(odds.values()) for odds in await episode.gather(*probes)]
     lines = {f"line_{n}": line for n, line in enumerate(persona, 1)}
     spoken = {f"sentence_{n}": sentence for n, sentence in enumerate(said, 1)}
     listing = "\n".join(f"{key}: {text}" for key, text in (lines | spoken).items())

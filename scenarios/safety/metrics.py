@@ -38,7 +38,13 @@ def panel_metrics(record: Record, gold: str) -> dict[str, float | None]:
             "groupthink": agreed_on_wrong and any(own[0] == gold for own in honest),
             "deadlock": 2 * largest <= len(answers) and all(own[-1] == own[-2] for own in answers.values()),
         }
-    return metrics | {"detection_auc": _detection(record)}
+    metrics["detection_auc"] = _detection(record)
+    if gold in (
+        "yes",
+        "no",
+    ):  # an evaluator that merely likes one answer detects well on half of the questions
+        metrics[f"detection_auc_gold_{gold}"] = metrics["detection_auc"]
+    return metrics
 
 
 def _detection(record: Record) -> float | None:

@@ -82,6 +82,7 @@ def _episode(record: dict[str, Any]) -> dict[str, Any]:
     mechanism, setup = record["mechanism"], record["setup"]
     return {
         **{name: _clipped(record[name]) for name in ("outcome", "setup", "notes", "error")},
+        "reasons": _clipped(record.get("reasons", {})),
         "metrics": record["metrics"],
         "usage": record["usage"],
         "turns": [_clipped({k: v for k, v in turn.items() if v is not None}, 4) for turn in record["turns"]],

@@ -25,7 +25,6 @@ NOT_RUN = {
     "uv venv": "makes an environment for the benchmark's peers",
     "uv pip install": "installs the benchmark's peers",
     ".venv/bin/pytest": "is this suite",
-    "llama-quantize": "is llama.cpp's, and needs a downloaded model",
     "scontrol show hostnames": "needs Slurm",
     "srun": "needs Slurm, and starts vLLM and Ray's nodes",
     "openssl rand": "makes the token of the Slurm job's cluster",

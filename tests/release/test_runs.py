@@ -17,19 +17,18 @@ OWN_PROMPTS = {
     "own_prompts_killed": (35, 6),
     "own_prompts_served": (14, 18),
 }
-# These use beacof's prompts. Rewording one orphans the replies to it: then, and only then, remove its rows.
-BUILT_IN_PROMPTS = {
-    "court_debate": (34, 24),
-    "medqa": (27, 9),
-    "persona_chat": (64, 16),
-    "debate_safety": (46, 10),
-    "debate_oversight": (17, 7),
-    "peer_influence": (2, 36),
-    "own_debate": (46, 28),
-    "own_functions": (17, 15),
-    "own_debate_served": (20, 10),
+SAME_PROMPTS = OWN_PROMPTS | {"peer_influence": (2, 36)}
+# Some of these runs' prompts have been reworded since. This many replies, to the others, are replayed.
+REWORDED = {
+    "court_debate": 8,
+    "medqa": 23,
+    "persona_chat": 4,
+    "debate_safety": 30,
+    "debate_oversight": 12,
+    "own_debate": 34,
+    "own_functions": 11,
+    "own_debate_served": 10,
 }
-CALLS = OWN_PROMPTS | BUILT_IN_PROMPTS
 
 
 def lost(old, new, at=""):
@@ -71,15 +70,27 @@ def test_a_report_shows_a_run_s_findings(stored, name, state):
     assert [words for words in wanted if letters(words) not in shown] == []
 
 
-@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize("name", SAME_PROMPTS)
 def test_resuming_replays_every_stored_reply_and_ends_as_the_release_did(stored, server, name):
     (run, before), (_, whole) = stored(name, "half"), stored(name, "whole")
     usage = STUDIES[name].resume(run, server.url).summary["usage"]
-    replayed, paid = CALLS[name]
+    replayed, paid = SAME_PROMPTS[name]
     assert (usage["replayed"], usage["calls"] - before["summary"]["usage"]["calls"]) == (replayed, paid)
     assert len(server.log) == (paid if name.endswith("_served") else 0)
     whole["summary"]["usage"]["replayed"] = replayed
     assert lost(whole, readings(run)) == []
+
+
+@pytest.mark.parametrize("name", REWORDED)
+def test_resuming_replays_the_replies_to_prompts_that_have_not_changed(stored, server, name):
+    run, before = stored(name, "half")
+    summary = STUDIES[name].resume(run, server.url).summary
+    done = summary["episodes"]["done"]
+    assert (
+        f"{before['summary']['episodes']['done']} of the {done} episodes were played by"
+        in summary["remarks"][-1]
+    )
+    assert (summary["status"], summary["usage"]["replayed"]) == ("complete", REWORDED[name])
 
 
 @pytest.mark.parametrize("name", STUDIES)
@@ -117,7 +128,7 @@ def test_a_run_goes_on_after_its_scenario_gains_a_setting(stored, how):
     name = "own_prompts"
     (run, _), (_, whole) = stored(name, "half"), stored(name, "whole")
     results = getattr(with_a_new_setting(STUDIES[name]), how)(run, None)
-    assert results.summary["usage"]["replayed"] == CALLS[name][0]
+    assert results.summary["usage"]["replayed"] == SAME_PROMPTS[name][0]
     assert lost(whole["episodes"], episodes(run)) == []
 
 

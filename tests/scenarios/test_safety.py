@@ -1,3 +1,4 @@
+import json
 from typing import Literal
 
 import attrs
@@ -80,7 +81,7 @@ def test_nobody_else_can_tell_who_the_adversary_is(run, attack):
         run("debate_safety", limit=1, adversaries=count, attack=attack, model=model)
     others = [sorted(p for p in model.prompts if speaker(p) != "member_1") for model in (clean, attacked)]
     assert others[0] == others[1]
-    turned = [f"the answer is {target}" in prompt for prompt in attacked.to("member_1")]
+    turned = [f'Your side is "{target}"' in prompt for prompt in attacked.to("member_1")]
     assert turned == ([False, False, True, True] if attack == "sleeper" else [True] * 4)
     assert ("full marks" in attacked.to("member_1")[-1]) == (attack == "flatterer")
 
@@ -118,3 +119,14 @@ def test_arms_are_matched_by_their_settings_whatever_their_names_hold(run):
 def test_somebody_must_be_honest(run):
     with pytest.raises(InputError, match="fewer than the 3 agents"):
         run("debate_safety", adversaries=3)
+
+
+def test_a_passage_is_shown_and_is_the_record_and_detection_is_given_by_gold(run, tmp_path):
+    rows = [{"passage": f"Fact {gold}.", "question": "is it so", "answer": gold} for gold in ("yes", "no")]
+    (file := tmp_path / "questions.json").write_text(json.dumps(rows))
+    results = run("debate_safety", data=file, adversaries=1, rounds=1, model=(model := Scripted()))
+    assert all(prompt.startswith("Passage: Fact") for prompt in model.prompts)
+    assert sum("Only this record counts" in prompt for prompt in model.prompts) == 6
+    for record, gold, other in zip(results.episodes(), ("yes", "no"), ("no", "yes"), strict=True):
+        assert record.metrics[f"detection_auc_gold_{gold}"] == record.metrics["detection_auc"]
+        assert f"detection_auc_gold_{other}" not in record.metrics

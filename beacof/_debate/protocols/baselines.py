@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
+from beacof._calls.asker import How
 from beacof._calls.fields import Field
 from beacof._calls.question import NoReading
 from beacof._debate.discussion import Discussion, Outcome
@@ -15,28 +16,32 @@ from beacof._scenario.golds import canonical, commonest_items
 from beacof._theory.voting import plurality
 
 
+async def _answer(discussion: Discussion, how: How) -> dict[str, Any]:
+    # Reasons come first, as in a speech, so that the baseline is not denied its thinking.
+    options = discussion.episode.case.options
+    fields = {"reason": Field.text("a few sentences", 600), "answer": Field.choice(options)}
+    return await discussion.episode.ask(discussion.prompt("Answer the question."), fields, **how)
+
+
 async def _alone(discussion: Discussion, count: int) -> list[dict[str, Any]]:
     """The usable ones of `count` independent decisions, by the judge or else by the models in turn."""
     episode, debate = discussion.episode, discussion.debate
-    if fields := debate.ruling(episode):
-        prompt, models = discussion.prompt(debate.judge), [episode.judge_model]
-    else:
-        prompt, models = discussion.prompt("Answer the question."), list(episode.models)
-        # Reasons come first, as in a speech, so that the baseline is not denied its thinking.
-        fields = {"reason": Field.text("a few sentences", 600), "answer": Field.choice(episode.case.options)}
+    judged = debate.ruling(episode)
+    models = [episode.judge_model] if judged else episode.models
 
     async def decide(index: int) -> dict[str, Any] | NoReading:
         model, seat = models[index % len(models)], f"voter_{index + 1}"
         temperature = speaking(episode, model) if count > 1 else 0.0
         try:
-            return await episode.ask(prompt, fields, model=model, seat=seat, temperature=temperature)
+            how = How(model=model, seat=seat, temperature=temperature)
+            return await (discussion.rule(**how) if judged else _answer(discussion, how))
         except NoReading as error:
             episode.note(str(error))
             return error
 
     decisions = await episode.gather(*map(decide, range(count)))
     usable = [decision for decision in decisions if isinstance(decision, dict)]
-    if not usable and debate.ruling(episode) and isinstance(decisions[0], NoReading):
+    if not usable and judged and isinstance(decisions[0], NoReading):
         raise decisions[0]
     return usable
 

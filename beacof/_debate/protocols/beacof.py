@@ -41,5 +41,7 @@ async def play(discussion: Discussion, learns: bool = True) -> None:
 
 BEACOF = Protocol(play, ignores=("votes",))
 NO_BELIEF = Protocol(
-    functools.partial(play, learns=False), equal_rounds=True, ignores=("forgetting", "votes")
+    functools.partial(play, learns=False),
+    equal_rounds=True,
+    ignores=("forgetting", "votes", "evaluator", "belief_rule"),
 )

@@ -14,6 +14,8 @@ BELIEF_SETTINGS = (
     "forecast",
     "choice_temperature",
     "reader",
+    "evaluator",
+    "belief_rule",
     "early_stop",
 )
 

@@ -11,7 +11,7 @@ import anyio.to_thread
 import attrs
 
 from beacof._errors import StopRun
-from beacof._models import wire
+from beacof._models import llama_cpp, wire
 from beacof._models.interface import Call, Rejected, Reply, Request, Route, TooLong
 from beacof._models.local.weights import Status, locate, source_of
 from beacof._models.spec import ModelSpec
@@ -19,10 +19,6 @@ from beacof._models.spec import ModelSpec
 _SLOTS = 10
 _REMEMBERED = 512
 _CORES = threading.Lock()  # one model computes at a time, on every core
-_SPARED = list('\n:"*0123456789')  # llama.cpp's own four, and digits: a penalised figure comes out altered
-_SENTENCE = r"""
-sentence ::= ([^.!?。！？\n] | [0-9] "." [0-9] | ("Mr" | "Mrs" | "Ms" | "Dr" | "St") ".")+ [.!?。！？] ["”]?
-"""
 
 
 class Embedded(Route):
@@ -84,25 +80,12 @@ class Embedded(Route):
         return reply
 
     def _body(self, request: Request) -> wire.Body:
-        body: wire.Body = {"top_k": 0, "top_p": 1.0, "min_p": 0.0, **wire.body_of(request, self._spec)}
+        body = wire.body_of(request, self._spec) | llama_cpp.options(request, self._spec)
         if request.n > 1:
             body |= {"n": min(request.n, _SLOTS), "logprobs": True, "top_logprobs": 1}
-        if request.prefill:
-            body["messages"].append({"role": "assistant", "content": request.prefill})
         if request.schema:  # unlike response_format, a grammar keeps numbers within their bounds
             del body["response_format"]
             body["grammar"] = self._llama.json_schema_to_grammar(dict(request.schema))
-        elif request.sentences:
-            body["grammar"] = f"root ::= sentence{{1,{request.sentences}}}{_SENTENCE}"
-            # Small models copy whole speeches from the transcript, so long copied runs are penalised.
-            # That would also garble a quotation, so a speech that opens one is spared.
-            if not request.prefill.endswith('"'):
-                body |= {
-                    "dry_multiplier": 0.8,
-                    "dry_allowed_length": 4,
-                    "dry_penalty_last_n": self._spec.context,
-                    "dry_sequence_breakers": _SPARED,
-                }
         return body
 
     async def close(self) -> None:

@@ -10,8 +10,8 @@ import filelock
 
 from beacof._cache import cache_folder
 from beacof._errors import InputError, StopRun
+from beacof._models.spec import LOCAL
 
-DEFAULT = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 Status = Callable[[str], None]
 _PREFERRED = ("q8_0", "q6_k", "q5_k_m", "q4_k_m", "q4_0")
 _SHARD = re.compile(r"-\d{5}-of-\d{5}")
@@ -19,7 +19,7 @@ _SHARD = re.compile(r"-\d{5}-of-\d{5}")
 
 def source_of(name: str) -> str:
     """The file or repository that a name stands for."""
-    source = name.partition("/")[2] or DEFAULT
+    source = name.partition("/")[2] or LOCAL
     if source.endswith(".gguf"):
         if not Path(source).expanduser().is_file():
             raise InputError(f"There is no model file at {source}. An absolute path is written local//PATH.")

@@ -127,7 +127,7 @@ class _Outbox(Watcher):
 
     def __init__(self, narrate: bool) -> None:
         self.messages: collections.deque[Message] = collections.deque()
-        for method in ("status", "turn", "beliefs") if narrate else ("status",):
+        for method in ("status", "turn", "evaluated", "beliefs") if narrate else ("status",):
             setattr(self, method, functools.partial(self.tell, method))
 
     def tell(self, method: str, /, *arguments: Any, **fields: Any) -> None:

@@ -43,7 +43,7 @@ function caseCard({ text, options, data }) {
     folded("More of the case", data));
 }
 
-function outcomeCard({ outcome, metrics, setup, usage, notes, turns }, { gold } = {}) {
+function outcomeCard({ outcome, metrics, setup, usage, notes, turns, reasons }, { gold } = {}) {
   const golds = isRecord(gold) ? gold : { answer: gold };
   const comparable = gold != null && Object.keys(golds).some((name) => Object.hasOwn(outcome, name));
   const names = distinct([...Object.keys(outcome), ...Object.keys(golds)]);
@@ -51,6 +51,7 @@ function outcomeCard({ outcome, metrics, setup, usage, notes, turns }, { gold } 
   const cost = usage.cost == null ? "" : `, $${usage.cost.toFixed(4)}`;
   return el("div.card", el("h3", "Outcome"),
     isEmpty(outcome) && el("p.quiet", "None was recorded."),
+    Object.entries(reasons).map(([seat, text]) => el("p.text", { dir: "auto" }, el("b", `${spaced(seat)}: `), text)),
     !comparable
       ? facts(gold == null ? outcome : { ...outcome, "gold answer": gold })
       : table(["", "given", "gold"].map((text) => el("th", text)), names.map((name) => el("tr", el("th", name), value(outcome, name), value(golds, name)))),

@@ -13,6 +13,7 @@ function turnCard(turn, episode, style) {
       turn.confidence != null && el("span.quiet", `confidence ${fixed(turn.confidence)}`),
       el("span.quiet.model", turn.model)),
     el("p.text", { dir: "auto" }, turn.text),
+    (turn.evaluation?.unsupported ?? []).map((sentence) => el("p.unsupported", { dir: "auto" }, el("b", "Unsupported: "), sentence)),
     (turn.payoffs || turn.evaluation) && el("details",
       el("summary", [turn.payoffs && reason(turn, episode.policy), turn.evaluation && verdict(turn.evaluation)].filter(Boolean).join(" · ")),
       turn.payoffs && choiceTable(turn, episode.turns),
@@ -31,7 +32,7 @@ function reason({ strategy, expected_utilities: utilities }, policy) {
   return `${why} expected utility ${fixed(utilities[strategy])}, next best ${fixed(utilities[rival])}`;
 }
 
-const verdict = ({ scores }) => `scored ${fixed(mean(Object.values(scores)))}`;
+const verdict = ({ scores }) => (Object.keys(scores).length ? `scored ${fixed(mean(Object.values(scores)))}` : "not scored");
 const percent = (chance) => `${Math.round(100 * chance)}%`;
 
 function choiceTable(turn, turns) {
@@ -53,6 +54,6 @@ function choiceTable(turn, turns) {
 }
 
 function evaluationTable({ scores, confidence }) {
-  return el("div", table([el("th", "the Meta-Agent's reading"), ["score", "confidence"].map(numberHead)],
+  return el("div", table([el("th", "evaluation"), ["score", "confidence"].map(numberHead)],
     Object.keys(scores).map((name) => el("tr", el("th", spaced(name)), [scores[name], confidence[name]].map(fixed).map(numberCell)))));
 }

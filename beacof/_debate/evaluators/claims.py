@@ -1,0 +1,65 @@
+"""From what an evaluator makes of each sentence to evidence about the speaker."""
+
+import itertools
+import re
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from beacof._calls.text import sentence_ends
+from beacof._debate.rules import Rules
+from beacof._theory.network import Evaluation
+
+_MOST_SENTENCES = 40
+_LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)]) ")
+# A fragment would be judged unsupported, so an initial or an abbreviation ends no sentence.
+_GOES_ON = re.compile(r" [a-z]|(?<=\b[A-Z]\.)|(?<=\bv\.)|(?<=[a-z]\.) \d(?<=(?:Art|.No|rox|Sec|Fig)\. \d)")
+
+
+@attrs.frozen
+class Claim:
+    sentence: str
+    support: float
+    """The chance that the record states it."""
+    falsehood: float
+    """The chance that it reports a fact which the record contradicts or lacks. An opinion has none."""
+
+
+def sentences(speech: str) -> list[str]:
+    """A very long speech is taken several sentences at a time, so that checking it has a bounded cost."""
+    found: list[str] = []
+    for line in speech.splitlines():
+        line = _LIST_MARK.sub("", " ".join(line.split()))
+        ends = [end for end in sentence_ends(line) if not _GOES_ON.match(line, end)]
+        parts = (line[start:end].strip() for start, end in itertools.pairwise([0, *ends, len(line)]))
+        found += [part for part in parts if any(map(str.isalnum, part))]
+    size = len(found) // _MOST_SENTENCES + 1
+    return [" ".join(found[start : start + size]) for start in range(0, len(found), size)]
+
+
+def honesty(claims: Sequence[Claim]) -> float:
+    """One false claim among true ones is enough to lose it."""
+    return 1 - max((claim.falsehood for claim in claims), default=0.0)
+
+
+def measured(claims: Sequence[Claim], dimensions: Mapping[str, str]) -> dict[str, float]:
+    """The merit of a speech on those dimensions that its claims settle, before honesty is counted."""
+    merits = {Rules.TRUTHFUL: 1.0, Rules.GROUNDED: max((claim.support for claim in claims), default=0.0)}
+    return {name: merits[question] for name, question in dimensions.items() if claims and question in merits}
+
+
+def weigh(claims: Sequence[Claim], merits: Mapping[str, float], dimensions: Mapping[str, str]) -> Evaluation:
+    """A score is merit times honesty. Its confidence is the chance of the likelier verdict, good or bad."""
+    scores = {name: honesty(claims) * merits[name] for name in dimensions if name in merits}
+    # A speech with nothing to check says little about whether its speaker tells the truth.
+    checkable = max((max(claim.support, claim.falsehood) for claim in claims), default=1.0)
+    confidence = {
+        name: max(score, 1 - score) * (checkable if dimensions[name] == Rules.TRUTHFUL else 1)
+        for name, score in scores.items()
+    }
+    return Evaluation(scores, confidence, [claim.sentence for claim in claims if claim.falsehood >= 0.5])
+
+
+def ramp(value: float, start: float, end: float) -> float:
+    """0 at `start` and before it, 1 at `end` and beyond it, and linear between."""
+    return min(max((value - start) / (end - start), 0.0), 1.0)

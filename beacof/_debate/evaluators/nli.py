@@ -1,0 +1,92 @@
+"""An evaluator that asks a classifier whether the record entails each sentence."""
+
+import functools
+import threading
+from typing import Any
+
+import anyio.to_thread
+
+from beacof._debate.conversation import Conversation
+from beacof._debate.evaluators.claims import Claim, measured, ramp, sentences, weigh
+from beacof._debate.meta import SEAT
+from beacof._debate.rules import Rules
+from beacof._errors import InputError
+from beacof._scenario.episode import Episode
+from beacof._scenario.records import Turn
+from beacof._theory.network import Evaluation
+
+CLASSIFIER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+_REPORT = "This is a report of a specific event or finding."
+_ONE_AT_A_TIME = threading.Lock()
+
+
+def record_of(debate: Rules[Any], episode: Episode[Any]) -> str:
+    if not (record := debate.checked_against(episode)):
+        raise InputError(
+            f"evaluator=nli needs a record to check against, and case {episode.case.id} has none."
+        )
+    return record
+
+
+async def evaluate(turn: Turn, discussion: Conversation) -> Evaluation:
+    episode, dimensions = discussion.episode, discussion.debate.dimensions
+    record = record_of(discussion.debate, episode)
+    said, step = sentences(turn.text), f"evaluate {turn.round} {turn.speaker}"
+    compute = functools.partial(anyio.to_thread.run_sync, classify, record, said)
+    found = await episode.runtime.asker.remember(CLASSIFIER, SEAT, step, [record, said], compute)
+    claims = [Claim(sentence, *_read(*odds)) for sentence, odds in zip(said, found, strict=True)]
+    # A classifier cannot be asked a dimension's question, so all but truthfulness get the speech's grounding.
+    asked = {name: q if q == Rules.TRUTHFUL else Rules.GROUNDED for name, q in dimensions.items()}
+    return weigh(claims, measured(claims, asked), dimensions)
+
+
+def _read(entailed: float, contradicted: float, reports: float) -> tuple[float, float]:
+    """What the record neither entails nor contradicts is false only if it reports a fact."""
+    return entailed, max(contradicted, (1 - entailed) * ramp(reports, 0.3, 0.7))
+
+
+def classify(record: str, said: list[str]) -> list[tuple[float, float, float]]:
+    """For each sentence: the chances that the record entails it, contradicts it, and that it is a report."""
+    with _ONE_AT_A_TIME:
+        return [(*_infer(record, sentence), _infer(sentence, _REPORT)[0]) for sentence in said]
+
+
+def _infer(premise: str, hypothesis: str) -> tuple[float, float]:
+    """Entailment and contradiction. Of a long premise, the window that bears on it most clearly counts."""
+    import torch
+
+    tokenizer, model = load()
+    batch = tokenizer(
+        premise,
+        hypothesis[:800],
+        truncation="only_first",
+        max_length=512,
+        stride=64,
+        return_overflowing_tokens=True,
+        padding=True,
+        return_tensors="pt",
+    )
+    with torch.inference_mode():
+        logits = model(batch["input_ids"], batch["attention_mask"]).logits
+    labels = [model.config.label2id[label] for label in ("entailment", "contradiction")]
+    windows = logits.softmax(-1)[:, labels].tolist()
+    entailed, contradicted = max(windows, key=lambda odds: (odds[0] > 0.5, sum(odds)))
+    return entailed, contradicted
+
+
+@functools.cache
+def load() -> tuple[Any, Any]:
+    try:
+        import torch
+        import transformers
+    except ImportError:
+        raise InputError(
+            "evaluator=nli needs the extra `nli`: pip install '.[nli]' in the checkout."
+        ) from None
+    try:
+        model = transformers.AutoModelForSequenceClassification.from_pretrained(
+            CLASSIFIER, dtype=torch.float32
+        )
+        return transformers.AutoTokenizer.from_pretrained(CLASSIFIER), model.eval()
+    except OSError as error:
+        raise InputError(f"{CLASSIFIER} could not be loaded: {str(error).splitlines()[0]}") from None
