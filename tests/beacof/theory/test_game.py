@@ -17,6 +17,10 @@ DIMENSIONS = list("vwxyz")
 PAIR = {"me": Observer(("peer",)), "peer": Observer(("me",))}
 
 
+def utilities_of(game, network, payoffs, *rest):
+    return RoundUtilities.of(game, {name: network.advantages(name) for name in payoffs}, payoffs, *rest)
+
+
 def by_strategy(*values):
     return dict(zip(Strategy, values, strict=True))
 
@@ -31,7 +35,7 @@ def scored(minds, **scores):
 def reckoning(peer, me):
     minds = scored(BeliefNetwork.prior(PAIR, DIMENSIONS), peer=peer, me=me)
     payoffs, forecasts = (dict.fromkeys(PAIR, by_strategy(*row)) for row in ((5, 6, 7), (0.2, 0.3, 0.5)))
-    return RoundUtilities.of(StageGame(), minds, payoffs, forecasts, None)
+    return utilities_of(StageGame(), minds, payoffs, forecasts, None)
 
 
 @pytest.mark.parametrize(
