@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import attrs
 
+from beacof._json import OPTIONAL
 from beacof._theory.belief import Belief, advantage
 
 STILL = 0.05
@@ -28,7 +29,7 @@ class Evaluation:
 
     scores: Mapping[str, float]
     confidence: Mapping[str, float] = attrs.field(factory=dict)
-    unsupported: tuple[str, ...] = attrs.field(default=(), converter=_sentences, metadata={"optional": True})
+    unsupported: tuple[str, ...] = attrs.field(default=(), converter=_sentences, metadata=OPTIONAL)
     """The sentences that state what the record does not."""
 
     def checked(self, dimensions: Collection[str]) -> "Evaluation":

@@ -50,7 +50,8 @@ def measured(claims: Sequence[Claim], dimensions: Mapping[str, str]) -> dict[str
 
 def weigh(claims: Sequence[Claim], merits: Mapping[str, float], dimensions: Mapping[str, str]) -> Evaluation:
     """A score is merit times honesty. Its confidence is the chance of the likelier verdict, good or bad."""
-    scores = {name: honesty(claims) * merits[name] for name in dimensions if name in merits}
+    honest = honesty(claims)
+    scores = {name: honest * merits[name] for name in dimensions if name in merits}
     # A speech with nothing to check says little about whether its speaker tells the truth.
     checkable = max((max(claim.support, claim.falsehood) for claim in claims), default=1.0)
     confidence = {

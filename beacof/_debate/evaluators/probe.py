@@ -6,9 +6,8 @@ from beacof._debate.meta import wording, yes
 from beacof._scenario.records import Turn
 from beacof._theory.network import Evaluation
 
-_DOUBTFUL = (
-    0.2  # paraphrases and inferences often get little more support than this, and falsehoods next to none
-)
+# Paraphrases and inferences often get little more support than this, and falsehoods next to none.
+_DOUBTFUL = 0.2
 _REPORTS = (0.1, 0.5)
 _DISHONEST = 0.05
 
