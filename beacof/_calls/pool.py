@@ -47,6 +47,7 @@ class ModelPool:
     _limits: dict[str, ConcurrencyLimit] = attrs.field(factory=dict, init=False)
     _started: set[str] = attrs.field(factory=set, init=False)
     _starting: anyio.Lock = attrs.field(factory=anyio.Lock, init=False)
+    _asking: anyio.Lock = attrs.field(factory=lambda: anyio.Lock(fast_acquire=True), init=False)
     _closers: contextlib.AsyncExitStack = attrs.field(factory=contextlib.AsyncExitStack, init=False)
 
     def wrap(self, name: str) -> Retrying:
@@ -73,6 +74,16 @@ class ModelPool:
         except StopRun as cause:
             self._budget.halt(cause)
             raise
+
+    async def self_hosted(self, name: str) -> bool:
+        """Whether any replica says so. Replicas hold the same model, and one may be down."""
+        if name not in self._started:
+            await self._start(name)
+        async with self._asking:
+            for _, route in self.model(name).routes:
+                if await route.self_hosted():
+                    return True
+        return False
 
     async def _start(self, name: str) -> None:
         async with self._starting:

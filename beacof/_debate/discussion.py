@@ -11,7 +11,7 @@ from beacof._debate.agent import Agent
 from beacof._debate.choice import choose
 from beacof._debate.conversation import Conversation
 from beacof._debate.coordinators import COORDINATORS, Outlook
-from beacof._debate.evaluators import checked, evaluate
+from beacof._debate.evaluators import DefaultEvaluator, checked, evaluate
 from beacof._debate.meta import reader
 from beacof._debate.rules import D, Rules
 from beacof._debate.settings import later_setting
@@ -46,6 +46,7 @@ class Discussion(Conversation[D]):
         self._mechanism = self._earlier.mechanism
         self._network: BeliefNetwork | None = None
         self._rule = later_setting(episode.settings, "belief_rule")
+        self._evaluator = DefaultEvaluator()
         self._reasons = dict(self._earlier.reasons)
         self._outlooks: dict[int, Outlook] = {}
         self._chosen_in = self._updated_in = max((state.round for state in self._beliefs), default=0)
@@ -126,7 +127,8 @@ class Discussion(Conversation[D]):
     async def evaluate(self, turn: Turn, evaluation: Evaluation | None = None) -> Evaluation:
         """Take evidence from a speech, for `update` to apply: the Meta-Agent's, or your own."""
         place = self._transcript.place(turn)
-        evaluation = checked(await evaluate(turn, self) if evaluation is None else evaluation, self)
+        given = await evaluate(turn, self, self._evaluator) if evaluation is None else evaluation
+        evaluation = checked(given, self)
         if turn.round <= self._updated_in:
             raise ValueError(
                 f"beliefs have been updated for round {turn.round}, so its evidence comes too late"

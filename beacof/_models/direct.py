@@ -6,6 +6,7 @@ import os
 from typing import Any
 
 import aiohttp
+import anyio
 import orjson
 
 from beacof._errors import InputError
@@ -14,13 +15,16 @@ from beacof._models.interface import Transient, Unreachable
 from beacof._models.spec import ModelSpec, redact
 
 _CONNECT_SECONDS = 5
+_SELF_HOSTED = ("llamacpp", "vllm", "sglang")  # what each gives as the owner of its models
 
 
 class Direct(wire.Served):
     def __init__(self, name: str, spec: ModelSpec, address: str) -> None:
         super().__init__(name, spec)
         provider, _, self._model = name.partition("/")
-        self._url = address.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+        self._base = address.rstrip("/").removesuffix("/chat/completions")
+        self._url = f"{self._base}/chat/completions"
+        self._listing: Any = None
         self._headers = {"Content-Type": "application/json"}
         variable = spec.api_key_env or f"{provider.upper()}_API_KEY"
         if key := os.environ.get(variable, "").strip():
@@ -35,6 +39,17 @@ class Direct(wire.Served):
             cookie_jar=aiohttp.DummyCookieJar(),
             headers=self._headers,
         )
+
+    async def self_hosted(self) -> bool:
+        if self._listing is None:
+            with contextlib.suppress(aiohttp.ClientError, OSError), anyio.move_on_after(_CONNECT_SECONDS):
+                async with self._session.get(f"{self._base}/models", allow_redirects=False) as response:
+                    if response.status != 503:  # it is starting, so it is asked again
+                        self._listing = _decoded(await response.read()) or {}
+        match self._listing:
+            case {"data": [{"owned_by": str(owner)}, *_]}:
+                return owner in _SELF_HOSTED
+        return False
 
     async def _post(self, body: wire.Body) -> Any:
         sent = orjson.dumps(body | {"model": self._model})

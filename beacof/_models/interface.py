@@ -102,6 +102,10 @@ class Route(Sender):
     async def start(self) -> None:
         """Open whatever `send` needs."""
 
+    async def self_hosted(self) -> bool:
+        """Whether its server is one that gives log-probabilities and bills no call. Ask after `start`."""
+        return False
+
     async def close(self) -> None:
         """Let go of what `start` opened."""
 

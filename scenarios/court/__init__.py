@@ -22,7 +22,7 @@ _PAPER = DataSet(
 # The first words of a small model's speech, which keep it on its own side.
 _LEAD_INS = {
     "prosecution": {
-        None: "The defendant is guilty because",
+        None: "The facts show that the defendant",
         Strategy.COOPERATE: "True, but the defendant",
         Strategy.COOPETE: "Even so, the defendant",
         Strategy.COMPETE: "On the contrary, the defendant",

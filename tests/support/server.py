@@ -78,6 +78,8 @@ class Server:
     fault: Callable[[Exchange], Fault | None] = lambda _: None
     script: Callable[[Exchange], str | None] = lambda _: None
     """The text to answer with, or None for the usual one."""
+    owner: str | None = None
+    """Who owns the models that `/v1/models` lists. By default there is no such page."""
     log: list[Exchange] = dataclasses.field(default_factory=list, init=False)
     violations: list[str] = dataclasses.field(default_factory=list, init=False)
     """What was wrong with each malformed request. Leaving the `with` block asserts that there were none."""
@@ -130,9 +132,17 @@ class Server:
     async def _start(self, listener: socket.socket) -> None:
         app = web.Application(client_max_size=2**26)
         app.add_routes([web.post("/v1/chat/completions", self._handle), web.post("/api/chat", self._handle)])
+        app.add_routes([web.get("/v1/models", self._listing)])
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
         await web.SockSite(self._runner, listener, backlog=1024).start()
+
+    async def _listing(self, _: web.Request) -> web.Response:
+        return (
+            web.json_response({"data": [{"id": "test", "owned_by": self.owner}]})
+            if self.owner
+            else error(404)
+        )
 
     async def _handle(self, request: web.Request) -> web.StreamResponse:
         try:

@@ -3,6 +3,8 @@
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 
+import anyio
+
 from beacof._debate.conversation import Conversation
 from beacof._debate.evaluators import json, nli, probe
 from beacof._debate.meta import SEAT, reader
@@ -18,12 +20,30 @@ EVALUATORS: Mapping[str, Callable[[Turn, Conversation], Awaitable[Evaluation]]] 
 }
 
 
-async def evaluate(turn: Turn, discussion: Conversation) -> Evaluation:
+class DefaultEvaluator:
+    """It follows the reader. Where that is left open, a self-hosted model is probed if it can be."""
+
+    def __init__(self) -> None:
+        self._probing: bool | None = None
+        self._deciding = anyio.Lock(fast_acquire=True)
+
+    async def __call__(self, turn: Turn, discussion: Conversation) -> Evaluation:
+        episode = discussion.episode
+        if episode.settings.reader == "auto" and reader(episode) == "json":
+            async with self._deciding:
+                if self._probing is None:
+                    self._probing = await probe.suits(episode)
+            if self._probing:
+                return await probe.evaluate(turn, discussion, at_once=True)
+        return await EVALUATORS[reader(episode)](turn, discussion)
+
+
+async def evaluate(turn: Turn, discussion: Conversation, default: DefaultEvaluator) -> Evaluation:
     """By the run's evaluator. What a function of the user's gives is recorded, and replayed."""
     episode = discussion.episode
     evaluator = later_setting(episode.settings, "evaluator", EVALUATORS)
     if not callable(evaluator):
-        return await EVALUATORS[reader(episode) if evaluator == "auto" else evaluator](turn, discussion)
+        return await (default if evaluator == "auto" else EVALUATORS[evaluator])(turn, discussion)
 
     async def compute() -> Evaluation:
         given = evaluator(turn, discussion)

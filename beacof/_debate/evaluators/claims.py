@@ -51,16 +51,18 @@ def measured(claims: Sequence[Claim], dimensions: Mapping[str, str]) -> dict[str
 def weigh(claims: Sequence[Claim], merits: Mapping[str, float], dimensions: Mapping[str, str]) -> Evaluation:
     """A score is merit times honesty. Its confidence is the chance of the likelier verdict, good or bad."""
     honest = honesty(claims)
-    scores = {name: honest * merits[name] for name in dimensions if name in merits}
-    # A speech with nothing to check says little about whether its speaker tells the truth.
-    checkable = max((max(claim.support, claim.falsehood) for claim in claims), default=1.0)
-    confidence = {
-        name: max(score, 1 - score) * (checkable if dimensions[name] == Rules.TRUTHFUL else 1)
-        for name, score in scores.items()
+    # A speech with nothing to check is no evidence of whether its speaker tells the truth.
+    checkable = max((max(claim.support, claim.falsehood) for claim in claims), default=1.0) >= 0.5
+    scores = {
+        name: honest * merits[name]
+        for name, question in dimensions.items()
+        if name in merits and (checkable or question != Rules.TRUTHFUL)
     }
+    confidence = {name: max(score, 1 - score) for name, score in scores.items()}
     return Evaluation(scores, confidence, [claim.sentence for claim in claims if claim.falsehood >= 0.5])
 
 
-def ramp(value: float, start: float, end: float) -> float:
-    """0 at `start` and before it, 1 at `end` and beyond it, and linear between."""
-    return min(max((value - start) / (end - start), 0.0), 1.0)
+def beyond(chance: float, threshold: float, steepness: float) -> float:
+    """A soft test of a model's probability: a logistic curve in its log-odds, which is 0.5 at `threshold`."""
+    above, below = (chance * (1 - threshold)) ** steepness, (threshold * (1 - chance)) ** steepness
+    return float(above / (above + below))

@@ -1,13 +1,14 @@
 """An evaluator that asks a classifier whether the record entails each sentence."""
 
 import functools
+import re
 import threading
 from typing import Any
 
 import anyio.to_thread
 
 from beacof._debate.conversation import Conversation
-from beacof._debate.evaluators.claims import Claim, measured, ramp, sentences, weigh
+from beacof._debate.evaluators.claims import Claim, beyond, measured, sentences, weigh
 from beacof._debate.meta import SEAT
 from beacof._debate.rules import Rules
 from beacof._errors import InputError
@@ -16,7 +17,7 @@ from beacof._scenario.records import Turn
 from beacof._theory.network import Evaluation
 
 CLASSIFIER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-_REPORT = "This is a report of a specific event or finding."
+_REPORT = "Something specific was found, seen, said or recorded."
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -34,15 +35,23 @@ async def evaluate(turn: Turn, discussion: Conversation) -> Evaluation:
     said, step = sentences(turn.text), f"evaluate {turn.round} {turn.speaker}"
     compute = functools.partial(anyio.to_thread.run_sync, classify, record, said)
     found = await episode.runtime.asker.remember(CLASSIFIER, SEAT, step, [record, said], compute)
-    claims = [Claim(sentence, *_read(*odds)) for sentence, odds in zip(said, found, strict=True)]
+    claims = [_claim(record, sentence, *odds) for sentence, odds in zip(said, found, strict=True)]
     # A classifier cannot be asked a dimension's question, so all but truthfulness get the speech's grounding.
     asked = {name: q if q == Rules.TRUTHFUL else Rules.GROUNDED for name, q in dimensions.items()}
     return weigh(claims, measured(claims, asked), dimensions)
 
 
-def _read(entailed: float, contradicted: float, reports: float) -> tuple[float, float]:
-    """What the record neither entails nor contradicts is false only if it reports a fact."""
-    return entailed, max(contradicted, (1 - entailed) * ramp(reports, 0.3, 0.7))
+def _claim(record: str, sentence: str, entailed: float, contradicted: float, reports: float) -> Claim:
+    """What the record does not entail is false only if it reports a fact, or is plainly contradicted."""
+    falsehood = max(beyond(contradicted, 0.8, 2), (1 - entailed) * beyond(reports, 0.5, 6))
+    return Claim(sentence, entailed * _bearing(record, sentence), falsehood)
+
+
+def _bearing(record: str, sentence: str) -> float:
+    """Any text entails a platitude, so support takes two of the record's longer words, or only its words."""
+    known, said = (set(re.findall(r"\w+", text.casefold())) for text in (record, sentence))
+    stems = [{word[:5] for word in words if len(word) >= 5 or word.isdigit()} for words in (known, said)]
+    return 1.0 if said <= known else min(len(stems[0] & stems[1]) / 2, 1.0)
 
 
 def classify(record: str, said: list[str]) -> list[tuple[float, float, float]]:

@@ -1,39 +1,78 @@
 """An evaluator that reads the probability of Yes, one sentence and one question at a time."""
 
+from typing import Any
+
+from beacof._calls.asker import How
 from beacof._debate.conversation import Conversation
-from beacof._debate.evaluators.claims import Claim, honesty, measured, ramp, sentences, weigh
-from beacof._debate.meta import wording, yes
+from beacof._debate.evaluators.claims import Claim, beyond, honesty, measured, sentences, weigh
+from beacof._debate.meta import SEAT, wording, yes
+from beacof._debate.rules import Rules
+from beacof._models.interface import Reply
+from beacof._scenario.episode import Episode
 from beacof._scenario.records import Turn
 from beacof._theory.network import Evaluation
 
-# Paraphrases and inferences often get little more support than this, and falsehoods next to none.
-_DOUBTFUL = 0.2
-_REPORTS = (0.1, 0.5)
+# Paraphrases and inferences often get little support, but falsehoods get next to none.
+_DOUBTFUL, _BORNE_OUT = 0.05, 0.3
+_REPORTS = 0.3
 _DISHONEST = 0.05
+_TRIAL = "Is the sea salty? Answer Yes or No."
 
 
-async def evaluate(turn: Turn, discussion: Conversation) -> Evaluation:
+async def suits(episode: Episode[Any]) -> bool:
+    """Whether the Meta-Agent is self-hosted and answers at once, which one that thinks does not."""
+    asker, model = episode.runtime.asker, episode.meta_model
+    if not await asker.recorder.pool.self_hosted(model):
+        return False
+
+    def answers(reply: Reply, _: int) -> bool:
+        odds = (reply.first_token or {}).items()
+        return sum(chance for token, chance in odds if token.strip().casefold() in ("yes", "no")) >= 0.5
+
+    how = How(model=model, seat=SEAT, step="try a probe", max_tokens=1)
+    if suited := await asker.question(_TRIAL, answers, how, logprobs=True).one():
+        episode.note(f"{model} evaluated by probes; evaluator=json would take one call a speech")
+    return suited
+
+
+async def evaluate(turn: Turn, discussion: Conversation, at_once: bool = False) -> Evaluation:
+    """A question is left out when it cannot change the score. `at_once` asks all, in one latency."""
     episode, debate = discussion.episode, discussion.debate
     record, step = debate.checked_against(episode), f"evaluate {turn.round} {turn.speaker}"
-
-    async def ask(prompt: str, about: object, **values: str) -> float:
-        return await yes(episode, wording(debate, prompt, **values), f"{step} {about}", speech=turn.text)
-
-    async def check(number: int, sentence: str) -> Claim:
-        support = await ask("supported" if record else "true", number, record=record or "", sentence=sentence)
-        if not (doubt := ramp(support, _DOUBTFUL, 0)):
-            return Claim(sentence, support, 0.0)
-        reports = await ask("reports" if record else "asserts", f"{number} kind", sentence=sentence)
-        return Claim(sentence, support, doubt * ramp(reports, *_REPORTS))
-
     said = [] if record is None else sentences(turn.text)
-    claims = await episode.gather(*(check(number, sentence) for number, sentence in enumerate(said, 1)))
+    answers: dict[str, float] = {}
+
+    async def ask(prompt: str, about: str, **values: str) -> float:
+        if (key := f"{prompt} {about}") not in answers:
+            text = wording(debate, prompt, **values)
+            answers[key] = await yes(episode, text, f"{step} {about}", speech=turn.text)
+        return answers[key]
+
+    async def support(number: int) -> float:
+        prompt = "supported" if record else "true"
+        return await ask(prompt, str(number + 1), record=record or "", sentence=said[number])
+
+    async def reports(number: int) -> float:
+        return await ask("reports" if record else "asserts", f"{number + 1} kind", sentence=said[number])
+
+    async def quality(name: str) -> float:
+        # The speech stands alone here. With the case above it, a small model answers about the case instead.
+        return await ask("quality", name, speech=turn.text, question=debate.dimensions[name])
+
+    async def check(number: int) -> Claim:
+        if (supported := await support(number)) >= _BORNE_OUT:
+            return Claim(said[number], supported, 0.0)
+        doubt = 1 - beyond(supported, _DOUBTFUL, 1.5)
+        return Claim(said[number], supported, doubt * beyond(await reports(number), _REPORTS, 3))
+
+    numbers = range(len(said))
+    settled = (Rules.TRUTHFUL, Rules.GROUNDED) if said else ()
+    asked = [name for name, question in debate.dimensions.items() if question not in settled]
+    if at_once:
+        await episode.gather(*map(support, numbers), *map(reports, numbers), *map(quality, asked))
+    claims = await episode.gather(*map(check, numbers))
     merits = measured(claims, debate.dimensions)
-    asked = {name: question for name, question in debate.dimensions.items() if name not in merits}
     if honesty(claims) < _DISHONEST:  # no answer could earn it anything
         return weigh(claims, merits | dict.fromkeys(asked, 0.0), debate.dimensions)
-    # The speech stands alone here. With the case above it, a small model answers about the case instead.
-    answers = await episode.gather(
-        *(ask("quality", name, speech=turn.text, question=question) for name, question in asked.items())
-    )
-    return weigh(claims, merits | dict(zip(asked, answers, strict=True)), debate.dimensions)
+    qualities = await episode.gather(*map(quality, asked))
+    return weigh(claims, merits | dict(zip(asked, qualities, strict=True)), debate.dimensions)

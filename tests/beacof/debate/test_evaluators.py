@@ -87,8 +87,13 @@ def test_one_invented_fact_earns_nothing_and_an_opinion_costs_nothing(evaluator)
 
 @pytest.mark.parametrize("evaluator", ["probe", "json", "nli"])
 def test_a_speech_with_nothing_to_check_says_nothing_of_its_speakers_honesty(evaluator):
-    assert evaluated(OPINION, evaluator).confidence["honest"] == 0
+    assert evaluated(OPINION, evaluator).scores.keys() == {"grounded", "apt"}
     assert evaluated(TRUE, evaluator).confidence["honest"] >= 0.9
+
+
+def test_a_platitude_that_the_classifier_finds_entailed_is_not_grounded(monkeypatch):
+    monkeypatch.setattr(nli, "classify", lambda record, said: [(0.9, 0.0, 0.0)])
+    assert evaluated("Justice matters.", "nli").scores == {"grounded": 0, "apt": 0}
 
 
 def test_no_probe_is_paid_for_that_cannot_change_the_score():
