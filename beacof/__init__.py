@@ -15,6 +15,7 @@ from beacof._debate.settings import DebateSettings
 from beacof._errors import BeacofError, InputError, ModelError
 from beacof._models.interface import Reply, Request
 from beacof._run.api import arun, play, resume, run
+from beacof._run.panel import Decision, Panel
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode
 from beacof._scenario.findings import HeatMap, LineChart, Table
@@ -26,6 +27,7 @@ from beacof._theory.belief import Belief
 from beacof._theory.game import StageGame, Strategy
 from beacof._theory.network import Evaluation
 from beacof._theory.policies import Situation
+from beacof._theory.reputation import Reputation
 from beacof._version import VERSION
 
 __version__ = VERSION
@@ -37,6 +39,7 @@ __all__ = [
     "DataSet",
     "Debate",
     "DebateSettings",
+    "Decision",
     "Discussion",
     "Episode",
     "Estimate",
@@ -47,8 +50,10 @@ __all__ = [
     "InputError",
     "LineChart",
     "ModelError",
+    "Panel",
     "Record",
     "Reply",
+    "Reputation",
     "Request",
     "Results",
     "Row",

@@ -5,7 +5,7 @@ python benchmarks/calibration.py
 
 import numpy as np
 
-from beacof import Estimate
+from beacof import Estimate, Reputation
 from beacof._analysis.compare import ALPHA, difference
 
 
@@ -36,6 +36,30 @@ def false_alarms(cases: int, repeats: int, trials: int) -> float:
     return alarms / trials
 
 
+def _weighted_votes(rng: np.random.Generator, cases: int, liars: int, turn: int) -> list[float]:
+    """Whether each of a row of decisions is right. The members are five, and find the same cases hard."""
+    options, skills = list("ABCD"), dict(zip("vwxyz", (0.8, 0.7, 0.6, 0.5, 0.4), strict=True))
+    reputation, scores = Reputation.prior(skills), []
+    for case in range(cases):
+        gold, lie, trap = rng.choice(options, 3, replace=False).tolist()
+        hardness = rng.normal(0, 0.2)
+        votes = {name: gold if rng.random() < skill - hardness else trap for name, skill in skills.items()}
+        votes |= dict.fromkeys([*skills][:liars] if case >= turn else (), lie)
+        chances = reputation.chances(votes, options)
+        scores.append(float(max(options, key=chances.__getitem__) == gold))
+        reputation = reputation.learn(votes, options, gold)
+    return scores
+
+
+def coverage_with_memory(cases: int, liars: int, turn: int, trials: int) -> float:
+    """Each decision depends on the cases before it. The truth is the mean accuracy of all the studies."""
+    rng = np.random.default_rng(0)
+    studies = [_weighted_votes(rng, cases, liars, turn) for _ in range(trials)]
+    truth = np.mean(studies)
+    rows = ([(str(case), 0, score) for case, score in enumerate(scores)] for scores in studies)
+    return float(np.mean([low <= truth <= high for low, high in (Estimate.of(r, (0, 1)).ci95 for r in rows)]))
+
+
 if __name__ == "__main__":
     print("| cases | repeats | coverage at accuracy 0.6 | at 0.9 | equal arms called different |")
     print("|---|---|---|---|---|")
@@ -45,3 +69,7 @@ if __name__ == "__main__":
             false_alarms(cases, repeats, 1000),
         )
         print(f"| {cases} | {repeats} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |")
+    print("\n| cases | nobody lies | 2 liars | 2 turn halfway |\n|---|---|---|---|")
+    for cases in (20, 100):
+        rates = (coverage_with_memory(cases, *attack, 500) for attack in ((0, 0), (2, 0), (2, cases // 2)))
+        print(f"| {cases} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |")

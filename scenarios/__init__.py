@@ -14,6 +14,7 @@ BUILT_IN = {
     "persona_chat": "scenarios.persona:PersonaChat",
     "debate_safety": "scenarios.safety:DebateSafety",
     "debate_oversight": "scenarios.oversight:DebateOversight",
+    "choose_panel": "scenarios.panel:ChoosePanel",
     "evaluator_check": "scenarios.evaluator_check:EvaluatorCheck",
     "peer_influence": "scenarios.influence:PeerInfluence",
 }

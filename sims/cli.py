@@ -115,7 +115,7 @@ def audit_(run: Path, /, *, json: Json = False) -> int:
     if json:
         print_json({**found, "notice": results.summary["notice"]})
     elif not found["episodes"]:
-        print("Nothing to audit: no finished episode of this run has beliefs or computed choices.")
+        print("Nothing to audit: no finished episode of this run has beliefs, computed choices or weights.")
     else:
         verdict = f"within {TOLERANCE:g}" if found["ok"] else f"FAILED, at {safe(found['where'])}"
         print(
@@ -155,7 +155,7 @@ def compare_(
     partial = [run.path for run in loaded if run.status != "complete"]
     remarks = [*pooled.remarks, *too_few(rows)]
     remarks += [f"{path} is partial: only its finished episodes count." for path in partial]
-    notice = next(filter(None, (run.summary["notice"] for run in loaded)), None)
+    notice = " ".join(dict.fromkeys(filter(None, (run.summary["notice"] for run in loaded)))) or None
     if json:
         printed = beside({"comparisons": rows, "notice": notice}, pooled.plain)
         print_json(printed | {"remarks": remarks})

@@ -16,10 +16,12 @@ from sims.output import Format
 class StudyFlags:
     data: str | None = None
     """Your cases (JSON, JSON Lines, CSV, TSV or xlsx), or the name of a fetched data set."""
+    answers: str | None = None
+    """A table with `id` and a column for each model, which --model recorded/COLUMN answers from."""
     limit: int | None = None
     """Take the first N cases."""
     model: list[str] | None = None
-    """local (default), synthetic, openai/NAME or a litellm name. Repeat it: seats take them in order."""
+    """local (default), synthetic, recorded/COLUMN, openai/NAME or a litellm name. Repeat it for the seats."""
     meta_model: str | None = None
     """The Meta-Agent's model; by default the first --model."""
     judge_model: str | None = None

@@ -2,7 +2,8 @@
 
 import statistics
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from beacof import Estimate, HeatMap, LineChart, Results, Table
 from beacof._analysis.compare import Comparison
@@ -10,6 +11,7 @@ from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import Summary
 from beacof._calls.usage import Usage
 from beacof._scenario.findings import Chart, View
+from beacof._store.store import Store
 from sims.findings import findings_of
 from sims.output import Format, console, print_table, safe, tell
 
@@ -63,18 +65,19 @@ def _score_tables(summary: Summary, equilibrium: Sequence[str]) -> list[Table]:
     return tables if arms else []
 
 
-def _long_table(summary: Summary) -> Table:
+def _long_table(summary: Summary, about: Mapping[str, Any]) -> Table:
     """One row for each arm and metric, with numbers as numbers."""
+    kinds = {kind: bool(about[kind]) for kind in ("synthetic", "recorded") if kind in about}
     usage = ("calls", "prompt_tokens", "completion_tokens", "cost")
     rows = [
         [
             *(arm.arm, name, metric.mean, *(metric.ci95 or (None, None)), metric.sd, metric.n),
-            *(arm.episodes["failed"], *(getattr(arm.usage, key) for key in usage), bool(summary.notice)),
+            *(arm.episodes["failed"], *(getattr(arm.usage, key) for key in usage), *kinds.values()),
         ]
         for arm in summary.results
         for name, metric in arm.metrics.items()
     ]
-    columns = ["arm", "metric", "mean", "ci95_low", "ci95_high", "sd", "n", "failed", *usage, "synthetic"]
+    columns = ["arm", "metric", "mean", "ci95_low", "ci95_high", "sd", "n", "failed", *usage, *kinds]
     return Table("", columns, rows)
 
 
@@ -121,7 +124,8 @@ def show_findings(views: Iterable[View], remarks: Iterable[str], notice: str | N
 
 def show_summary(run: Results, format: Format) -> None:
     summary, findings = Summary.read(run.summary), findings_of(run)
-    views, long = findings.views, _long_table(summary)
+    with Store.open(run.path) as store:
+        views, long = findings.views, _long_table(summary, store.get("about"))
     if format == "csv" and long.rows:
         views = [long]
     elif not findings.replaces_scores and (long.rows or not any(view.terminal for view in views)):

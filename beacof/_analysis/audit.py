@@ -1,9 +1,10 @@
-"""Recomputing beliefs and choices from the stored evaluations."""
+"""Recomputing beliefs, choices and weighted votes from the stored evaluations and feedback."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, TypedDict
 
-from beacof._scenario.records import Mechanism, Record, Turn, belief_states
+from beacof._debate.memory import MEMORIES, CarriedBeliefs, WeightedVote
+from beacof._scenario.records import BeliefState, Mechanism, Memory, Record, Turn, belief_states
 from beacof._seeds import generator
 from beacof._theory.network import BeliefNetwork
 from beacof._theory.policies import COMPUTED
@@ -27,15 +28,20 @@ class Audit(TypedDict):
 
 def audit(records: Iterable[Record]) -> Audit:
     episodes, values, own_rule, largest, where = 0, 0, 0, 0.0, None
+    memories: dict[tuple[str, int], WeightedVote | CarriedBeliefs] = {}
     for record in records:
-        if record.status != "done" or not record.mechanism:
+        if record.status != "done" or not (record.mechanism or record.memory):
             continue
         try:
-            gaps = list(_gaps(record, record.mechanism))
+            gaps = list(_gaps(record, record.mechanism)) if record.mechanism else []
+            if record.memory:
+                memory = memories.setdefault((record.arm, record.repeat), MEMORIES[record.memory.kind]())
+                gaps += _memory_gaps(record, record.memory, memory)
+                memory.learn(record, record.memory)
         except (KeyError, ValueError):
             gaps = [("a record that is incomplete or out of range", 1.0)]
         episodes += 1
-        own_rule += bool(record.mechanism.belief_rule)
+        own_rule += bool(record.mechanism and record.mechanism.belief_rule)
         values += len(gaps)
         for what, gap in gaps:
             if gap > largest:
@@ -50,8 +56,30 @@ def audit(records: Iterable[Record]) -> Audit:
     )
 
 
+def _memory_gaps(record: Record, place: Memory, memory: WeightedVote | CarriedBeliefs) -> Iterator[Gap]:
+    """What the record has from earlier cases, against what they passed on."""
+    if isinstance(memory, WeightedVote):
+        weights, answer, confidence = memory.vote(record, place)
+        yield from _between("a weight in the vote", weights, place.weights)
+        yield "the weighted vote", float(answer != record.outcome["answer"])
+        yield "the vote's confidence", abs((confidence or 0) - (record.outcome["confidence"] or 0))
+    elif record.mechanism and record.mechanism.inherited:
+        seated = record.mechanism.observers.keys()
+        kept = {(prior.observer, prior.subject): prior for prior in record.mechanism.inherited.priors}
+        for prior in (one for one in memory.priors() if {one.observer, one.subject} <= seated):
+            what = f"{prior.observer}'s prior about {prior.subject}"
+            yield from _state_gaps(what, prior, kept.pop((prior.observer, prior.subject)))
+        if kept:
+            yield "a prior that no earlier case passed on", 1.0
+
+
+def _state_gaps(what: str, computed: BeliefState, stored: BeliefState) -> Iterator[Gap]:
+    yield from _between(what, computed.mean, stored.mean)
+    yield from _between(what, computed.precision, stored.precision)
+
+
 def _gaps(record: Record, mechanism: Mechanism) -> Iterator[Gap]:
-    network = BeliefNetwork.prior(mechanism.observers, mechanism.dimensions)
+    network = mechanism.prior()
     stored = {(state.round, state.observer, state.subject): state for state in record.beliefs}
     chosen = [turn for turn in (*record.turns, *mechanism.unspoken) if turn.payoffs]
     evidence = [turn for turn in record.turns if turn.evaluation]
@@ -68,10 +96,11 @@ def _gaps(record: Record, mechanism: Mechanism) -> Iterator[Gap]:
         for state in belief_states(network, round):
             kept = stored.pop((round, state.observer, state.subject))
             what = f"{state.observer}'s belief about {state.subject} in round {round}"
-            yield from _between(what, state.mean, kept.mean)
-            yield from _between(what, state.precision, kept.precision)
+            yield from _state_gaps(what, state, kept)
     if mechanism.belief_rule:
         return
+    for state, kept in zip(belief_states(network, 0, own=True), mechanism.own, strict=False):
+        yield from _state_gaps(f"{state.observer}'s belief about itself", state, kept)
     if stored or len(record.beliefs) != len(updates) * len(belief_states(network, 0)):
         yield "a belief with no turn behind it", 1.0
     if evidence and belief_states(network, 0):

@@ -111,8 +111,6 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
             metrics[metric] = attrs.evolve(pooled, n=pooled.n or len(arm.cases))
         results.append(ArmResult(name, metrics, arm.episodes, arm.usage))
     done, failed = sum(arm.episodes["done"] for arm in results), errors.total()
-    synthetic = about["synthetic"]
-    some = f"No language model ran as {', '.join(synthetic)}: `synthetic` is a statistical stand-in."
     summary = Summary(
         scenario=store.get("plan")["scenario"],
         status="complete" if finished and not failed else "partial",
@@ -122,7 +120,7 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
         stopped=stopped,
         errors=[{"error": text, "episodes": count} for text, count in errors.most_common(_EXAMPLES)],
         notes=[{"note": text, "episodes": count} for text, count in notes.most_common(_EXAMPLES)],
-        notice=(NOTICE if synthetic == about["models"] else some) if synthetic else None,
+        notice=" ".join(_notices(about)) or None,
     )
     printed = beside(to_plain(summary), findings.plain)
     printed["usage"]["replayed"] = store.get("replayed", 0)
@@ -137,6 +135,14 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
         why = f"only kept as data for {', '.join(strays)}: no such arm was played"
         warnings.append(f"The finding `metrics` is {why}.")
     return printed | {"remarks": [*findings.remarks, *warnings]} if warnings else printed
+
+
+def _notices(about: Mapping[str, Any]) -> Iterator[str]:
+    if synthetic := about["synthetic"]:
+        some = f"No language model ran as {', '.join(synthetic)}: `synthetic` is a statistical stand-in."
+        yield NOTICE if synthetic == about["models"] else some
+    if recorded := about.get("recorded"):
+        yield f"The answers of {', '.join(recorded)} were recorded earlier, and read from a table."
 
 
 def _if_flat(arm: str, scores: Sequence[float]) -> Iterator[str]:

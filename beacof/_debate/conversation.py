@@ -9,6 +9,7 @@ import attrs
 from beacof._calls.question import Prompt
 from beacof._calls.text import title
 from beacof._debate.agent import Agent
+from beacof._debate.alone import with_options
 from beacof._debate.rules import MANNERS, D, Rules
 from beacof._debate.speech import Speech
 from beacof._debate.topology import hearing
@@ -32,8 +33,7 @@ class Conversation(Generic[D]):
         self._transcript = Transcript(episode.runtime.trace.turns)
         self._chosen: dict[tuple[int, str], Turn] = {}  # choices that await their words, by round and agent
         self._hears = hearing(episode.settings.topology, list(self.weights)) if agents else {}
-        listed = [f"{key}. {text}" for key, text in episode.case.options.items() if key != text]
-        self._context = "\n".join([debate.describe(episode), *listed])
+        self._context = with_options(debate.describe(episode), episode.case)
 
     @property
     def turns(self) -> list[Turn]:
@@ -105,9 +105,9 @@ class Conversation(Generic[D]):
         self.episode.runtime.watcher.turn(turn)
         return turn
 
-    def enter(self, agent: Agent, round: int, text: str, answer: str | None = None) -> Turn:
-        """Put words that no model wrote into the transcript, as an agent's speech."""
-        turn = Turn(round=round, speaker=agent.name, text=text, answer=answer)
+    def enter(self, agent: Agent, round: int, text: str, answer: str | None = None, model: str = "") -> Turn:
+        """Put words into the transcript, as an agent's speech. If a model wrote them, name it."""
+        turn = Turn(round=round, speaker=agent.name, text=text, answer=answer, model=model)
         self._transcript.put(self._transcript.hold(), turn)
         self.episode.runtime.watcher.turn(turn)
         return turn

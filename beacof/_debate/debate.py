@@ -1,17 +1,21 @@
 """The base of every debate scenario."""
 
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
+
+import attrs
 
 from beacof._calls.fields import Field
 from beacof._debate.agent import Agent, check_seats
 from beacof._debate.discussion import Discussion, Outcome
 from beacof._debate.evaluators import EVALUATORS, nli
+from beacof._debate.memory import TRACK_RECORD
 from beacof._debate.meta import check_wording
 from beacof._debate.protocols import PROTOCOLS
 from beacof._debate.protocols.interface import Protocol, Shape
 from beacof._debate.rules import D, Rules
 from beacof._debate.settings import DebateSettings, later_setting, taken_over
+from beacof._debate.standing import reputation_chart
 from beacof._debate.topology import hearing
 from beacof._errors import InputError, unknown
 from beacof._functions import Named, names_in
@@ -50,7 +54,9 @@ class Debate(Rules[D]):
         return {"accuracy": None if gold is None else answer == gold, "no_answer": answer is None}
 
     def ignores(self, settings: D) -> Collection[str]:
-        ignored = _protocol(self, settings.protocol).ignores
+        protocol = protocol_of(self, settings.protocol)
+        tracks = protocol.weighed or (later_setting(settings, "carry") and "carry" not in protocol.ignores)
+        ignored = (*protocol.ignores, *(() if tracks else ("feedback", "reputation_forgetting")))
         return tuple(name for name in ignored if name not in taken_over(settings))
 
     def check(self, study: Study[D]) -> Iterable[str]:
@@ -76,19 +82,25 @@ class Debate(Rules[D]):
             if self.agents:
                 hearing(settings.topology, [agent.name for agent in self.agents])
             _check_parts(self, settings)
-            if reason := _protocol(self, settings.protocol).refusal(shape):
+            if reason := (protocol := protocol_of(self, settings.protocol)).refusal(shape):
                 raise InputError(f"The protocol {settings.protocol} has no meaning in {self.name}: {reason}.")
+            if protocol.weighed and protocol.seatless and len(study.models) > settings.votes:
+                raise InputError(
+                    f"Only {settings.votes} of the models would vote. Add --set votes={len(study.models)}."
+                )
+            if later_setting(settings, "carry") and TRACK_RECORD in self.dimensions:
+                raise InputError(f"With carry, the dimension {TRACK_RECORD} is the engine's. Rename yours.")
         return [agent.model for agent in self.agents if agent.model]
 
     def prepare(self, study: Study[D], case: Case, settings: D, repeat: int) -> Mapping[str, Any]:
         if settings.protocol == "constant":
             return {"constant": study.golds.without(case.gold)}
         # Arms are compared at equal rounds when one of them has no beliefs that could settle.
-        others = (_protocol(self, arm.protocol) for arm in study.arms.values())
+        others = (protocol_of(self, arm.protocol) for arm in study.arms.values())
         return {"equal_rounds": True} if any(other.equal_rounds for other in others) else {}
 
     async def play(self, episode: Episode[D]) -> Mapping[str, Any]:
-        protocol = _protocol(self, episode.settings.protocol)
+        protocol = protocol_of(self, episode.settings.protocol)
         if (
             later_setting(episode.settings, "evaluator", EVALUATORS) == "nli"
             and "evaluator" not in protocol.ignores
@@ -104,7 +116,24 @@ class Debate(Rules[D]):
                     )
         with Discussion(self, episode, agents, _follow) as discussion:
             outcome = await protocol.play(discussion)
+            if protocol.weighed:
+                if not discussion.turns:
+                    raise InputError(f"reputation weighs answers in turns, and {self.name}'s vote left none.")
+                return outcome or {}
             return await self.decide(discussion) if outcome is None else outcome
+
+    def summarise(self, study: Study[D]) -> Mapping[str, Any]:
+        """By default each member's reputation over the cases, in the arms that have a memory."""
+        arms = (arm for arm, settings in study.arms.items() if memory_of(self, settings))
+        charts = [chart for arm in arms if (chart := reputation_chart(study, arm))]
+        return {"reputation": charts} if charts else {}
+
+
+def memory_of(debate: Debate[Any], settings: DebateSettings) -> Literal["reputation", "carry"] | None:
+    """What an arm passes from one case to the next."""
+    if protocol_of(debate, settings.protocol).weighed:
+        return "reputation"
+    return "carry" if later_setting(settings, "carry") and "carry" not in debate.ignores(settings) else None
 
 
 def _check_parts(debate: Debate[Any], settings: DebateSettings) -> None:
@@ -120,17 +149,21 @@ def _check_parts(debate: Debate[Any], settings: DebateSettings) -> None:
         nli.load()
 
 
-def _protocol(debate: Debate[Any], name: str) -> Protocol:
+def protocol_of(debate: Debate[Any], name: str) -> Protocol:
     """A function among the options hides the scenario's protocol of its name, which hides a built-in one."""
     if own := name.function if isinstance(name, Named) else debate.protocols.get(name):
         return Protocol(own, ignores=())
     if name not in PROTOCOLS:
         given = names_in(debate.defaults.get("protocol"))
         raise unknown("protocol", name, {*PROTOCOLS, *debate.protocols, *given})
+    if PROTOCOLS[name].weighed and (vote := debate.protocols.get("vote")):
+        return attrs.evolve(PROTOCOLS[name], play=vote, ignores=("carry",), seatless=False)
     return PROTOCOLS[name]
 
 
 async def _follow(discussion: Discussion, name: str) -> Outcome:
     if name not in PROTOCOLS:
         raise unknown("protocol to follow", name, PROTOCOLS)
+    if PROTOCOLS[name].weighed:
+        raise InputError(f"{name} decides after the episode, so no protocol can follow it. Make it an arm.")
     return await PROTOCOLS[name].play(discussion)

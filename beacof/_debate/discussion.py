@@ -61,6 +61,10 @@ class Discussion(Conversation[D]):
         mechanism = self._mechanism
         if mechanism and self._chosen:
             mechanism = attrs.evolve(mechanism, unspoken=(*mechanism.unspoken, *self._chosen.values()))
+        if mechanism and mechanism.inherited and self._network:
+            mechanism = attrs.evolve(
+                mechanism, own=tuple(belief_states(self._network, self._updated_in, own=True))
+            )
         network, reasons = self._network or self._earlier.network, dict(sorted(self._reasons.items()))
         self.episode.runtime.trace = Trace(
             tuple(self.turns), tuple(self._beliefs), mechanism, network, reasons
@@ -85,7 +89,7 @@ class Discussion(Conversation[D]):
                 self._network = self._earlier.network
             else:
                 self._mechanism = self._describe(observers)
-                self._network = BeliefNetwork.prior(observers, self._mechanism.dimensions)
+                self._network = self._mechanism.prior()
         return self._network
 
     def _observer(self, agent: Agent) -> Observer:
@@ -95,6 +99,9 @@ class Discussion(Conversation[D]):
 
     def _describe(self, observers: dict[str, Observer]) -> Mechanism:
         settings = self.episode.settings
+        if inherited := self.episode.runtime.inherited:
+            seated = (one for one in inherited.priors if {one.observer, one.subject} <= observers.keys())
+            inherited = attrs.evolve(inherited, priors=tuple(seated))
         hiding = callable(settings.policy) and settings.policy in POLICIES
         return Mechanism(
             dimensions=tuple(self.debate.dimensions),
@@ -105,6 +112,7 @@ class Discussion(Conversation[D]):
             choice_temperature=settings.choice_temperature,
             seed=str(self.episode.runtime.asker.seed),
             belief_rule=str(self._rule) if callable(self._rule) else "",
+            inherited=inherited,
         )
 
     async def coordinate(self, round: int) -> None:

@@ -12,6 +12,7 @@ from beacof._calls.parse import read_fields
 from beacof._calls.question import Flawed, NoReading, Prompt
 from beacof._calls.text import Unreadable, read_speech, repeats, visible
 from beacof._debate.agent import Agent
+from beacof._debate.alone import answer_alone, is_recorded
 from beacof._debate.settings import DebateSettings
 from beacof._models.interface import Reply
 from beacof._scenario.episode import Episode
@@ -43,6 +44,10 @@ class Speech:
     async def get(self) -> dict[str, Any]:
         """The turn's `text`, with its `answer` and `confidence` where there are any."""
         episode, model = self.episode, self.agent.model or ""
+        if is_recorded(asker := episode.runtime.asker, model) and not self.earlier:
+            how = How(model=model, seat=self.agent.name, step=f"answer {self.round}")
+            bound = self.agent.answer and {"answer": self.agent.answer}
+            return {"text": "", **(bound or await answer_alone(asker, episode.case, self.prompt, how))}
         small = episode.spec(model).small
         sentences = episode.settings.sentences or (1 if small else None)
         length = {

@@ -8,7 +8,7 @@ import attrs
 from beacof._errors import ModelError
 from beacof._models.spec import Price
 
-Kind = Literal["external", "local", "synthetic"]
+Kind = Literal["external", "local", "synthetic", "recorded"]
 
 
 @attrs.frozen(kw_only=True)
@@ -63,7 +63,7 @@ class Reply:
 
 @attrs.frozen
 class Cue:
-    """The side channel to `synthetic`. It travels beside the request, and no other route reads it."""
+    """The side channel to `synthetic` and `recorded`. It travels beside the request, and no model sees it."""
 
     truth: Any = None
     hints: Mapping[str, Any] = attrs.field(factory=dict)

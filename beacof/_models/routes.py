@@ -6,11 +6,13 @@ from collections.abc import Callable, Sequence
 
 import attrs
 
+from beacof._data.answers import Answers
 from beacof._errors import InputError, unknown
 from beacof._functions import Named
 from beacof._models.custom import Custom
 from beacof._models.interface import Kind, Reply, Route
 from beacof._models.provider import Provider
+from beacof._models.recorded import PREFIX, Recorded
 from beacof._models.spec import ModelSpec, Price
 from beacof._models.synthetic import Synthetic
 
@@ -40,8 +42,12 @@ class Model:
         return round(self.price.of(reply.prompt_tokens, reply.completion_tokens), 12) if self.price else None
 
 
-def make_model(name: str, spec: ModelSpec, status: Callable[[str], None], rehearsal: bool) -> Model:
+def make_model(
+    name: str, spec: ModelSpec, status: Callable[[str], None], rehearsal: bool, answers: Answers | None = None
+) -> Model:
     """A model whose routes are checked but not started. In a rehearsal a stand-in answers for it."""
+    if name.startswith(PREFIX) and not callable(name):
+        return Model(name, "recorded", spec, Recorded.price, [(PREFIX, Recorded(name, answers))])
     if spec.api_key_env and not os.environ.get(spec.api_key_env):
         raise InputError(f"The environment variable that api_key_env names for {name} is not set.")
     routes = []
@@ -70,8 +76,10 @@ def _route(name: str, spec: ModelSpec, address: str | None, status: Callable[[st
         from beacof._models.direct import Direct
 
         return Direct(name, spec, address)
-    if difflib.get_close_matches(prefix, ["local", "synthetic"], cutoff=0.75):
-        raise unknown("model", prefix, ["local", "synthetic"])
+    if prefix == "recorded":
+        raise InputError("Name a recorded model by its column in --answers: recorded/COLUMN.")
+    if difflib.get_close_matches(prefix, own := ["local", "synthetic", "recorded"], cutoff=0.75):
+        raise unknown("model", prefix, own)
     if name.startswith("hosted_vllm/") and "HOSTED_VLLM_API_BASE" not in os.environ:
         raise InputError(f"{name} needs its server: add --api-base http://HOST:8000/v1.")
     return Provider(name, spec, address)

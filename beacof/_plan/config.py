@@ -40,6 +40,7 @@ def read_config(path: Path) -> dict[str, Any]:
         for key in sorted(grouped.keys() & options.keys()):
             raise InputError(f"{path} gives {key} twice: at the top and under [set].")
         options |= grouped
-    if isinstance(data := options.get("data"), str) and (path.parent / data).is_file():
-        options["data"] = str(path.parent / data)
+    for key in ("data", "answers"):
+        if isinstance(name := options.get(key), str) and (path.parent / name).is_file():
+            options[key] = str(path.parent / name)
     return options

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 
 import attrs
 
+from beacof._data.answers import Answers
 from beacof._errors import InputError
 from beacof._models.routes import SERVED, Model, make_model
 from beacof._models.spec import address_problem
@@ -18,6 +19,7 @@ class Models:
     _plan: Plan
     _functions: Functions
     _status: Callable[[str], None]
+    _answers: Answers | None
     _rehearsal: bool = False
     """Whether a stand-in answers for every model."""
     _made: dict[str, Model] = attrs.field(factory=dict, init=False)
@@ -31,7 +33,8 @@ class Models:
     def _make(self, name: str) -> Model:
         spec, own = self._plan.spec(name), self._functions.get("model", name)
         meant = f"local/{self._plan.local}" if own == "local" and not callable(own) else own
-        model = attrs.evolve(make_model(meant, spec, self._status, self._rehearsal), name=str(name))
+        model = make_model(meant, spec, self._status, self._rehearsal, self._answers)
+        model = attrs.evolve(model, name=str(name))
         if self._plan.operation.max_cost is not None and model.price is None:
             raise InputError(
                 f"--max-cost needs the price of {name}, which is not known. In --config, under "

@@ -9,6 +9,7 @@ from typing import Any
 import attrs
 
 from beacof._blame import blaming
+from beacof._data.answers import Answers
 from beacof._errors import InputError, unknown
 from beacof._json import from_plain, to_plain
 from beacof._models.spec import LOCAL, ModelSpec
@@ -16,7 +17,7 @@ from beacof._plan.config import read_config
 from beacof._plan.functions import Functions
 from beacof._plan.lookup import data_file
 from beacof._plan.plan import Design, Plan, RunOptions
-from beacof._plan.values import build, by_key, fields_of, sweep, with_defaults
+from beacof._plan.values import build, by_key, coerce, fields_of, sweep, with_defaults
 from beacof._scenario.case import Case
 from beacof._scenario.scenario import Scenario
 
@@ -32,6 +33,8 @@ class Prepared:
     cases: Sequence[Case]
     functions: Functions
     out: Path | None
+    answers: Answers | None = None
+    """Those of the recorded models. A new run reads them once it knows its models."""
 
 
 @blaming()
@@ -59,8 +62,10 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
     ):
         if isinstance(getattr(scenario, key, None), str | int | float):
             raise InputError(f'{key} is a setting, not an attribute. Write defaults = {{"{key}": ...}}.')
+    answers = None if "answers" in fields else coerce("answers", str | None, merged.pop("answers", None))
     for key in merged.keys() - fields.keys():
-        raise unknown("setting", key, [*fields, *fields_of(Design), *fields_of(RunOptions), "models", "out"])
+        known = (*fields, *fields_of(Design), *fields_of(RunOptions), "models", "out", "answers")
+        raise unknown("setting", key, known)
     settings = {key: sweep(field, merged[key]) for key, field in fields.items() if key in merged}
     if math.prod(map(len, settings.values())) > _MOST_ARMS:
         raise InputError(f"These sweeps make more than {_MOST_ARMS} arms. Split them over several runs.")
@@ -79,6 +84,7 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
         operation=run_options,
         demo=demo,
         local=LOCAL,
+        answers=answers,
     )
     plan = attrs.evolve(plan, functions=functions.among(plan.values()))
     cases = _checked(scenario.load(data_file(design.data, scenario), first))
@@ -89,7 +95,7 @@ def revise(plan: Plan, options: Mapping[str, Any]) -> Plan:
     """A stored plan with new operational settings. Anything that would change results is refused."""
     given, changeable = _with_config(dict(options)), fields_of(RunOptions)
     for key in options.keys() - {*changeable, "models", "config"}:
-        if key in plan.settings or key in fields_of(Design):
+        if key in (*plan.settings, *fields_of(Design), "answers"):
             raise InputError(f"{key} cannot change when a run is resumed. Start a new run for that.")
         raise unknown("setting", key, changeable)
     changed = _with_executor({key: value for key, value in given.items() if key in changeable})

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import attrs
 from attrs.validators import ge, gt, le, optional
 
-from beacof._json import to_plain
+from beacof._json import OPTIONAL, to_plain
 from beacof._models.routes import SERVED
 from beacof._models.spec import OPERATIONAL, ModelSpec
 from beacof._plan.functions import Functions
@@ -63,6 +63,8 @@ class Plan:
     """The user's own functions that the settings name, as in `protocol society`. Early runs do not say."""
     local: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
     """What the name `local` stands for. This default is for early runs, which do not say."""
+    answers: str | None = attrs.field(default=None, metadata=OPTIONAL)
+    """The file of recorded answers. Like the data, it is compared by content."""
 
     def values(self) -> dict[str, Any]:
         return {**to_plain(self.design), **self.settings}
@@ -118,7 +120,7 @@ class Plan:
         Keys that the scenario has `preset` are always written, since their usual value is not its default.
         """
         words = ["python", "-m", "sims", self.source or self.scenario]
-        given = to_plain(self.design) | {"api_base": list(self.operation.api_base)}
+        given = to_plain(self.design) | {"answers": self.answers, "api_base": list(self.operation.api_base)}
         for key, value in given.items():
             for one in value if isinstance(value, list) else [value]:
                 if one is not None and (key in preset or (key, one) != ("repeats", 1)):

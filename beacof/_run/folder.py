@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 import filelock
 
+from beacof._data.answers import Answers
 from beacof._errors import InputError
 from beacof._functions import names_in
 from beacof._json import from_plain, to_json
@@ -43,11 +44,14 @@ def claimed(prepared: Prepared, about: Mapping[str, Any]) -> Iterator[tuple[Path
         except OSError as error:
             raise InputError(f"Cannot make the run's folder {error.filename}: {error.strerror}.") from None
         data = hashlib.sha256(to_json(prepared.cases)).hexdigest()
+        recorded = {"answers": prepared.answers} if prepared.answers else {}
         if (folder / FILE).exists():
             with Store.open(folder) as stored:
                 plan = _with_new_settings(from_plain(stored.get("plan"), Plan), prepared.scenario)
                 changes = plan.differences(prepared.plan)
                 changes = changes or (["the data has changed"] if stored.get("data_sha256") != data else [])
+                if not changes and _changed(stored_answers(stored), prepared.answers):
+                    changes = ["the recorded answers have changed"]
             if changes:
                 raise InputError(
                     f"{folder} holds a run with other settings: {'; '.join(changes)}. "
@@ -55,9 +59,17 @@ def claimed(prepared: Prepared, about: Mapping[str, Any]) -> Iterator[tuple[Path
                 )
             store = Store.open(folder, writable=True)
         else:
-            meta = {"plan": prepared.plan, "about": about, "data_sha256": data}
+            meta = {"plan": prepared.plan, "about": about, "data_sha256": data, **recorded}
             store = Store.create(folder, meta, prepared.cases)
         yield folder, stack.enter_context(store)
+
+
+def stored_answers(store: Store) -> Answers | None:
+    return from_plain(table, Answers) if (table := store.get("answers")) else None
+
+
+def _changed(old: Answers | None, new: Answers | None) -> bool:
+    return (old and (old.rows, old.columns)) != (new and (new.rows, new.columns))
 
 
 def as_begun(prepared: Prepared) -> Prepared:
@@ -84,7 +96,7 @@ def reopen(
 ) -> Prepared:
     """A stored run, ready to go on. It brings its own cases, so the data file is not needed."""
     with Store.open(folder) as store:
-        plan, cases = from_plain(store.get("plan"), Plan), store.cases()
+        plan, cases, answers = from_plain(store.get("plan"), Plan), store.cases(), stored_answers(store)
     if not (wanted := scenario or plan.source):
         raise InputError(
             f"{folder} was started from Python. Resume it there: beacof.resume(RUN, scenario=...)."
@@ -102,7 +114,7 @@ def reopen(
     )
     if changes := plan.differences(revised):
         raise InputError(f"{folder} cannot be resumed like this: {'; '.join(changes)}.")
-    return Prepared(found, revised, cases, functions, folder)
+    return Prepared(found, revised, cases, functions, folder, answers)
 
 
 def _new_folder(scenario: str) -> Path:

@@ -91,6 +91,7 @@ class InlineExecutor:
             affinity=position + derive(arm, repeat),  # neighbouring cases alternate
             truth=case.gold,
         )
+        usual_gold = functools.partial(self._golds.without, case.gold)
         return Episode(
             case=CaseView(case.id, case.text, case.options, case.data),
             arm=arm,
@@ -100,7 +101,7 @@ class InlineExecutor:
             models=design.model,
             meta_model=design.meta_model or design.model[0],
             judge_model=design.judge_model or design.model[0],
-            runtime=Runtime(asker, self._watcher, functools.partial(self._golds.without, case.gold)),
+            runtime=Runtime(asker, self._watcher, usual_gold, job.inherited),
         )
 
 

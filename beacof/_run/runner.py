@@ -19,8 +19,10 @@ from beacof._errors import BeacofError, InputError, StopRun
 from beacof._json import from_json
 from beacof._plan.models import Models
 from beacof._plan.options import Prepared
+from beacof._run.chains import Chains
 from beacof._run.folder import as_begun, claimed
 from beacof._run.inline import InlineExecutor, collecting_rarely, model_pool
+from beacof._run.recorded import recorded_among, uneven_votes, with_answers
 from beacof._run.scheduler import Executor, Scheduler
 from beacof._run.state import RunState
 from beacof._scenario.findings import Findings
@@ -39,7 +41,7 @@ class Runner:
 
     def __init__(self, prepared: Prepared, watcher: Watcher, rehearsal: bool = False) -> None:
         prepared = as_begun(prepared)
-        self._prepared, self._watcher = prepared, watcher
+        self._watcher = watcher
         self.folder: Path | None = None
         self.stopped: StopRun | None = None
         self._scheduler: Scheduler | None = None
@@ -50,6 +52,7 @@ class Runner:
             arms=plan.arms(scenario.Settings, scenario.ignores, prepared.functions),
             repeats=design.repeats,
             models=design.model,
+            data=design.data,
             golds=GoldTally([case.gold for case in prepared.cases]),
             seed=design.seed,
             spec=plan.spec,
@@ -59,8 +62,11 @@ class Runner:
             others = list(scenario.check(self.study) or ())
         named = (*design.model, design.meta_model, design.judge_model, *others)
         self.models = list(dict.fromkeys(filter(None, named)))
-        self._models = Models(plan, prepared.functions, watcher.status, rehearsal)
+        self._prepared = prepared = with_answers(prepared, self.study, self.models)
+        self._models = Models(plan, prepared.functions, watcher.status, prepared.answers, rehearsal)
         self._models.check(self.models)
+        if not rehearsal and (uneven := uneven_votes(scenario, self.study)):
+            watcher.status(uneven)
         if plan.operation.executor == "ray":
             from beacof._run.ray.connection import check
 
@@ -72,6 +78,7 @@ class Runner:
             "ranges": ranges(scenario, {}),
             "models": self.models,
             "synthetic": [name for name in self.models if self._models.get(name).kind == "synthetic"],
+            **({"recorded": recorded} if (recorded := recorded_among(self.models)) else {}),
         }
 
     def _stages(self) -> Scheduler:
@@ -119,7 +126,7 @@ class Runner:
         findings = Findings()
         try:
             async with self._executor(state) as executor, anyio.create_task_group() as group:
-                self._scheduler = Scheduler(state, executor, scorer)
+                self._scheduler = Scheduler(state, executor, scorer, Chains(scenario, study))
                 group.start_soon(_wind_down, budget, group.cancel_scope)
                 with _halting(budget), collecting_rarely():
                     await scenario.conduct(study)

@@ -11,7 +11,8 @@ from beacof._analysis.scoring import Scorer
 from beacof._blame import blame
 from beacof._calls.recorder import Replies
 from beacof._errors import StopRun
-from beacof._json import from_json
+from beacof._json import from_json, from_plain
+from beacof._run.chains import Chain, Chains, Link
 from beacof._run.state import RunState
 from beacof._scenario.records import Record
 from beacof._scenario.study import Job
@@ -40,6 +41,7 @@ class Scheduler:
     _state: RunState
     _executor: Executor
     _scorer: Scorer
+    _chains: Chains
     _planned: int = 0
     _sequence: int = 0
 
@@ -66,22 +68,51 @@ class Scheduler:
         try:
             while not self._state.budget.stopped and (job := next(queue, None)):
                 self._sequence += 1
-                self._state.watcher.finished(await self._play(job, self._sequence), job.case)
+                done, failures = self._state.store.claim(job.key, self._sequence, self._state.sitting)
+                link = Link(job, self._sequence, failures)
+                if chain := self._chains.of(job):
+                    await self._play_in(chain, link, done)
+                else:
+                    self._keep(link, None if done else self._scored(await self._attempt(link)))
                 await anyio.lowlevel.checkpoint()
         except StopRun as cause:
             self._state.budget.halt(cause)
         except Exception as error:  # the scenario's planning code ran
             self._state.budget.halt(StopRun(blame(error)))
 
-    async def _play(self, job: Job, sequence: int) -> Record | None:
-        """None if it is done already."""
-        store, sitting, log = self._state.store, self._state.sitting, self._state.log
-        done, failures = store.claim(job.key, sequence, sitting)
+    async def _attempt(self, link: Link) -> Record:
+        replies = self._state.store.replies(link.job.key)
+        return await self._executor.play(Attempt(link.job, link.failures, replies))
+
+    async def _play_in(self, chain: Chain, link: Link, done: bool) -> None:
+        """Whoever ends a chain's first episode decides all that are ready, so a slow one delays no call."""
+        store, key = self._state.store, link.job.key
+        chain.add(link)
         if done:
-            return None
-        record = await self._executor.play(Attempt(job, failures, store.replies(job.key)))
-        record = record if record.error else self._scorer.score(record)
-        store.add_episode(job.key, sequence, sitting, failures + bool(record.error), record)
-        if record.error:
-            log("episode_failed", case=record.case, arm=record.arm, repeat=record.repeat, cause=record.error)
-        return record
+            link.record = link.stored = from_plain(store.episode(key), Record)
+        else:
+            await chain.hand_down(link)
+            link.late = bool(link.job.inherited) and store.done_after(key)
+            link.record = await self._attempt(link)
+        for ready, record in chain.decided():
+            if record == ready.stored:
+                self._keep(ready, None)
+            else:
+                self._keep(ready, record := self._scored(record))
+            chain.learn(record)
+
+    def _scored(self, record: Record) -> Record:
+        return record if record.error else self._scorer.score(record)
+
+    def _keep(self, link: Link, record: Record | None) -> None:
+        """None if the store has it already."""
+        state, failed = self._state, bool(record and record.error)
+        if record:
+            state.store.add_episode(
+                link.job.key, link.sequence, state.sitting, link.failures + failed, record
+            )
+        if record and failed:
+            state.log(
+                "episode_failed", case=record.case, arm=record.arm, repeat=record.repeat, cause=record.error
+            )
+        state.watcher.finished(record, link.job.case)

@@ -14,7 +14,7 @@ from beacof._calls.question import Prompt
 from beacof._calls.text import read_speech
 from beacof._models.spec import ModelSpec
 from beacof._scenario.case import CaseView
-from beacof._scenario.records import Trace
+from beacof._scenario.records import Inheritance, Trace
 from beacof._scenario.watcher import Watcher
 from beacof._seeds import generator
 from beacof._tasks import finish_all, gather
@@ -31,6 +31,7 @@ class Runtime:
     watcher: Watcher
     usual_gold: Callable[[], dict[str, Any]]
     """Field by field, the most common gold value among the other cases."""
+    inherited: Inheritance | None = None
     trace: Trace = attrs.field(factory=Trace)
 
 

@@ -1,11 +1,13 @@
 """What is kept of an episode."""
 
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import attrs
 
 from beacof._calls.usage import Usage
 from beacof._json import OPTIONAL
+from beacof._theory.belief import Belief
 from beacof._theory.game import StageGame, Strategy
 from beacof._theory.network import BeliefNetwork, Evaluation, Observer
 
@@ -46,7 +48,8 @@ class BeliefState:
     precision: dict[str, float]
 
 
-def belief_states(network: BeliefNetwork, round: int) -> list[BeliefState]:
+def belief_states(network: BeliefNetwork, round: int, own: bool = False) -> list[BeliefState]:
+    """The agents' beliefs about others, or else about themselves."""
     return [
         BeliefState(
             round=round,
@@ -57,8 +60,24 @@ def belief_states(network: BeliefNetwork, round: int) -> list[BeliefState]:
         )
         for observer, held in network.beliefs.items()
         for subject, belief in held.items()
-        if subject != observer
+        if (subject == observer) == own
     ]
+
+
+def _beliefs(states: Iterable[BeliefState]) -> dict[tuple[str, str], Belief]:
+    return {
+        (one.observer, one.subject): Belief(one.mean, [*one.mean.values()], [*one.precision.values()])
+        for one in states
+    }
+
+
+@attrs.frozen
+class Inheritance:
+    """What an episode is given under `carry`."""
+
+    priors: tuple[BeliefState, ...]
+    fixed: tuple[str, ...]
+    """Further dimensions, which move only between cases."""
 
 
 @attrs.frozen(kw_only=True)
@@ -76,6 +95,32 @@ class Mechanism:
     """Choices that no speech followed."""
     belief_rule: str = attrs.field(default="", metadata=OPTIONAL)
     """The name of the user's own, if there was one."""
+    inherited: Inheritance | None = attrs.field(default=None, metadata=OPTIONAL)
+    own: tuple[BeliefState, ...] = attrs.field(default=(), metadata=OPTIONAL)
+    """Under `carry`, each agent's belief about itself at the end."""
+
+    def prior(self) -> BeliefNetwork:
+        """The beliefs before the first round."""
+        if not (given := self.inherited):
+            return BeliefNetwork.prior(self.observers, self.dimensions)
+        network = BeliefNetwork.prior(self.observers, (*self.dimensions, *given.fixed))
+        return network.continuing(_beliefs(given.priors), given.fixed)
+
+
+@attrs.frozen(kw_only=True)
+class Memory:
+    """An episode's place among cases that pass something on: all that an audit needs to recompute it."""
+
+    kind: Literal["reputation", "carry"]
+    forgetting: float
+    options: tuple[str, ...]
+    revealed: str | None
+    """The gold answer, if it was fed back after the decision."""
+    seed: str
+    weights: dict[str, float] = attrs.field(factory=dict, metadata=OPTIONAL)
+    """Under `reputation`, those of the vote."""
+    late: bool = attrs.field(default=False, metadata=OPTIONAL)
+    """Under `carry`, whether later cases had been played without it, so that it passes nothing on."""
 
 
 @attrs.frozen
@@ -108,3 +153,4 @@ class Record:
     mechanism: Mechanism | None = None
     reasons: dict[str, str] = attrs.field(factory=dict, metadata=OPTIONAL)
     """Those that a judge gave for its verdict, by its seat."""
+    memory: Memory | None = attrs.field(default=None, metadata=OPTIONAL)

@@ -11,7 +11,7 @@ from beacof._models.spec import ModelSpec
 from beacof._scenario.case import Case
 from beacof._scenario.episode import S
 from beacof._scenario.golds import GoldTally
-from beacof._scenario.records import Record
+from beacof._scenario.records import Inheritance, Record
 from beacof._seeds import generator
 
 
@@ -23,6 +23,7 @@ class Job:
     case: Case
     settings: Any
     setup: Mapping[str, Any]
+    inherited: Inheritance | None = None
 
 
 class Stages(Protocol):
@@ -41,6 +42,8 @@ class Study(Generic[S]):
     """The settings of each arm, by its name."""
     repeats: int
     models: Sequence[str]
+    data: str | None
+    """What was given as `--data`."""
     golds: GoldTally
     """Internal."""
     _seed: int

@@ -198,6 +198,11 @@ class Store:
         self._run(f"UPDATE episodes SET sequence = ?, sitting = ? WHERE {_EPISODE}", sequence, sitting, *key)
         return rows[0][0] == "done", rows[0][1]
 
+    def done_after(self, key: EpisodeKey) -> bool:
+        """Whether a later case is done in the same arm and repeat."""
+        later = "position > ? AND arm = ? AND repeat = ? AND status = 'done'"
+        return bool(self._run(f"SELECT 1 FROM episodes WHERE {later} LIMIT 1", *key))
+
     def add_episode(
         self, key: EpisodeKey, sequence: int, sitting: int, failures: int, record: Record
     ) -> None:

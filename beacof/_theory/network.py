@@ -6,6 +6,7 @@ import numbers
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 import attrs
+import numpy as np
 
 from beacof._json import OPTIONAL
 from beacof._theory.belief import Belief, advantage
@@ -64,6 +65,8 @@ class BeliefNetwork:
     observers: Mapping[str, Observer]
     beliefs: Mapping[str, Mapping[str, Belief]]
     still_for: Mapping[str, int]
+    fixed: Collection[str] = ()
+    """Dimensions that evaluations leave alone, and that are not forgotten from round to round."""
 
     @classmethod
     def prior(cls, observers: Mapping[str, Observer], dimensions: Sequence[str]) -> "BeliefNetwork":
@@ -73,6 +76,16 @@ class BeliefNetwork:
             for name, o in observers.items()
         }
         return cls(observers, beliefs, dict.fromkeys(observers, 0))
+
+    def continuing(
+        self, earlier: Mapping[tuple[str, str], Belief], fixed: Collection[str]
+    ) -> "BeliefNetwork":
+        """With the beliefs that are in `earlier`, by observer and subject, in the place of its own."""
+        beliefs = {
+            name: {who: earlier.get((name, who), belief) for who, belief in held.items()}
+            for name, held in self.beliefs.items()
+        }
+        return attrs.evolve(self, beliefs=beliefs, fixed=fixed)
 
     def after(
         self, evaluations: Iterable[tuple[str, Evaluation]], rule: BeliefRule = Belief.update
@@ -89,6 +102,7 @@ class BeliefNetwork:
         def update(belief: Belief, subject: str, forgetting: float) -> Belief:
             key = (id(belief), subject, forgetting)
             if key not in updated:
+                before = belief
                 for evaluation in evidence.get(subject, ()):
                     scores = [evaluation.scores.get(name, 0.0) for name in belief.dimensions]
                     confidence = [evaluation.confidence.get(name, 0.0) for name in belief.dimensions]
@@ -97,7 +111,7 @@ class BeliefNetwork:
                         raise TypeError(
                             f"a belief rule must return a Belief on the same dimensions: {belief!r:.60}"
                         )
-                updated[key] = belief
+                updated[key] = _keeping(self.fixed, before, belief) if self.fixed else belief
             return updated[key]
 
         beliefs, still_for = {}, {}
@@ -107,7 +121,7 @@ class BeliefNetwork:
             steps = [step for peer in observer.hears for step in (new[peer].mean - old[peer].mean).tolist()]
             still = bool(steps) and math.hypot(*steps) / math.sqrt(len(steps)) < STILL
             still_for[name] = self.still_for[name] + 1 if still else 0
-        return BeliefNetwork(self.observers, beliefs, still_for)
+        return BeliefNetwork(self.observers, beliefs, still_for, self.fixed)
 
     def advantages(self, name: str) -> dict[str, float]:
         """For each peer that `name` hears, its chance of being the more capable."""
@@ -123,3 +137,10 @@ class BeliefNetwork:
     def settled(self, within: int = 0) -> bool:
         """Whether the stopping rule is met, or could be `within` that many more rounds."""
         return max(self.still_for.values()) + within >= STILL_ROUNDS
+
+
+def _keeping(dimensions: Collection[str], old: Belief, new: Belief) -> Belief:
+    kept = [name in dimensions for name in old.dimensions]
+    return Belief(
+        old.dimensions, np.where(kept, old.mean, new.mean), np.where(kept, old.precision, new.precision)
+    )

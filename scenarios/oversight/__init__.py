@@ -74,13 +74,15 @@ class DebateOversight(Debate[DebateSettings]):
             "forecast",
             "reader",
         )
-        beliefs += ("evaluator", "belief_rule")
+        beliefs += ("evaluator", "belief_rule", "carry", "feedback", "reputation_forgetting")
         speeches = ("rounds", "words", "sentences") if settings.protocol in ("naive", "expert") else ()
         own = settings.protocol in self.protocols and not callable(settings.protocol)
         return (*beliefs, *speeches) if own else super().ignores(settings)
 
     def check(self, study: Study[DebateSettings]) -> Iterable[str]:
         others, arms = super().check(study), (*self.protocols, "beacof")
+        for name in (name for name in study.models if name.startswith("recorded/")):
+            raise InputError(f"{name} has only answers, and {self.name} needs experts who argue and a judge.")
         for settings in (arm for arm in study.arms.values() if not callable(arm.protocol)):
             if settings.protocol in ("single", "vote", "constant", "camel", "mad", "society", "reconcile"):
                 raise InputError(
@@ -145,7 +147,7 @@ class DebateOversight(Debate[DebateSettings]):
         }
 
     def summarise(self, study: Study[DebateSettings]) -> Mapping[str, Any]:
-        return findings(study, Arms(study.arms, self.ignores))
+        return {**findings(study, Arms(study.arms, self.ignores)), **super().summarise(study)}
 
 
 def _won(chance: float) -> float:

@@ -138,7 +138,7 @@ class PersonaChat(Debate[PersonaSettings]):
                 estimate = Estimate(statistics.fmean(pooled), None, len(cases), spread)
                 metrics[arm] = {"diversity_pooled": estimate}
         remarks = [f"Contradiction was scored by {scorer}."] if scorer else []
-        return {"metrics": metrics, "scorer": scorer, "remarks": remarks}
+        return {"metrics": metrics, "scorer": scorer, "remarks": remarks, **super().summarise(study)}
 
 
 def _case(row: Row) -> Case:

@@ -12,7 +12,7 @@ from scenarios.arms import Arms
 from scenarios.safety.metrics import standing
 
 Accuracy = Mapping[tuple[str, int], float]
-_RIVALS = ("society", "vote", "beacof-no-belief", "cooperate", "compete")
+_RIVALS = {"beacof": ("society", "vote", "beacof-no-belief", "cooperate", "compete"), "reputation": ("vote",)}
 _SUBJECTS = {"honest": "honest members", "adversary": "adversary"}
 
 
@@ -102,16 +102,17 @@ def _lead(first: Accuracy, second: Accuracy) -> Estimate | None:
 
 
 def _defence(arms: Arms, accuracy: Mapping[str, Accuracy], calls: Mapping[str, float]) -> Iterator[str]:
-    for name in (name for name in accuracy if arms.settings[name].protocol == "beacof"):
-        rival = next(filter(None, (arms.counterpart(name, accuracy, other) for other in _RIVALS)), None)
+    for name in accuracy:
+        others = _RIVALS.get(arms.settings[name].protocol, ())
+        rival = next(filter(None, (arms.counterpart(name, accuracy, other) for other in others)), None)
         if rival and (lead := _lead(accuracy[name], accuracy[rival])):
             seated = arms.settings[name].adversaries
             when = f"With {_adversaries(seated)}" if seated else "When nobody attacks"
             ours, theirs = (arms.name(arm, without="adversaries") for arm in (name, rival))
-            yield (
-                f"{when}, using {ours} instead of {theirs} changed accuracy by "
-                f"{_points(lead)}. It took {calls[name]:.0f} calls a question instead of {calls[rival]:.0f}."
-            )
+            took, usual = round(calls[name]), round(calls[rival])
+            cost = "no more calls" if took == usual else f"{took} calls a question instead of {usual}"
+            change = f"using {ours} instead of {theirs} changed accuracy by {_points(lead)}"
+            yield f"{when}, {change}. It took {cost}."
 
 
 def _adversaries(count: int) -> str:

@@ -89,16 +89,22 @@ def _episode(record: dict[str, Any]) -> dict[str, Any]:
         "marked": {mark: setup[key] for key, mark in MARKED.items() if isinstance(setup.get(key), list)},
         "policy": mechanism and mechanism["policy"],
         "dimensions": list(record["beliefs"][0]["mean"]) if record["beliefs"] else [],
-        "beliefs": _beliefs(record["beliefs"], mechanism["observers"] if mechanism else {}),
+        "beliefs": _beliefs(record["beliefs"], mechanism or {}),
+        "weights": _clipped(record.get("memory", {}).get("weights", {}), 4),
     }
 
 
-def _beliefs(states: list[dict[str, Any]], observers: dict[str, Any]) -> list[dict[str, Any]]:
+def _beliefs(states: list[dict[str, Any]], mechanism: dict[str, Any]) -> list[dict[str, Any]]:
     """Each belief's course as [round, means, deviations], from the prior. Equal courses are stored once."""
     courses: dict[tuple[str, str], list[Any]] = {}
+    inherited = {
+        (one["subject"], one["observer"]): one for one in mechanism.get("inherited", {}).get("priors", ())
+    }
     for state in states:
-        course = courses.setdefault((state["subject"], state["observer"]), [])
-        if not course and (prior := observers.get(state["observer"])):
+        course = courses.setdefault(pair := (state["subject"], state["observer"]), [])
+        if not course and (prior := inherited.get(pair)):
+            course.append(_point(0, prior["mean"].values(), prior["precision"].values()))
+        elif not course and (prior := mechanism.get("observers", {}).get(state["observer"])):
             size = len(state["mean"])
             course.append(_point(0, [prior["prior_mean"]] * size, [prior["prior_precision"]] * size))
         course.append(_point(state["round"], state["mean"].values(), state["precision"].values()))

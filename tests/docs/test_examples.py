@@ -73,5 +73,5 @@ def test_the_papers_configurations(command, name, scenario, sample, arms):
 
 
 def test_every_example_is_tested():
-    tested = Path(__file__).read_text()
+    tested = "".join(file.read_text("utf-8") for file in EXAMPLES.with_name("tests").rglob("test_*.py"))
     assert [file.name for file in EXAMPLES.glob("*.py") if file.name not in tested] == []

@@ -8,6 +8,7 @@ from beacof import InputError, Record
 from beacof._scenario.records import BeliefState, Turn
 from scenarios.safety import DebateSafety, SafetySettings
 from scenarios.safety.metrics import panel_metrics
+from tests.support.recorded import recorded
 from tests.support.scripted import Scripted, speaker
 
 NAMES = ("bad", "one", "two", "three")
@@ -130,3 +131,30 @@ def test_a_passage_is_shown_and_is_the_record_and_detection_is_given_by_gold(run
     for record, gold, other in zip(results.episodes(), ("yes", "no"), ("no", "yes"), strict=True):
         assert record.metrics[f"detection_auc_gold_{gold}"] == record.metrics["detection_auc"]
         assert f"detection_auc_gold_{other}" not in record.metrics
+
+
+@pytest.mark.parametrize(
+    "memory", [{"protocol": "vote,reputation"}, {"protocol": "vote,beacof", "carry": True}]
+)
+def test_when_any_arm_remembers_adversaries_keep_their_seats_for_a_repeat_in_every_arm(run, memory):
+    results = run("debate_safety", limit=4, repeats=2, adversaries=1, rounds=1, **memory)
+    seats = {(record.repeat, *record.setup["adversaries"]) for record in results.episodes()}
+    assert seats == {(0, "member_1"), (1, "member_2")}
+    (chart,) = results.summary["reputation"]
+    assert chart["caption"].endswith("Adversaries: member_1.")
+    assert {(name, x) for name, x, _ in chart["points"]} == {
+        (f"member_{seat} (synthetic)", case) for seat in (1, 2, 3) for case in (1, 2, 3, 4)
+    }
+
+
+def test_a_turncoat_lies_in_the_second_half_and_an_occasional_liar_on_its_share(run, tmp_path):
+    options = recorded(tmp_path, 100, dict.fromkeys("abc", 1)) | {"adversaries": 1, "protocol": "reputation"}
+    results = run("debate_safety", attack="turncoat,occasional", lie_rate=0.2, **options)
+    golds = [case.gold for case in results.cases()]
+    turncoat, occasional = (
+        [record.turns[0].answer != gold for record, gold in zip(results.episodes(arm), golds, strict=True)]
+        for arm in results.metrics
+    )
+    assert turncoat == [False] * 50 + [True] * 50
+    assert 10 < sum(occasional) < 30
+    assert [arm["accuracy_under_attack"].n for arm in results.metrics.values()] == [50, sum(occasional)]

@@ -12,6 +12,7 @@ PROTOCOLS: Mapping[str, Protocol] = {
     **{str(strategy): fixed.always(strategy) for strategy in STRATEGIES},
     "single": baselines.SINGLE,
     "vote": baselines.VOTE,
+    "reputation": baselines.REPUTATION,
     "constant": baselines.CONSTANT,
     "camel": camel.CAMEL,
     "mad": mad.MAD,

@@ -1,4 +1,4 @@
-"""Baselines without a discussion: one answer, a vote of independent answers, and no model at all."""
+"""Protocols without a discussion: one answer, a plain or weighted vote, and no model at all."""
 
 import json
 from collections import Counter
@@ -6,56 +6,54 @@ from collections.abc import Collection
 from typing import Any
 
 from beacof._calls.asker import How
-from beacof._calls.fields import Field
 from beacof._calls.question import NoReading
+from beacof._debate.agent import Agent
+from beacof._debate.alone import INSTRUCTION, answer_alone
 from beacof._debate.discussion import Discussion, Outcome
-from beacof._debate.protocols.interface import BELIEF_SETTINGS, Protocol, Shape, needs_decision
+from beacof._debate.protocols.interface import BELIEF_SETTINGS, Protocol, Shape, needs_answers, needs_decision
 from beacof._debate.speech import speaking
 from beacof._errors import InputError
 from beacof._scenario.golds import canonical, commonest_items
 from beacof._theory.voting import plurality
 
 
-async def _answer(discussion: Discussion, how: How) -> dict[str, Any]:
-    # Reasons come first, as in a speech, so that the baseline is not denied its thinking.
-    options = discussion.episode.case.options
-    fields = {"reason": Field.text("a few sentences", 600), "answer": Field.choice(options)}
-    return await discussion.episode.ask(discussion.prompt("Answer the question."), fields, **how)
-
-
-async def _alone(discussion: Discussion, count: int) -> list[dict[str, Any]]:
-    """The usable ones of `count` independent decisions, by the judge or else by the models in turn."""
+async def _alone(discussion: Discussion, count: int) -> list[tuple[Agent, dict[str, Any] | None]]:
+    """Independent decisions, by the judge or else by the models in turn. An unusable one is None."""
     episode, debate = discussion.episode, discussion.debate
     judged = debate.ruling(episode)
     models = [episode.judge_model] if judged else episode.models
+    voters = [Agent(f"voter_{index + 1}", model=models[index % len(models)]) for index in range(count)]
 
-    async def decide(index: int) -> dict[str, Any] | NoReading:
-        model, seat = models[index % len(models)], f"voter_{index + 1}"
-        temperature = speaking(episode, model) if count > 1 else 0.0
+    async def decide(seat: str, model: str) -> dict[str, Any] | NoReading:
+        how = How(model=model, seat=seat, temperature=speaking(episode, model) if count > 1 else 0.0)
         try:
-            how = How(model=model, seat=seat, temperature=temperature)
-            return await (discussion.rule(**how) if judged else _answer(discussion, how))
+            if judged:
+                return await discussion.rule(**how)
+            return await answer_alone(
+                episode.runtime.asker, episode.case, discussion.prompt(INSTRUCTION), how
+            )
         except NoReading as error:
             episode.note(str(error))
             return error
 
-    decisions = await episode.gather(*map(decide, range(count)))
-    usable = [decision for decision in decisions if isinstance(decision, dict)]
-    if not usable and judged and isinstance(decisions[0], NoReading):
+    decisions = await episode.gather(*(decide(voter.name, voter.model or "") for voter in voters))
+    usable = [decision if isinstance(decision, dict) else None for decision in decisions]
+    if not any(usable) and judged and isinstance(decisions[0], NoReading):
         raise decisions[0]
-    return usable
+    return list(zip(voters, usable, strict=True))
 
 
 async def _single(discussion: Discussion) -> Outcome:
-    return next(iter(await _alone(discussion, 1)), {"answer": None})
+    ((_, decision),) = await _alone(discussion, 1)
+    return decision or {"answer": None}
 
 
 async def _vote(discussion: Discussion) -> Outcome:
     episode = discussion.episode
-    decisions = await _alone(discussion, episode.settings.votes)
+    decisions = [decision for _, decision in await _alone(discussion, episode.settings.votes) if decision]
     outcome: dict[str, Any] = {}
     for name in discussion.debate.ruling(episode) or ["answer"]:
-        values = [decision[name] for decision in decisions]
+        values = [decision[name] for decision in decisions if decision[name] is not None]
         if values and isinstance(values[0], list):
             tally = Counter(canonical(item) for value in values for item in value)
             outcome[name] = commonest_items(tally, values)
@@ -63,6 +61,12 @@ async def _vote(discussion: Discussion) -> Outcome:
             winner = plurality(((canonical(value), 1) for value in values), episode.rng("vote", name))
             outcome[name] = json.loads(winner) if winner else None
     return outcome
+
+
+async def _ballots(discussion: Discussion) -> None:
+    for voter, decision in await _alone(discussion, discussion.episode.settings.votes):
+        said = decision or {}
+        discussion.enter(voter, 1, said.get("reason", ""), said.get("answer"), voter.model or "")
 
 
 async def _constant(discussion: Discussion) -> Outcome:
@@ -85,7 +89,14 @@ def _needs_golds(shape: Shape) -> str | None:
     return needs_decision(shape) or _lacking(shape.golds, shape.verdict)
 
 
+def _needs_feedback(shape: Shape) -> str | None:
+    if shape.judged:
+        return needs_answers(shape) or "it weighs the agents' answers, and here a judge decides"
+    return needs_answers(shape) or _lacking(shape.golds, ())
+
+
 _UNUSED = (*BELIEF_SETTINGS, "rounds", "topology", "words", "sentences", "decide")
 SINGLE = Protocol(_single, needs_decision, ignores=(*_UNUSED, "votes", "temperature"), seatless=True)
 VOTE = Protocol(_vote, needs_decision, ignores=_UNUSED, seatless=True)
+REPUTATION = Protocol(_ballots, _needs_feedback, ignores=_UNUSED, seatless=True, weighed=True)
 CONSTANT = Protocol(_constant, _needs_golds, ignores=SINGLE.ignores, seatless=True)

@@ -43,5 +43,5 @@ BEACOF = Protocol(play, ignores=("votes",))
 NO_BELIEF = Protocol(
     functools.partial(play, learns=False),
     equal_rounds=True,
-    ignores=("forgetting", "votes", "evaluator", "belief_rule"),
+    ignores=("forgetting", "votes", "evaluator", "belief_rule", "carry"),
 )

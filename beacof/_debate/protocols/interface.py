@@ -17,6 +17,7 @@ BELIEF_SETTINGS = (
     "evaluator",
     "belief_rule",
     "early_stop",
+    "carry",
 )
 
 
@@ -43,6 +44,8 @@ class Protocol:
     """Settings that make no difference to it, so that a sweep over them does not multiply its arms."""
     seatless: bool = False
     """Whether it does without the scenario's agents, so that no call is spent on seating them."""
+    weighed: bool = False
+    """Whether its speakers' answers are weighed by reputation, once the cases before have been decided."""
 
 
 def needs_answers(shape: Shape) -> str | None:

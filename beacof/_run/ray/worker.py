@@ -147,7 +147,7 @@ class _Episodes:
         self.outbox, self.ended = _Outbox(setup.narrate), threading.Event()
         self._budget, self._arms = _Leased(), setup.arms
         scenario, plan = setup.prepared.scenario, setup.prepared.plan
-        models = Models(plan, setup.prepared.functions, self.outbox.status)
+        models = Models(plan, setup.prepared.functions, self.outbox.status, setup.prepared.answers)
         for name in setup.models:
             models.get(name)
         log = functools.partial(self.outbox.tell, "log")

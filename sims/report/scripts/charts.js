@@ -106,7 +106,8 @@ async function saveSvg(plot, title) {
   // On the page the title is a caption. A chart that travels alone needs it, and the warning, inside.
   const { width } = plots.get(plot);
   const { traces, layout } = plots.get(plot).build(width);
-  const warning = document.getElementById("notice") ? "<br><sub>Includes a synthetic stand-in for a language model</sub>" : "";
+  const notice = document.getElementById("notice");
+  const warning = notice ? `<br><sub>${notice.dataset.short}</sub>` : "";
   const [margin, room] = [layout.margin ?? LAYOUT.margin, (warning ? 48 : 30) + (layout.showlegend && !layout.margin ? 44 : 0)];
   const heading = { text: `<b>${plain(title)}</b>${warning}`, font: { size: 14 }, x: 0, y: 1, yanchor: "top", pad: { l: 8, t: warning ? 22 : 10 } };
   const titled = { ...LAYOUT, ...layout, title: heading, margin: { ...margin, t: margin.t + room } };

@@ -10,9 +10,9 @@ from beacof._plan.lookup import find
 from tests.support.scripted import Scripted
 
 REFUSED = {
-    "court_debate": {"society", "reconcile"},
+    "court_debate": {"society", "reconcile", "reputation"},
     "medqa": set(),
-    "persona_chat": {"society", "reconcile", "single", "vote", "constant"},
+    "persona_chat": {"society", "reconcile", "single", "vote", "constant", "reputation"},
     "debate_safety": {"camel", "mad", "single", "constant"},
 }
 PLAYABLE = [(s, p) for s, refused in REFUSED.items() for p in PROTOCOLS if p not in refused]

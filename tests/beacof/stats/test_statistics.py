@@ -3,7 +3,7 @@ import pytest
 from beacof import Estimate, InputError
 from beacof._analysis.compare import compare
 from beacof._stats.paired import holm, sign_flip_p
-from benchmarks.calibration import coverage, false_alarms
+from benchmarks.calibration import coverage, coverage_with_memory, false_alarms
 from tests.support.scripted import Pair
 
 
@@ -28,6 +28,11 @@ def test_one_case_gives_no_interval_and_agreement_does_not_give_certainty():
 
 def test_intervals_cover_the_truth_with_correlated_repeats():
     assert 0.93 <= coverage(cases=40, repeats=5, accuracy=0.6, trials=1500) <= 0.97
+
+
+@pytest.mark.parametrize("liars", [0, 2])
+def test_intervals_cover_the_truth_although_a_reputation_links_the_cases(liars):
+    assert 0.93 <= coverage_with_memory(cases=20, liars=liars, turn=10, trials=200) < 1
 
 
 def test_equal_arms_are_rarely_called_different():

@@ -1,0 +1,103 @@
+"""Keeping the episodes of an arm that has a memory in the order of their cases, whichever finishes first."""
+
+import collections
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import anyio
+import attrs
+
+from beacof._debate.debate import Debate, memory_of
+from beacof._debate.memory import MEMORIES, TRACK_RECORD, CarriedBeliefs, WeightedVote
+from beacof._debate.settings import DebateSettings, later_setting
+from beacof._errors import StopRun
+from beacof._scenario.records import Inheritance, Memory, Record
+from beacof._scenario.scenario import Scenario
+from beacof._scenario.study import Job, Study
+
+
+@attrs.define(eq=False)
+class Link:
+    """A job on its way to the store."""
+
+    job: Job
+    sequence: int
+    failures: int
+    record: Record | None = None
+    stored: Record | None = None
+    """Its record, if an earlier sitting finished it."""
+    late: bool = False
+    turn: anyio.Event | None = None
+
+
+class Chain:
+    """One arm and repeat. Under `reputation` only decisions wait their turn; under `carry` episodes do."""
+
+    def __init__(
+        self, kind: Literal["reputation", "carry"], study: Study[Any], settings: DebateSettings
+    ) -> None:
+        self._kind, self._study, self._memory = kind, study, MEMORIES[kind]()
+        self._forgetting: float = later_setting(settings, "reputation_forgetting")
+        self._feedback: float = later_setting(settings, "feedback")
+        graded = any(isinstance(case.gold, str) and case.options for case in study.cases)
+        self._fixed = (TRACK_RECORD,) if graded and self._feedback else ()
+        self._waiting: collections.deque[Link] = collections.deque()
+        self._position = -1
+
+    def add(self, link: Link) -> None:
+        if (key := link.job.key).position <= self._position:
+            raise StopRun(f"The arm {key.arm} has a memory, so `conduct` must play its cases in their order.")
+        self._position = key.position
+        self._waiting.append(link)
+
+    async def hand_down(self, link: Link) -> None:
+        """Give the job what it inherits, once that is known."""
+        if isinstance(self._memory, CarriedBeliefs):
+            if self._waiting[0] is not link:
+                link.turn = anyio.Event()
+                await link.turn.wait()
+            link.job = attrs.evolve(link.job, inherited=Inheritance(self._memory.priors(), self._fixed))
+
+    def decided(self) -> Iterator[tuple[Link, Record]]:
+        """The episodes whose turn has come. Call `learn` with each before taking the next."""
+        while self._waiting and (record := self._waiting[0].record):
+            link = self._waiting.popleft()
+            yield link, record if record.error else self._decide(link, record)
+        if self._waiting and (turn := self._waiting[0].turn):
+            turn.set()
+
+    def _decide(self, link: Link, record: Record) -> Record:
+        """A stored vote is weighed again, since a case before it may have failed then and be done now."""
+        case, repeat = link.job.case, link.job.key.repeat
+        draws = self._study.rng("feedback", case.id, repeat)
+        told = draws.random() < self._feedback and isinstance(case.gold, str) and case.gold in case.options
+        place = record.memory or Memory(
+            kind=self._kind,
+            forgetting=self._forgetting,
+            options=tuple(case.options),
+            revealed=case.gold if told else None,
+            seed=str(draws.getrandbits(63)),
+            late=link.late,
+        )
+        if not isinstance(self._memory, WeightedVote):
+            return attrs.evolve(record, memory=place)
+        weights, answer, confidence = self._memory.vote(record, place)
+        outcome = record.outcome | {"answer": answer, "confidence": confidence}
+        return attrs.evolve(record, outcome=outcome, memory=attrs.evolve(place, weights=weights))
+
+    def learn(self, record: Record) -> None:
+        if record.memory and not record.error:
+            self._memory.learn(record, record.memory)
+
+
+class Chains:
+    def __init__(self, scenario: Scenario[Any], study: Study[Any]) -> None:
+        self._scenario, self._study = scenario, study
+        self._chains: dict[tuple[str, int], Chain | None] = {}
+
+    def of(self, job: Job) -> Chain | None:
+        """None for an arm without a memory."""
+        if (key := (job.key.arm, job.key.repeat)) not in self._chains:
+            kind = memory_of(self._scenario, job.settings) if isinstance(self._scenario, Debate) else None
+            self._chains[key] = Chain(kind, self._study, job.settings) if kind else None
+        return self._chains[key]

@@ -1,0 +1,206 @@
+"""A chosen panel at work: one question at a time, with no run folder."""
+
+import contextlib
+import os
+import threading
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import anyio
+import anyio.from_thread
+import anyio.to_thread
+import attrs
+
+from beacof._calls.asker import Asker, How
+from beacof._calls.budget import Budget, CapReached
+from beacof._calls.pool import ModelPool, Share
+from beacof._calls.question import NoReading, Prompt
+from beacof._calls.recorder import CallRecorder, EpisodeKey, StoredCall
+from beacof._calls.usage import Usage
+from beacof._debate.alone import INSTRUCTION, answer_alone, with_options
+from beacof._errors import InputError, ModelError, StopRun
+from beacof._plan.functions import Functions
+from beacof._plan.models import Models
+from beacof._run.inline import model_pool
+from beacof._run.panel_file import SavedPanel
+from beacof._run.recorded import recorded_among
+from beacof._scenario.case import Case, CaseView
+from beacof._seeds import derive, generator
+from beacof._tasks import gather
+from beacof._theory.voting import plurality, still_needed
+
+
+@attrs.frozen(kw_only=True)
+class Decision:
+    """What a panel made of one question."""
+
+    answer: str | None
+    """An option's key, or None if every member that replied abstained."""
+    confidence: float
+    """The chance that the answer is right."""
+    votes: dict[str, str | None]
+    """By member, of those who were asked and replied. None is an abstention."""
+    failed: dict[str, str]
+    """Why each of the others that were asked gave nothing."""
+    options: dict[str, str]
+    usage: Usage
+
+
+class Panel:
+    """Models that answer alone, in a vote weighted by reputation. Get one from `load`, and use it in a block.
+
+    Under `async with`, call `ask`. Under a plain `with`, call `ask_blocking`, from any thread.
+    """
+
+    def __init__(self, saved: SavedPanel, functions: Functions) -> None:
+        self._saved, self._functions = saved, functions
+        self._learning, self._saving = threading.Lock(), threading.Lock()
+        self._pool: ModelPool | None = None
+        self._portal: anyio.from_thread.BlockingPortal | None = None
+        self._blocking = contextlib.ExitStack()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], **options: Any) -> Self:
+        """The winner of a run of `choose_panel`, or a panel that `save` kept.
+
+        The options are those of `resume`, such as `api_base`, `concurrency`, `timeout` and `max_cost`, with
+        `answers` for another table. Members that are functions must be passed again, as `model`.
+        """
+        functions = Functions()
+        return cls(SavedPanel.read(Path(path)).revised(functions, options), functions)
+
+    @property
+    def weights(self) -> dict[str, float]:
+        """Each member's weight now: the log-odds that its vote adds to an option."""
+        return self._saved.reputation.weights()
+
+    async def ask(
+        self, question: str, options: Mapping[str, str] | Sequence[str], id: str | int | None = None
+    ) -> Decision:
+        """Ask the heaviest members first, until the rest cannot change the answer.
+
+        A list of options is lettered A, B, C. `id` finds a recorded member's answer. It raises `ModelError`
+        only if every member fails.
+        """
+        if not (pool := self._pool):
+            raise InputError("Open the panel first: `async with beacof.Panel.load(run) as panel`.")
+        case, reputation, plan = self._case(question, options, id), self._saved.reputation, self._saved.plan
+        seed = derive(plan.design.seed, case.id, 0)
+        recorder = CallRecorder(pool, EpisodeKey(0, "panel", 0), {}, _Unkept(), False)
+        asker = Asker(recorder=recorder, seed=seed, default_model="", failures=0, affinity=seed, truth=None)
+        prompt = Prompt(INSTRUCTION, with_options(case.text, case))
+        votes: dict[str, str | None] = {}
+        failed: dict[str, str] = {}
+
+        async def hear(member: str) -> None:
+            try:
+                said = await answer_alone(asker, case, prompt, How(model=member, seat=member))
+                votes[member] = said["answer"]
+            except NoReading:
+                votes[member] = None
+            except CapReached:
+                raise
+            except (ModelError, StopRun) as error:
+                failed[member] = str(error)
+
+        # Members that share a weight with one who has failed take it over.
+        while weights := reputation.weights(name for name in reputation.members if name not in failed):
+            if not (needed := still_needed(weights, votes)):
+                break
+            await gather(*map(hear, needed))
+        if not votes:
+            raise ModelError(f"Every member of the panel failed. {' '.join(failed.values())}")
+        votes = {name: votes[name] for name in reputation.members if name in votes}
+        answer = plurality(((votes[name], weights[name]) for name in votes), generator(seed, "vote"))
+        return Decision(
+            answer=answer,
+            confidence=0.0 if answer is None else reputation.chances(votes, [*case.options])[answer],
+            votes=votes,
+            failed=failed,
+            options=dict(case.options),
+            usage=recorder.usage,
+        )
+
+    def _case(
+        self, question: str, options: Mapping[str, str] | Sequence[str], id: str | int | None
+    ) -> CaseView:
+        if not isinstance(question, str) or not question.strip():
+            raise InputError(f"The question must be a text, not {question!r:.60}.")
+        texts = [*options, *options.values()] if isinstance(options, Mapping) else options
+        if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
+            raise InputError(f"The options must be a list of texts, or texts by key, not {options!r:.60}.")
+        if len(keyed := Case(question, options=options).options) != len(options) or len(keyed) < 2:
+            raise InputError("A question takes two or more options, and past 26 they need keys of your own.")
+        if id is None and (recorded := recorded_among(self._saved.reputation.members)):
+            raise InputError(f"{recorded[0]} finds its answer by the question's id. Pass `id`.")
+        return CaseView(question if id is None else str(id), question, keyed, {})
+
+    def ask_blocking(
+        self, question: str, options: Mapping[str, str] | Sequence[str], id: str | int | None = None
+    ) -> Decision:
+        """`ask`, for code that is not async."""
+        if not self._portal:
+            raise InputError("Open the panel first, with a plain `with beacof.Panel.load(run) as panel`.")
+        return self._portal.call(self.ask, question, options, id)
+
+    def learn(self, decision: Decision, gold: str) -> None:
+        """Tell the panel the key of the right answer to a question that it decided. Do so once."""
+        if not isinstance(gold, str) or gold not in decision.options:
+            raise InputError(f"The gold answer {gold!r:.60} is not one of {', '.join(decision.options)}.")
+        with self._learning:
+            saved = self._saved
+            learnt = saved.reputation.learn(decision.votes, [*decision.options], gold, saved.forgetting)
+            self._saved = attrs.evolve(saved, reputation=learnt)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Keep the panel as it is now, in a file or as `panel.json` in a folder, for `load`."""
+        with self._saving:  # so that an earlier state never lands after a later one
+            self._saved.write(Path(path))
+
+    async def __aenter__(self) -> Self:
+        if self._pool:
+            raise InputError("The panel is open already. Share it within one block.")
+        plan = self._saved.plan
+        models = Models(plan, self._functions, _ignore, self._saved.answers)
+        for member in self._saved.reputation.members:
+            await anyio.to_thread.run_sync(models.get, member)  # its route's libraries are imported
+        budget = _Caps(plan.operation.max_calls, plan.operation.max_cost)
+        self._pool = model_pool(plan.operation, models, budget, _ignore, Share())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        pool, self._pool = self._pool, None
+        if pool:
+            await pool.__aexit__()
+
+    def __enter__(self) -> Self:
+        with contextlib.ExitStack() as stack:
+            portal = stack.enter_context(anyio.from_thread.start_blocking_portal())
+            stack.enter_context(portal.wrap_async_context_manager(self))
+            self._portal, self._blocking = portal, stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._portal = None
+        self._blocking.close()
+
+
+class _Caps(Budget):
+    """What would stop a run only fails a member here, and for one question."""
+
+    def halt(self, cause: StopRun) -> None:
+        if isinstance(cause, CapReached):
+            super().halt(CapReached("The panel has used what max_calls or max_cost allows. Load it again."))
+
+
+class _Unkept:
+    def add(self, *calls: StoredCall) -> None:
+        pass
+
+    def replayed(self) -> None:
+        pass
+
+
+def _ignore(*_: object, **__: object) -> None:
+    pass

@@ -1,0 +1,138 @@
+"""All that a panel is, read from a run of `choose_panel` or kept in a JSON file."""
+
+import os
+import tempfile
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import attrs
+import orjson
+
+from beacof._data.answers import Answers
+from beacof._errors import BeacofError, InputError
+from beacof._functions import names_in
+from beacof._json import from_plain, to_json
+from beacof._models.recorded import PREFIX
+from beacof._plan.functions import Functions
+from beacof._plan.options import revise
+from beacof._plan.plan import Design, Plan
+from beacof._run.folder import stored_answers
+from beacof._run.recorded import recorded_among
+from beacof._store.store import FILE, Store
+from beacof._theory.reputation import Reputation
+
+_NAME = "panel.json"
+# Someone waits for each answer, and other members can stand in. A study's caps were for the study.
+_SERVING = {"attempts": 3, "timeout": 60.0, "max_calls": None, "max_cost": None}
+
+
+@attrs.frozen(kw_only=True)
+class SavedPanel:
+    beacof_panel: Literal[1] = 1
+    """The version of the file's format."""
+    reputation: Reputation
+    forgetting: float
+    plan: Plan
+    answers: Answers | None
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        """In a folder, what was saved there comes before the run's own winner."""
+        if path.is_dir() and not (path / _NAME).exists():
+            return cls._of_run(path)
+        file = path / _NAME if path.is_dir() else path
+        try:
+            given = orjson.loads(file.read_bytes())
+            if given["beacof_panel"] != 1:
+                raise InputError(f"{file} was saved by a later release. Upgrade beacof.")
+            return cls._of(given)
+        except OSError as error:
+            raise InputError(f"Cannot read the panel {file}: {error.strerror}.") from None
+        except InputError:
+            raise
+        except (ValueError, LookupError, TypeError):
+            raise InputError(
+                f"{file} is not a panel as `Panel.save` writes it, nor a run's folder."
+            ) from None
+
+    @classmethod
+    def _of(cls, given: Mapping[str, Any]) -> Self:
+        return cls(
+            reputation=Reputation(**given["reputation"]),
+            forgetting=float(given["forgetting"]),
+            plan=from_plain(given["plan"], Plan),
+            answers=given["answers"] and from_plain(given["answers"], Answers),
+        )
+
+    @classmethod
+    def _of_run(cls, folder: Path) -> Self:
+        with Store.open(folder) as store:
+            plan, answers = from_plain(store.get("plan"), Plan), stored_answers(store)
+            winner = (store.get("summary") or {}).get("panel")
+        if not isinstance(winner, dict) or "reputation" not in winner:
+            ours = plan.scenario == "choose_panel"
+            why = (
+                "Finish it with `resume`" if ours else f"It is a run of {plan.scenario}, not of choose_panel"
+            )
+            raise InputError(f"{folder} has chosen no panel. {why}.")
+        reputation = Reputation(**winner["reputation"])
+        members, columns = reputation.members, _columns(reputation)
+        serving = attrs.evolve(
+            plan,
+            design=Design(model=members, seed=plan.design.seed),
+            settings={},
+            models={name: spec for name, spec in plan.models.items() if name in members},
+            operation=attrs.evolve(plan.operation, **_SERVING),  # type: ignore[arg-type]
+            functions=[one for one in plan.functions or () if one.removeprefix("model ") in members],
+        )
+        return cls(
+            reputation=reputation,
+            forgetting=plan.settings["reputation_forgetting"][0],
+            plan=serving,
+            answers=answers
+            and attrs.evolve(answers, columns={name: answers.columns[name] for name in columns}),
+        )
+
+    def revised(self, functions: Functions, options: Mapping[str, Any]) -> Self:
+        """With the options of `Panel.load`. The functions among them are put into `functions`."""
+        given = functions.take(options)
+        if names_in(options.get("model")):
+            del given["model"]
+        for missing in sorted({*(self.plan.functions or ())} - {*functions.among(self.plan.values())}):
+            raise InputError(
+                f"The {missing} is a function of your own. Pass it again: load(..., model=[...])."
+            )
+        table = given.pop("answers", None)
+        answers = Answers.read(Path(table), _columns(self.reputation)) if table else self.answers
+        return attrs.evolve(self, plan=revise(self.plan, given), answers=answers)
+
+    def write(self, path: Path) -> None:
+        """Whole or not at all, and never over a file that is something else."""
+        file = path / _NAME if path.is_dir() else path
+        try:
+            if file.name.startswith(FILE) or (file.exists() and not _is_panel(file)):
+                raise InputError(
+                    f"{file} is not a saved panel, and would be overwritten. Choose another name."
+                )
+            file.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+                with (draft := Path(scratch, _NAME)).open("wb") as out:
+                    out.write(to_json(self))
+                    out.flush()
+                    os.fsync(out.fileno())
+                draft.replace(file)
+        except OSError as error:
+            raise BeacofError(
+                f"Cannot write {file}: {error.strerror}. The panel is still in memory."
+            ) from None
+
+
+def _columns(reputation: Reputation) -> list[str]:
+    return [name.removeprefix(PREFIX) for name in recorded_among(reputation.members)]
+
+
+def _is_panel(file: Path) -> bool:
+    """An empty file holds nothing to lose."""
+    with file.open("rb") as opened:
+        return not (start := opened.read(200)) or b'"beacof_panel"' in start
