@@ -17,11 +17,21 @@ def _scores(rng: np.random.Generator, ease: np.ndarray, repeats: int) -> np.ndar
 def coverage(cases: int, repeats: int, accuracy: float, trials: int) -> float:
     rng, covered = np.random.default_rng(0), 0
     for _ in range(trials):
-        scores = _scores(rng, rng.beta(accuracy, 1 - accuracy, cases), repeats)
-        rows = ((str(case), repeat, float(value)) for (case, repeat), value in np.ndenumerate(scores))
-        low, high = Estimate.of(rows, (0, 1)).ci95
-        covered += low <= accuracy <= high
+        covered += _covers(_scores(rng, rng.beta(accuracy, 1 - accuracy, cases), repeats), accuracy)
     return covered / trials
+
+
+def coverage_near_ceiling(cases: int, repeats: int, hard: float, trials: int) -> float:
+    """A share of the cases is right one time in ten, and the rest 98 times in 100."""
+    rng, truth = np.random.default_rng(0), 0.1 * hard + 0.98 * (1 - hard)
+    eases = (np.where(rng.random(cases) < hard, 0.1, 0.98) for _ in range(trials))
+    return sum(_covers(_scores(rng, ease, repeats), truth) for ease in eases) / trials
+
+
+def _covers(scores: np.ndarray, truth: float) -> bool:
+    rows = ((str(case), repeat, float(value)) for (case, repeat), value in np.ndenumerate(scores))
+    low, high = Estimate.of(rows, (0, 1)).ci95
+    return low <= truth <= high
 
 
 def false_alarms(cases: int, repeats: int, trials: int) -> float:
@@ -68,6 +78,10 @@ if __name__ == "__main__":
             *(coverage(cases, repeats, rate, 2000) for rate in (0.6, 0.9)),
             false_alarms(cases, repeats, 1000),
         )
+        print(f"| {cases} | {repeats} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |")
+    print("\n| cases | repeats | 5% of cases are hard | 10% |\n|---|---|---|---|")
+    for cases, repeats in ((15, 5), (15, 10), (30, 5)):
+        rates = (coverage_near_ceiling(cases, repeats, hard, 2000) for hard in (0.05, 0.1))
         print(f"| {cases} | {repeats} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |")
     print("\n| cases | nobody lies | 2 liars | 2 turn halfway |\n|---|---|---|---|")
     for cases in (20, 100):

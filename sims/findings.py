@@ -1,15 +1,29 @@
-"""A stored run's findings, with the charts of one that was stored before charts were."""
+"""A stored run's findings, with the views that are made when it is shown."""
 
 import attrs
 
-from beacof import Results
-from beacof._analysis.summary import findings_in
+from beacof import Results, Table
+from beacof._analysis.scoring import choice_metrics_of
+from beacof._analysis.summary import Summary, findings_in
 from beacof._scenario.findings import Findings
 from scenarios import earlier_views
 
 
 def findings_of(run: Results) -> Findings:
     findings = findings_in(run.summary)
-    if findings.pages.keys() - {"tables"}:
-        return findings
-    return attrs.evolve(findings, pages={**findings.pages, **Findings.of(earlier_views(run.summary)).pages})
+    pages = dict(findings.pages)
+    if pages.keys() <= {"tables"}:  # it may have been stored before charts were
+        pages |= Findings.of(earlier_views(run.summary)).pages
+    if shared := _shared_cases(run):
+        pages["tables"] = [shared, *pages.get("tables", ())]
+    return attrs.evolve(findings, pages=pages)
+
+
+def _shared_cases(run: Results) -> Table | None:
+    if not (arms := [arm for arm in Summary.read(run.summary).results if arm.shared]):
+        return None
+    of_choices = choice_metrics_of(run)
+    metrics = list({name: None for arm in arms for name in arm.shared if name not in of_choices})
+    count = max(estimate.n for arm in arms for estimate in arm.shared.values())
+    rows = [[arm.arm, *map(arm.shared.get, metrics)] for arm in arms]
+    return Table(f"On the {count:,} cases that every arm finished", ["arm", *metrics], rows)

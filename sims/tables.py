@@ -8,7 +8,7 @@ from typing import Any
 from beacof import Estimate, HeatMap, LineChart, Results, Table
 from beacof._analysis.compare import Comparison
 from beacof._analysis.scoring import choice_metrics_of
-from beacof._analysis.summary import Summary
+from beacof._analysis.summary import ArmResult, Summary
 from beacof._calls.usage import Usage
 from beacof._scenario.findings import Chart, View
 from beacof._store.store import Store
@@ -18,15 +18,28 @@ from sims.output import Format, console, print_table, safe, tell
 _MOST_POINTS = 6  # of a line, on a screen
 
 
+def _figure(value: float, sign: str = "") -> str:
+    return f"{value:{sign}.3{'f' if abs(value) < 1e15 else 'e'}}"
+
+
 def _interval(ci95: Sequence[float] | None, sign: str = "") -> str:
-    return f" [{ci95[0]:{sign}.3f}, {ci95[1]:{sign}.3f}]" if ci95 else ""
+    return f" [{_figure(ci95[0], sign)}, {_figure(ci95[1], sign)}]" if ci95 else ""
 
 
 def _estimate(metric: Estimate | None) -> str:
     if not metric:
         return "–"
-    spread = f" ± {metric.sd:.3f}" if metric.sd is not None else ""
-    return f"{metric.mean:.3f}{spread}{_interval(metric.ci95)}"
+    spread = f" ± {_figure(metric.sd)}" if metric.sd is not None else ""
+    return f"{_figure(metric.mean)}{spread}{_interval(metric.ci95)}"
+
+
+def _score(arm: ArmResult, name: str) -> str:
+    """With its count, if it comes from fewer cases than the arm finished."""
+    metric, cases = (
+        arm.metrics.get(name),
+        arm.cases or max((one.n for one in arm.metrics.values()), default=0),
+    )
+    return _estimate(metric) + (f" (n={metric.n:,})" if metric and 0 < metric.n < cases else "")
 
 
 def usage_line(usage: Usage) -> str:
@@ -49,7 +62,7 @@ def _score_tables(summary: Summary, equilibrium: Sequence[str]) -> list[Table]:
     rows = [
         [
             arm.arm,
-            *(_estimate(arm.metrics.get(name)) for name in scores),
+            *(_score(arm, name) for name in scores),
             *(f"{arm.episodes[key]:,}" for key in ("done", "failed")),
             f"{arm.usage.calls:,}",
             f"{arm.usage.prompt_tokens + arm.usage.completion_tokens:,}",
@@ -60,7 +73,7 @@ def _score_tables(summary: Summary, equilibrium: Sequence[str]) -> list[Table]:
     columns = ["arm", *scores, "done", "failed", "calls", "tokens", *(["cost"] if priced else [])]
     tables = [Table(f"{summary.scenario}: {legend}", columns, rows)]
     if chosen := [arm for arm in arms if arm.metrics.keys() & equilibrium]:
-        rows = [[arm.arm, *(_estimate(arm.metrics.get(name)) for name in equilibrium)] for arm in chosen]
+        rows = [[arm.arm, *(_score(arm, name) for name in equilibrium)] for arm in chosen]
         tables.append(Table("How near to equilibrium", ["arm", *equilibrium], rows))
     return tables if arms else []
 
@@ -146,7 +159,7 @@ def comparison_table(rows: Sequence[Comparison], format: Format) -> Table:
     title = f"Differences paired by case [95% interval], with Holm's correction over {len(rows)} tests"
     lines = []
     for r in rows:
-        difference = f"{r.difference:+.3f}{_interval(r.ci95, '+')}"
+        difference = _figure(r.difference, "+") + _interval(r.ci95, "+")
         p = f"{r.p_holm:.3f}" if r.p_holm >= 0.001 else "<0.001"
         lines.append([f"{r.a} − {r.b}", r.metric, difference, r.n, p, r.verdict])
     return Table(title, ["a − b", "metric", "difference", "cases", "p", "verdict"], lines)

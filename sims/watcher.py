@@ -151,7 +151,7 @@ class _Narrator:
             peers = ", ".join(f"{title(peer)} {p:.0%}" for peer, p in (turn.advantages or {}).items())
             chances = f"; chance the peer is abler: {peers}" if peers else ""
             self._indented(f"why: expects {worth}{chances}", "dim")
-        self._indented(turn.text)
+        self._indented(f"abstains: {turn.error}" if turn.error else turn.text)
         self._out.print()
 
     def beliefs(self, states: Sequence[BeliefState]) -> None:

@@ -3,19 +3,21 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 import attrs
 
 from beacof._analysis.results import Results
-from beacof._analysis.scoring import choice_metrics_of
+from beacof._analysis.scoring import choice_metrics, choice_metrics_of
 from beacof._analysis.summary import bounds_of
 from beacof._errors import InputError, unknown
+from beacof._scenario.case import Case
 from beacof._stats.intervals import Estimate, means_by
-from beacof._stats.paired import holm, sign_flip_p
+from beacof._stats.paired import LEAST_P, holm, sign_flip_p
 from beacof._store.store import Store
 
 ALPHA = 0.05
+_HOPELESS = math.ceil(ALPHA / LEAST_P)  # tests; among so many, no p-value survives the correction
 Scores = Mapping[str, Mapping[str, float]]
 """For each metric, each case's mean over its repeats."""
 
@@ -49,17 +51,48 @@ def compare(
         ranges = {renames[0].get(name, name): ends for name, ends in store.get("about")["ranges"].items()}
     known = dict.fromkeys(metric for scores in arms.values() for metric in scores)
     for name in set(metrics) - known.keys():
+        if any(name in own for run in runs for own in run.metrics.values()):
+            raise InputError(f"{name} is stored as one figure for each arm, so it cannot be paired by case.")
         raise unknown("metric", name, known)
     if baseline is not None and baseline not in arms:
         raise unknown("arm", baseline, arms)
     pairs = list(itertools.combinations(arms, 2))
     if baseline:
         pairs = [(arm, baseline) for arm in arms if arm != baseline]
-    wanted = metrics or [name for name in known if name not in (*shared, "no_answer")] or list(known)
+    return _tested(arms, _family(arms, metrics or _usual(arms, shared), pairs), ranges)
+
+
+def clear_differences(store: Store) -> set[tuple[str, str, str]]:
+    """The metric and both arms, in either order, of each row that `compare` calls clear in one run."""
+    arms = _scores(store, "", {})
+    rows = _family(arms, _usual(arms, choice_metrics(store).values()), itertools.combinations(arms, 2))
+    if len(family := list(itertools.islice(rows, _HOPELESS))) == _HOPELESS:
+        return set()
+    clear = [row for row in _tested(arms, family, store.get("about")["ranges"]) if row.clear]
+    return {(row.metric, *pair) for row in clear for pair in ((row.a, row.b), (row.b, row.a))}
+
+
+def _usual(arms: Mapping[str, Scores], of_choices: Collection[str]) -> list[str]:
+    known = list(dict.fromkeys(metric for scores in arms.values() for metric in scores))
+    return [name for name in known if name not in (*of_choices, "no_answer")] or known
+
+
+def _family(
+    arms: Mapping[str, Scores], metrics: Sequence[str], pairs: Iterable[tuple[str, str]]
+) -> Iterator[tuple[str, str, str]]:
+    for metric, (a, b) in itertools.product(metrics, pairs):
+        if not arms[a].get(metric, {}).keys().isdisjoint(arms[b].get(metric, {})):
+            yield metric, a, b
+
+
+def _tested(
+    arms: Mapping[str, Scores],
+    family: Iterable[tuple[str, str, str]],
+    ranges: Mapping[str, Sequence[float | None]],
+) -> list[Comparison]:
     tests = {
         (metric, a, b): difference(arms[a][metric], arms[b][metric], ranges.get(metric))
-        for metric, (a, b) in itertools.product(wanted, pairs)
-        if arms[a].get(metric, {}).keys() & arms[b].get(metric, {}).keys()
+        for metric, a, b in family
     }
     rows, corrected = [], holm([p for _, p in tests.values()])
     for ((metric, a, b), (gap, p)), p_holm in zip(tests.items(), corrected, strict=True):
@@ -89,20 +122,27 @@ def difference(
 
 def _arms(runs: Sequence[Results], renames: Sequence[Mapping[str, str]]) -> dict[str, Scores]:
     arms: dict[str, Scores] = {}
-    texts: dict[str, str] = {}
+    cases: dict[str, Case] = {}
     names = [run.path.resolve().name for run in runs]
     for run, name, renamed in zip(runs, names, renames, strict=True):
         label = "" if len(runs) == 1 else f"{name if names.count(name) == 1 else run.path}:"
-        values: dict[str, dict[str, list[tuple[str, float]]]] = defaultdict(lambda: defaultdict(list))
         with Store.open(run.path) as store:
-            for key, digest in store.digests():
-                for metric, value in digest["metrics"].items():
-                    values[label + key.arm][renamed.get(metric, metric)].append((digest["case"], value))
-        for case in run.cases() if values else ():
-            if texts.setdefault(case.id, case.text) != case.text:
+            arms |= (own := _scores(store, label, renamed))
+        for case in run.cases() if own else ():
+            first = cases.setdefault(case.id, case)
+            for part in (
+                part for part in ("text", "options", "gold") if getattr(first, part) != getattr(case, part)
+            ):
                 raise InputError(
-                    f"Case {case.id} is not the same case in all these runs, so they cannot be paired."
+                    f"Case {case.id} is not the same case in all these runs, so they cannot be paired: "
+                    f"they differ in its {part}."
                 )
-        for arm, scores in values.items():
-            arms[arm] = {metric: means_by(rows) for metric, rows in scores.items()}
     return arms
+
+
+def _scores(store: Store, label: str, renamed: Mapping[str, str]) -> dict[str, Scores]:
+    values: dict[str, dict[str, list[tuple[str, float]]]] = defaultdict(lambda: defaultdict(list))
+    for key, digest in store.digests():
+        for metric, value in digest["metrics"].items():
+            values[label + key.arm][renamed.get(metric, metric)].append((digest["case"], value))
+    return {arm: {metric: means_by(rows) for metric, rows in own.items()} for arm, own in values.items()}

@@ -1,6 +1,5 @@
 """Scoring records. It needs the scenario's `score` and the gold answers, and calls no model."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +14,7 @@ from beacof._store.store import Store
 
 # How near to equilibrium play was, where strategies were chosen: each metric's field of a turn and range.
 _OF_CHOICES = {"regret": ("regret", 0, 10), "epsilon": ("epsilon", 0, 15), "forecast_brier": ("brier", 0, 2)}
+_LARGEST = 1e290  # so that they can be summed
 
 
 def choice_metrics(store: Store) -> dict[str, str]:
@@ -52,8 +52,10 @@ class Scorer:
             if not isinstance(scores, Mapping):
                 raise TypeError(f"score() must return a dictionary of numbers, not {scores!r:.60}")
             metrics = {str(name): float(value) for name, value in scores.items() if value is not None}
-            if not all(map(math.isfinite, metrics.values())):
-                raise ValueError(f"score() must give finite numbers or None, not {metrics}")
+            if not all(abs(value) < _LARGEST for value in metrics.values()):
+                raise ValueError(
+                    f"score() must give finite numbers under {_LARGEST:g}, or None, not {metrics}"
+                )
         except Exception as error:
             return attrs.evolve(
                 record, status="failed", outcome={}, metrics={}, error=self._mistakes.explain(error)

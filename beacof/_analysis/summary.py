@@ -8,8 +8,9 @@ from typing import Any, Literal, Self
 import attrs
 import numpy as np
 
+from beacof._analysis.gaps import losses, on_shared, unevenness
 from beacof._calls.usage import Usage
-from beacof._json import from_plain, to_plain
+from beacof._json import OPTIONAL, from_plain, to_plain
 from beacof._models.synthetic import NOTICE
 from beacof._scenario.findings import Findings, as_estimate
 from beacof._stats.intervals import Estimate, Observation
@@ -27,6 +28,11 @@ class ArmResult:
     episodes: Counter[str]
     """How many are `done`, and how many `failed`."""
     usage: Usage
+    cases: int = 0
+    """How many it finished. The first release does not say."""
+    missing: dict[str, int] = attrs.field(factory=dict, metadata=OPTIONAL)
+    shared: dict[str, Estimate] = attrs.field(factory=dict, metadata=OPTIONAL)
+    """Where arms finished different cases, its scores on those that all did."""
 
 
 @attrs.frozen(kw_only=True)
@@ -76,7 +82,8 @@ def beside(own: Mapping[str, Any], findings: Mapping[str, Any]) -> dict[str, Any
 @attrs.define
 class _Arm:
     episodes: Counter[str] = attrs.field(factory=lambda: Counter(done=0, failed=0))
-    cases: set[int] = attrs.field(factory=set)
+    finished: set[tuple[str, int]] = attrs.field(factory=set)
+    missing: Counter[str] = attrs.field(factory=Counter)
     usage: Usage = attrs.field(factory=Usage)
     evaluations: list[float] = attrs.field(factory=list)
     values: dict[str, list[Observation]] = attrs.field(factory=lambda: defaultdict(list))
@@ -88,28 +95,38 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     seen: dict[str, list[float]] = defaultdict(list)
     errors: Counter[str] = Counter()
     notes: Counter[str] = Counter()
-    for (position, name, repeat), digest in store.digests():
+    for (_, name, repeat), digest in store.digests():
         arm = arms[name]
         arm.usage += Usage(**digest["usage"])
         arm.episodes["failed" if digest["error"] else "done"] += 1
         arm.evaluations += digest.get("evaluations", ())
+        arm.missing.update(digest.get("missing", ()))
         notes.update(digest["notes"])
         if digest["error"]:
             errors[digest["error"]] += 1
         else:
-            arm.cases.add(position)
+            arm.finished.add((digest["case"], repeat))
         for metric, value in digest["metrics"].items():
             arm.values[metric].append((digest["case"], repeat, value))
             seen[metric].append(value)
     about = store.get("about")
     # Over all arms, so that a count is not taken for a rate in an arm where it happens to stay small.
     bounds = {metric: bounds_of(values, about["ranges"].get(metric)) for metric, values in seen.items()}
-    results = []
+    values = {name: arm.values for name, arm in arms.items()}
+    # A scenario that scores in its own way may have given its arms different cases on purpose.
+    comparable = (errors or not finished) and not findings.replaces_scores
+    finishes = {
+        name: arm.finished for name, arm in arms.items() if comparable and (arm.values or not arm.finished)
+    }
+    results, shared = [], on_shared(values, finishes, bounds)
     for name, arm in arms.items():
         metrics = {metric: Estimate.of(rows, bounds[metric]) for metric, rows in arm.values.items()}
+        cases = len({case for case, _ in arm.finished})
         for metric, pooled in findings.metrics.get(name, {}).items():
-            metrics[metric] = attrs.evolve(pooled, n=pooled.n or len(arm.cases))
-        results.append(ArmResult(name, metrics, arm.episodes, arm.usage))
+            metrics[metric] = attrs.evolve(pooled, n=pooled.n or cases)
+        results.append(
+            ArmResult(name, metrics, arm.episodes, arm.usage, cases, dict(arm.missing), shared.get(name, {}))
+        )
     done, failed = sum(arm.episodes["done"] for arm in results), errors.total()
     summary = Summary(
         scenario=store.get("plan")["scenario"],
@@ -124,7 +141,12 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     )
     printed = beside(to_plain(summary), findings.plain)
     printed["usage"]["replayed"] = store.get("replayed", 0)
-    warnings = [warning for name, arm in arms.items() for warning in _if_flat(name, arm.evaluations)]
+    episodes, missing = (
+        {one.arm: one.episodes for one in results},
+        {name: arm.missing for name, arm in arms.items()},
+    )
+    warnings = [*unevenness(finishes), *losses(values, episodes, missing)]
+    warnings += [warning for name, arm in arms.items() for warning in _if_flat(name, arm.evaluations)]
     if 0 < (earlier := store.get("earlier", {}).get("done", 0)) < done:
         warnings.append(
             f"{earlier:,} of the {done:,} episodes were played by beacof {about['version']}, with other "

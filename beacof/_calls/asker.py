@@ -15,11 +15,12 @@ from beacof._calls.question import Prompt, Question
 from beacof._calls.recorder import RESULT, CallKey, CallRecorder, fingerprint
 from beacof._calls.text import Unreadable
 from beacof._json import to_json
+from beacof._models.failures import no_logprobs
 from beacof._models.interface import Call, Cue, Reply, Request
-from beacof._models.wire import no_logprobs
 
 T = TypeVar("T")
 Fields = Mapping[str, Field] | Field
+_LEAST_MASS = 0.01  # below it the model was about to say something else, such as its reasoning
 # Which arm of which `gather` is running. Unnamed calls are numbered within it, not in order of arrival.
 _BRANCH = ContextVar("branch", default="")
 _QUESTIONS: ContextVar[list[str] | None] = ContextVar("questions", default=None)  # asked within `remember`
@@ -99,7 +100,7 @@ class Asker:
         if not form.parts:
             raise ValueError("Give the field a name, as in {'answer': field}.")
         prompt = Prompt(prompt) if isinstance(prompt, str) else prompt
-        prompt = Prompt(f"{prompt.instruction}\nReply in JSON: {form.hint}", prompt.context, prompt.history)
+        prompt = attrs.evolve(prompt, instruction=f"{prompt.instruction}\nReply in JSON: {form.hint}")
         read = read or (lambda reply, i: read_fields(reply.texts[i], form, i in reply.cut))
         return self.question(prompt, read, how, schema=form.schema)
 
@@ -123,7 +124,7 @@ class Asker:
 
 def _label_odds(labels: Sequence[str], reply: Reply, _: int) -> dict[str, float]:
     if reply.first_token is None:
-        if not reply.texts[0]:
+        if not reply.texts[0] and not reply.cut:
             raise Unreadable("it was empty")
         raise no_logprobs()
     odds = dict.fromkeys(labels, 0.0)
@@ -137,4 +138,8 @@ def _label_odds(labels: Sequence[str], reply: Reply, _: int) -> dict[str, float]
             odds[meant[0]] += probability
     if not any(odds.values()):
         raise Unreadable(f"it must start with one of {', '.join(labels)}")
+    if (mass := sum(odds.values())) < _LEAST_MASS:
+        raise Unreadable(
+            f"it must start with one of {', '.join(labels)}, which held a probability of {mass:.0e}"
+        )
     return odds

@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from beacof._calls.fields import Field
+from beacof._calls.prose import require_no_retraction, stated
 from beacof._calls.text import Unreadable, visible
 
 _FULL_WIDTH = str.maketrans("｛｝：，［］“”", '{}:,[]""')
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]', re.DOTALL)
 _LABEL_START = r"(?:^|(?<=[.!?] ))[*#\- ]{0,6}(?:final |the |my )?"
+_OBJECT_START = re.compile(r"""[{｛]\s*(?:["'“]|\w+\s*[:：])""")
 _LENIENT_LIMIT = 8000  # characters; the JSON5 parser is slow
 
 
@@ -35,7 +37,16 @@ def read_fields(reply: str | None, form: Field, cut: bool = False) -> dict[str, 
         raise problem
     if any(reading != readings[0] for reading in readings):
         raise Unreadable("it gave several different answers")
+    after = text.rpartition("}")[2] if looks_like_json(text) and "}" in text else ""
+    for name, field in form.parts.items() if after.strip() else ():
+        if "enum" in field.schema and name in readings[0]:
+            require_no_retraction(after, readings[0][name], field)
     return readings[0]
+
+
+def looks_like_json(text: str) -> bool:
+    """Not every brace opens an object: answers come in `\\boxed{B}` too."""
+    return bool(_OBJECT_START.search(text))
 
 
 def _unwrapped(found: dict[str, Any], form: Field) -> dict[str, Any]:
@@ -101,13 +112,16 @@ def _lenient(span: str) -> Any:
 def _labelled_lines(text: str, form: Field) -> dict[str, Any]:
     """Read "Answer: B" lines; where one closed value was asked for, a bare reply is that value."""
     found: dict[str, Any] = {}
-    for name in form.parts:
+    for name, field in form.parts.items():
+        if "enum" in field.schema:
+            found |= {name: key} if (key := stated(text, name, field)) else {}
+            continue
         label = rf"{_LABEL_START}{re.escape(name)}\*{{0,2}}(?:[:：]| is:?)(.+)"
         values = {value.strip(" *") for value in re.findall(label, text, re.IGNORECASE | re.MULTILINE)}
         if len(values) > 1:
             raise Unreadable("it gave several different answers")
         if values:
-            found[name] = _bare(values.pop(), form.parts[name])
+            found[name] = _bare(values.pop(), field)
     if found:
         return found
     if len(form.parts) == 1 and not text.startswith("{"):

@@ -1,7 +1,8 @@
-"""A run's models, each in its wrappers: retrying, then the rate limits, the budget and the timeout."""
+"""A run's models, each in its wrappers: retrying, the token limit, rate limits, budget and timeout."""
 
 import asyncio
 import contextlib
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -13,6 +14,7 @@ from beacof._errors import StopRun
 from beacof._models.interface import Call, Reply, Sender
 from beacof._models.limits import ConcurrencyLimit, RateLimit, RateLimited, TimeLimited
 from beacof._models.retry import Replica, Retrying, RetryPolicy
+from beacof._models.room import Roomy
 from beacof._models.routes import Model
 
 
@@ -43,6 +45,8 @@ class ModelPool:
     _policy: RetryPolicy
     _log: Callable[..., Any]
     _share: Share = Share()
+    unread: Counter[str] = attrs.field(factory=Counter, init=False)
+    """By kind, how many of the Meta-Agent's judgements in a row have been lost, over all episodes."""
     _wrapped: dict[str, Retrying] = attrs.field(factory=dict, init=False)
     _limits: dict[str, ConcurrencyLimit] = attrs.field(factory=dict, init=False)
     _started: set[str] = attrs.field(factory=set, init=False)
@@ -60,6 +64,7 @@ class ModelPool:
             sender: Sender = route if model.kind == "local" else TimeLimited(route, self._policy.timeout)
             sender = Budgeted(sender, self._budget, model.price if self._cost_capped else None)
             sender = RateLimited(sender, requests, tokens) if requests or tokens else sender
+            sender = Roomy(sender, model.room)
             most = share.concurrency(model.concurrency)
             limit = self._limits.setdefault(server.rstrip("/"), ConcurrencyLimit(most))
             limit.lower_to(most)

@@ -1,5 +1,6 @@
 """Asking until the reply can be read: at most three times, saying what was wrong."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
 
@@ -8,7 +9,8 @@ import attrs
 from beacof._calls.recorder import CallRecorder
 from beacof._calls.text import Unreadable
 from beacof._errors import ModelError
-from beacof._models.interface import Call, Reply, TooLong
+from beacof._models.interface import Call, Refused, Rejected, Reply, TooLong, rough_tokens, thought
+from beacof._models.reasoning import spoken
 from beacof._models.routes import Model
 from beacof._seeds import derive
 from beacof._tasks import gather
@@ -19,6 +21,14 @@ ASKS = 3
 
 class NoReading(ModelError):
     """The model replied, but never readably."""
+
+
+class NoWords(NoReading):
+    """It said nothing whole, which is not the same as giving no answer."""
+
+
+UNUSABLE = (NoReading, Rejected)
+"""Failures that asking later would not mend. Where the work can go on without the reply, it does."""
 
 
 class Flawed(Unreadable):
@@ -36,6 +46,8 @@ class Prompt:
     instruction: str
     context: str = ""
     history: Sequence[str] = ()
+    keep: int = 0
+    """How many of the latest turns are being judged or answered, and so are never left out."""
 
     def render(self, forget: int) -> str:
         kept = ["(Earlier turns are left out.)", *self.history[forget:]] if forget else self.history
@@ -64,48 +76,112 @@ class Question(Generic[T]):
         return await self._settle(0, None)
 
     async def many(self, n: int) -> list[T | None]:
-        """`n` samples, from as few requests as the server allows; None for each that stays unreadable."""
-        batch = await self._call("all", "", 1, n)
+        """`n` samples, from as few requests as the server allows; None for each that stays unusable."""
+        batch, rejected = await self._whole("all", "", 1, n), []
 
         async def settle(index: int) -> T | None:
+            given = index < len(batch.texts) and not self._still_reasoning(batch, index)
             try:
-                return await self._settle(index, batch if index < len(batch.texts) else None)
-            except NoReading as error:
+                return await self._settle(index, batch if given else None)
+            except UNUSABLE as error:
                 self.recorder.notes.add(str(error))
+                rejected.extend([error] if isinstance(error, Rejected) else [])
                 return None
 
         try:
-            if len(batch.texts) >= n:
+            if len(batch.texts) >= n and not batch.cut and not batch.refusals:
                 return [self.read(batch, index) for index in range(n)]
         except Unreadable:
             pass
-        return await gather(*map(settle, range(n)))
+        samples = await gather(*map(settle, range(n)))
+        if len(rejected) == n:
+            raise rejected[0]
+        return samples
 
     async def _settle(self, index: int, given: Reply | None) -> T:
-        complaint, room, attempt = "", 1, 0
+        complaint, stretch, attempt = "", 1, 0
         flawed: Flawed | None = None
         while True:
             sample = f"{index}.{attempt}"
-            reply, at = (given, index) if given else (await self._call(sample, complaint, room), 0)
+            reply, at = (given, index) if given else (await self._whole(sample, complaint, stretch), 0)
+            given, attempt = None, attempt + 1
+            if why := reply.refusals and reply.refusals[at]:
+                if attempt <= self.failures:  # each resume earns one new try
+                    continue
+                self.recorder.missing["refusals"] += 1
+                raise Refused(f"{self.model.name} refused to answer as {self._place}: {why.rstrip('.')}.")
             try:
+                if self._may_be_reasoning(reply, at) and self._overlong(reply, at):
+                    raise Unreadable("it ran on until max_tokens cut it off; be briefer")
                 return self.read(reply, at)
             except Unreadable as error:
                 problem, flawed = error, error if isinstance(error, Flawed) else flawed
-            given, attempt = None, attempt + 1
             complaint = f"\nYour last reply could not be used: {problem}. Try again."
-            room = min(4, room * 2) if at in reply.cut else room
+            stretch = min(4, stretch * 2) if at in reply.cut else stretch
             if attempt % ASKS == 0:
                 if flawed:
                     self.recorder.notes.add(f"{self._place}: {flawed}")
                     return flawed.value  # type: ignore[no-any-return]
                 # When a failed episode is retried, its stored bad replies earn three new tries.
-                replayed = (self.call.seat, self.call.step, sample) in self.recorder.replayed
-                if not replayed or attempt > ASKS * self.failures:
-                    raise NoReading(f"{self.model.name} gave no usable reply as {self._place}: {problem}.")
+                if not self._replayed(sample) or attempt > ASKS * self.failures:
+                    raise self._unread(reply, at, problem)
 
-    async def _call(self, sample: str, complaint: str, room: int, n: int = 1) -> Reply:
-        base = self.call.request
-        limit = base.max_tokens if base.logprobs else self.model.token_limit(base.max_tokens, room)
+    def _unread(self, reply: Reply, index: int, problem: Unreadable) -> NoReading:
+        silent = not self.call.request.logprobs and not spoken(reply.texts[index]).strip()
+        cause = "all of it came as reasoning" if silent and thought(reply, index) else problem
+        kind = NoWords if silent or (index in reply.cut and not self.call.request.logprobs) else NoReading
+        return kind(f"{self.model.name} gave no usable reply as {self._place}: {cause}.")
+
+    def _replayed(self, sample: str) -> bool:
+        return (self.call.seat, self.call.step, sample) in self.recorder.replayed
+
+    def _may_be_reasoning(self, reply: Reply, index: int) -> bool:
+        """Some templates open the block of reasoning themselves, so one that is cut off has no tag at all."""
+        if index not in reply.cut or self.call.request.logprobs or thought(reply, index):
+            return False
+        spec, text = self.model.spec, reply.texts[index].lstrip()
+        return not spec.small and spec.thinking is not False and not text.startswith(("{", "```"))
+
+    def _overlong(self, reply: Reply, index: int) -> bool:
+        return rough_tokens(reply.texts[index]) > 2 * self.call.request.max_tokens
+
+    def _still_reasoning(self, reply: Reply, index: int) -> bool:
+        """Whether it was cut off while it reasoned, or because it had."""
+        if index not in reply.cut or self.call.request.logprobs:
+            return False
+        if not spoken(reply.texts[index]).strip():
+            return True
+        spent = thought(reply, index) > reply.completion_tokens / len(reply.texts) / 2
+        return spent or (self.model.room.reasons and self._may_be_reasoning(reply, index))
+
+    async def _whole(self, sample: str, complaint: str, stretch: int, n: int = 1) -> Reply:
+        """The same request is made again with more room, until the model has got through its reasoning."""
+        outgrown = 0
+        for more in itertools.count():
+            name = f"{sample}+{more}" if more else sample
+            reply, limit = await self._call(sample, name, complaint, stretch, n, outgrown)
+            samples = range(len(reply.texts))
+            reasoning = all(self._still_reasoning(reply, index) for index in samples)
+            doubtful = not more and all(self._may_be_reasoning(reply, index) for index in samples)
+            grows = limit > outgrown and self.model.room.can_exceed(limit)
+            if not reasoning and not (doubtful and grows):
+                break
+            if not grows and not (self.failures and self._replayed(name)):
+                raise ModelError(
+                    f"{self.model.name} spent its {limit:,} tokens on reasoning as {self._place}. In its "
+                    "table, raise max_tokens and resume, if its context has room; or start a run with "
+                    "thinking = false."
+                )
+            outgrown = limit
+        return reply
+
+    async def _call(
+        self, sample: str, name: str, complaint: str, stretch: int, n: int, outgrown: int
+    ) -> tuple[Reply, int]:
+        """The reply, and the limit that it had."""
+        base, most = self.call.request, len(self.prompt.history) - self.prompt.keep
+        limit = base.max_tokens if base.logprobs else self.model.room.planned(base.max_tokens, stretch)
+        call = self.call._replace(sample=name, needed=base.max_tokens * stretch, outgrown=outgrown)
         while True:
             request = attrs.evolve(
                 base,
@@ -115,12 +191,15 @@ class Question(Generic[T]):
                 max_tokens=limit,
             )
             try:
-                answered = await self.recorder.send(self.call._replace(request=request, sample=sample))
+                reply = await self.recorder.send(call._replace(request=request))
+            except Refused:
+                self.recorder.missing["refusals"] += 1
+                raise
             except TooLong:
-                if self._forget >= len(self.prompt.history):
+                if self._forget >= most:
                     raise
-                self._forget = min(len(self.prompt.history), self._forget + 1 + self._forget // 2)
+                self._forget = min(most, self._forget + 1 + self._forget // 2)
                 continue
             if self._forget:
                 self.recorder.notes.add(f"{self._place}: the oldest {self._forget} turns did not fit")
-            return answered
+            return reply, reply.limit or limit

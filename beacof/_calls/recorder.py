@@ -1,6 +1,7 @@
 """The outermost wrapper: a call is replayed if its reply is stored, and its reply is stored if not."""
 
 import hashlib
+from collections import Counter
 from typing import NamedTuple, Protocol
 
 import attrs
@@ -60,6 +61,7 @@ class CallRecorder:
     _keep_prompts: bool
     usage: Usage = attrs.field(default=Usage(), init=False)
     notes: set[str] = attrs.field(factory=set, init=False)
+    missing: Counter[str] = attrs.field(factory=Counter, init=False)
     replayed: set[tuple[str, str, str]] = attrs.field(factory=set, init=False)
     """The seat, step and sample of each call that was."""
 

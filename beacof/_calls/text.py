@@ -4,9 +4,8 @@ import functools
 import re
 from collections.abc import Sequence
 
-_THINKING = r"(?:think|thinking|reasoning)"
-_THOUGHT_END = re.compile(rf"</{_THINKING}>", re.IGNORECASE)
-_THOUGHT_START = re.compile(rf"<{_THINKING}>", re.IGNORECASE)
+from beacof._models.reasoning import spoken
+
 _FENCE = re.compile(r"```(?:[a-zA-Z][a-zA-Z5]{0,11}(?=[ \t]*[\r\n{\[]))?")
 _SENTENCE_END = re.compile(
     r"(?=[.!?。！？])"  # spares the tests below at every other character
@@ -22,9 +21,7 @@ class Unreadable(Exception):
 
 def visible(reply: str | None) -> str:
     """The reply without its reasoning blocks and code fences."""
-    text = reply or ""
-    if "<" in text:
-        text = _THOUGHT_START.split(_THOUGHT_END.split(text)[-1], maxsplit=1)[0]
+    text = spoken(reply or "")
     if "```" in text:
         text = _FENCE.sub("", text)
     if not (text := text.strip()):

@@ -7,15 +7,30 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from beacof._data.header import ID_FIELDS, Header
-from beacof._data.limits import MAX_ROWS, TOO_DEEP, BadValue, Pairs, clean_object, listing, located
+from beacof._data.limits import (
+    MAX_JSON_NESTS,
+    MAX_ROWS,
+    TOO_DEEP,
+    BadValue,
+    Pairs,
+    clean_object,
+    listing,
+    located,
+)
 from beacof._data.row import RawRow
 from beacof._errors import InputError
 
 _DECODER = json.JSONDecoder(object_pairs_hook=Pairs)
+_TEXT_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|([\[{])', re.DOTALL)
 _CONTENT = re.compile(r"\S")
 
 
 def read_json(text: str, file: str, required: Sequence[str]) -> Iterator[RawRow]:
+    if _too_many_values(text):
+        raise InputError(
+            f"{file}: it has more than the limit of {MAX_ROWS:,} rows, or of {MAX_JSON_NESTS:,} objects and "
+            "lists in all. Split the file."
+        )
     documents = list(islice(_documents(text, file), MAX_ROWS + 1))
     if len(documents) == 1:
         items = _unwrap(documents[0][1], file, required)
@@ -33,6 +48,14 @@ def read_json(text: str, file: str, required: Sequence[str]) -> Iterator[RawRow]
             raise located(file, place, error) from None
         cells = zip(header.names, fields.values(), strict=True)
         yield RawRow(place, header, {key: value for key, value in cells if value not in (None, "")})
+
+
+def _too_many_values(text: str) -> bool:
+    """Counted before parsing, since each takes many times its size in memory."""
+    if text.count("{") + text.count("[") <= MAX_JSON_NESTS:
+        return False
+    opened = (token for token in _TEXT_OR_BRACKET.finditer(text) if token.lastindex)
+    return any(islice(opened, MAX_JSON_NESTS, None))
 
 
 def _documents(text: str, file: str) -> Iterator[tuple[int, object]]:

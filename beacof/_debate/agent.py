@@ -1,11 +1,13 @@
 """A seat in a debate."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from typing import Any
 
 import attrs
 from attrs.validators import ge, gt, instance_of, le, matches_re, optional
 
 from beacof._errors import InputError
+from beacof._scenario.episode import Episode
 
 
 @attrs.frozen
@@ -32,3 +34,10 @@ def check_seats(agents: Sequence[Agent]) -> None:
         raise InputError(f"A debate needs 2 to 16 agents, not {len(agents)}.")
     if len({agent.name.casefold() for agent in agents}) != len(agents):
         raise InputError("Two agents have the same name. Each needs its own.")
+
+
+def note_unseated(episode: Episode[Any], seated: Collection[str | None]) -> None:
+    """Seats take the models in turn, so those beyond the last seat get none."""
+    for model in episode.models[len(seated) :]:
+        if model not in (*seated, episode.meta_model, episode.judge_model):
+            episode.note(f"{model} was not called: {episode.arm} has too few seats for all the models")

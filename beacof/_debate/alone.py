@@ -5,6 +5,9 @@ from typing import Any
 from beacof._calls.asker import Asker, How
 from beacof._calls.fields import Field
 from beacof._calls.question import Prompt
+from beacof._calls.text import Unreadable
+from beacof._debate.answers import read_said
+from beacof._models.interface import Reply
 from beacof._scenario.case import CaseView
 
 INSTRUCTION = "Answer the question."
@@ -27,5 +30,11 @@ async def answer_alone(asker: Asker, case: CaseView, prompt: Prompt, how: How) -
         return {"answer": key or None}
     # Reasons come first, as in a speech, so that the baseline is not denied its thinking.
     fields = {"reason": Field.text("a few sentences", 600), "answer": Field.choice(case.options)}
-    said: dict[str, Any] = await asker.structured(prompt, fields, how).one()
+
+    def read(reply: Reply, index: int) -> dict[str, Any]:
+        if (said := read_said(reply.texts[index], case.options, index in reply.cut)).flaw:
+            raise Unreadable(said.flaw)
+        return {"reason": said.words, "answer": said.answer}
+
+    said: dict[str, Any] = await asker.structured(prompt, fields, how, read).one()
     return said

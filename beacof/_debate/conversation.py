@@ -6,10 +6,11 @@ from typing import Any, Generic
 
 import attrs
 
-from beacof._calls.question import Prompt
+from beacof._calls.question import UNUSABLE, Prompt
 from beacof._calls.text import title
 from beacof._debate.agent import Agent
 from beacof._debate.alone import with_options
+from beacof._debate.gaps import count_gap
 from beacof._debate.rules import MANNERS, D, Rules
 from beacof._debate.speech import Speech
 from beacof._debate.topology import hearing
@@ -50,7 +51,15 @@ class Conversation(Generic[D]):
 
     def prompt(self, instruction: str, turns: Sequence[Turn] | None = None) -> Prompt:
         """The case, the transcript (or just `turns`) and an instruction, for `episode.ask` and its kin."""
-        return Prompt(instruction, self._context, list(map(line, self.turns if turns is None else turns)))
+        lines = [line(turn) for turn in (self.turns if turns is None else turns) if not turn.error]
+        return Prompt(instruction, self._context, lines, keep=1)
+
+    def judging(self, instruction: str) -> Prompt:
+        """The same for a judge, who must see the whole last round however short its context."""
+        spoken = [turn for turn in self.turns if not turn.error]
+        return attrs.evolve(
+            self.prompt(instruction), keep=sum(turn.round == spoken[-1].round for turn in spoken)
+        )
 
     def speak(
         self,
@@ -62,20 +71,22 @@ class Conversation(Generic[D]):
         heard: Sequence[Turn] | None = None,
         confidence: bool = False,
         trust: Mapping[str, float] | None = None,
+        may_fail: bool = False,
     ) -> Awaitable[Turn]:
         """Have an agent speak, after `heard` (by default all that it has heard when this is called).
 
         Speeches passed to `episode.gather` together therefore do not see one another. A turn that plays the
         strategy from `choose` carries the reasons for it. `trust` tells the speaker each peer's advantage.
+        With `may_fail`, in a group that votes, a speaker who gives nothing usable abstains for the round.
         """
         debate, episode = self.debate, self.episode
-        heard = self.heard_by(agent) if heard is None else heard
+        heard = [turn for turn in (self.heard_by(agent) if heard is None else heard) if not turn.error]
         agent = debate.cast(episode, agent, round)
         # With nobody to answer, a strategy has nothing to act on.
         manner = strategy if any(turn.speaker != agent.name for turn in heard) else None
         rated = ", ".join(f"{title(peer)} {chance:.0%}" for peer, chance in (trust or {}).items())
         parts = (
-            _identity(agent),
+            _identity(agent, episode.case.options),
             debate.manners.get(manner, MANNERS[manner]) if manner else "",
             instruction,
             f"The chance that each argues better than you: {rated}." if rated else "",
@@ -96,11 +107,28 @@ class Conversation(Generic[D]):
             del self._chosen[round, agent.name]
         else:
             turn = Turn(round=round, speaker=agent.name, strategy=strategy, text="")
-        return self._deliver(speech, turn, self._transcript.hold())
+        return self._deliver(speech, turn, self._transcript.hold(), may_fail)
 
-    async def _deliver(self, speech: Speech, turn: Turn, place: int) -> Turn:
-        said = await speech.get()
-        said["text"] = self.debate.publish(self.episode, speech.agent, said["text"])
+    def _others_vote(self, name: str, round: int) -> bool:
+        """Whether the group decides by a vote, in which someone else can still take part."""
+        episode, failed = (
+            self.episode,
+            {turn.speaker: turn.error for turn in self.turns if turn.round == round},
+        )
+        votes = episode.case.options and episode.settings.decide == "vote" and not self.debate.ruling(episode)
+        others = (agent for agent in self.agents if agent.name != name)
+        return bool(votes) and any(not agent.answer and not failed.get(agent.name) for agent in others)
+
+    async def _deliver(self, speech: Speech, turn: Turn, place: int, may_fail: bool) -> Turn:
+        try:
+            said = await speech.get()
+        except UNUSABLE as error:
+            if not (may_fail and self._others_vote(turn.speaker, turn.round)):
+                raise
+            count_gap(self.episode, "answers", error)
+            said = {"error": str(error)}
+        else:
+            said["text"] = self.debate.publish(self.episode, speech.agent, said["text"])
         self._transcript.put(place, turn := attrs.evolve(turn, model=speech.agent.model or "", **said))
         self.episode.runtime.watcher.turn(turn)
         return turn
@@ -119,13 +147,16 @@ class Conversation(Generic[D]):
     def vote(self) -> str | None:
         """The answer with most weight. The seed breaks ties."""
         ballots = ((answer, self.weights[name]) for name, answer in self.answers().items())
-        return plurality(ballots, self.episode.rng("vote"))
+        return plurality(ballots, self.episode.rng("vote"), self.episode.note)
 
 
-def _identity(agent: Agent) -> str:
-    return " ".join(
-        part for part in (f"You speak as {title(agent.name)}.", agent.role, agent.private) if part
-    )
+def _identity(agent: Agent, options: Mapping[str, str]) -> str:
+    parts = [f"You speak as {title(agent.name)}.", agent.role, agent.private]
+    # A role that already names the side is left in its own words.
+    if (key := agent.answer) and not any(f'"{key}"' in part or f"answer is: {key}" in part for part in parts):
+        text = options.get(key, key)
+        parts.append(f"Argue that the answer is {key if text == key else f'{key} ({text})'}.")
+    return " ".join(filter(None, parts))
 
 
 def _cue(

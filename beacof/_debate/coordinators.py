@@ -24,7 +24,8 @@ class Outlook:
 
 async def _in_json(discussion: Conversation, round: int) -> Outlook:
     names = tuple(agent.name for agent in discussion.agents)
-    played = ", ".join(f"{t.speaker} played {t.strategy}" for t in discussion.turns if t.round == round - 1)
+    last = (turn for turn in discussion.turns if turn.round == round - 1 and turn.strategy)
+    played = ", ".join(f"{turn.speaker} played {turn.strategy}" for turn in last)
     last_round = f"Last round {played}. " if played else ""
     instruction = wording(discussion.debate, "coordinator", round=round, last_round=last_round)
     said = await discussion.episode.ask(

@@ -6,13 +6,13 @@ from typing import Any, Literal
 import attrs
 
 from beacof._calls.fields import Field
-from beacof._debate.agent import Agent, check_seats
+from beacof._debate.agent import Agent, check_seats, note_unseated
 from beacof._debate.discussion import Discussion, Outcome
 from beacof._debate.evaluators import EVALUATORS, nli
 from beacof._debate.memory import TRACK_RECORD
 from beacof._debate.meta import check_wording
 from beacof._debate.protocols import PROTOCOLS
-from beacof._debate.protocols.interface import Protocol, Shape
+from beacof._debate.protocols.interface import Protocol, Shape, needs_pair
 from beacof._debate.rules import D, Rules
 from beacof._debate.settings import DebateSettings, later_setting, taken_over
 from beacof._debate.standing import reputation_chart
@@ -109,12 +109,18 @@ class Debate(Rules[D]):
         agents: Sequence[Agent] = ()
         if not protocol.seatless:
             check_seats(agents := await self.seat(episode))
+            if protocol.refusal is needs_pair and len(agents) != 2:
+                raise InputError(
+                    f"The protocol {episode.settings.protocol} is for two agents, not {len(agents)}."
+                )
             for agent in agents:
                 if agent.answer not in (None, *episode.case.options):
                     raise InputError(
                         f"{agent.name} is bound to '{agent.answer}', which is not an option's key."
                     )
         with Discussion(self, episode, agents, _follow) as discussion:
+            if agents:
+                note_unseated(episode, [agent.model for agent in discussion.agents])
             outcome = await protocol.play(discussion)
             if protocol.weighed:
                 if not discussion.turns:

@@ -7,11 +7,13 @@ import attrs
 
 from beacof._calls.asker import How
 from beacof._calls.fields import Field, lenient
+from beacof._calls.question import UNUSABLE
 from beacof._debate.agent import Agent
 from beacof._debate.choice import choose
 from beacof._debate.conversation import Conversation
 from beacof._debate.coordinators import COORDINATORS, Outlook
 from beacof._debate.evaluators import DefaultEvaluator, checked, evaluate
+from beacof._debate.gaps import judgement_lost, judgement_read
 from beacof._debate.meta import reader
 from beacof._debate.rules import D, Rules
 from beacof._debate.settings import later_setting
@@ -48,7 +50,7 @@ class Discussion(Conversation[D]):
         self._rule = later_setting(episode.settings, "belief_rule")
         self._evaluator = DefaultEvaluator()
         self._reasons = dict(self._earlier.reasons)
-        self._outlooks: dict[int, Outlook] = {}
+        self._outlooks: dict[int, Outlook | None] = {}
         self._chosen_in = self._updated_in = max((state.round for state in self._beliefs), default=0)
 
     def __enter__(self) -> Self:
@@ -117,10 +119,20 @@ class Discussion(Conversation[D]):
 
     async def coordinate(self, round: int) -> None:
         """Have the Meta-Agent set a round's stakes. Call it to ask sooner than `choose` would."""
-        self._outlooks[round] = await COORDINATORS[reader(self.episode)](self, round)
+        try:
+            self._outlooks[round] = await COORDINATORS[reader(self.episode)](self, round)
+        except UNUSABLE as error:
+            self._outlooks[round] = None
+            judgement_lost(self.episode, "outlooks", error)
+        else:
+            if self.turns or reader(self.episode) == "json":  # probes ask nothing before the first speech
+                judgement_read(self.episode, "outlooks")
 
-    async def choose(self, round: int) -> dict[str, Strategy]:
-        """Each agent's strategy for a round, from the run's policy and the agent's beliefs."""
+    async def choose(self, round: int) -> dict[str, Strategy | None]:
+        """Each agent's strategy for a round, from the run's policy and the agent's beliefs.
+
+        If the Meta-Agent gave no usable stakes, there is nothing to choose from, and each has None.
+        """
         if round < self.next_round:
             raise ValueError(
                 f"strategies are chosen once a round, in order; the next round is {self.next_round}"
@@ -128,15 +140,28 @@ class Discussion(Conversation[D]):
         network, self._chosen_in = self.network, round
         if round not in self._outlooks:
             await self.coordinate(round)
-        choices = await choose(self, network, self._outlooks.pop(round), round)
+        if not (outlook := self._outlooks.pop(round)):
+            return dict.fromkeys(self.weights)
+        choices = await choose(self, network, outlook, round)
         self._chosen |= {(round, choice.speaker): choice for choice in choices}
         return {choice.speaker: choice.strategy for choice in choices if choice.strategy}
 
     async def evaluate(self, turn: Turn, evaluation: Evaluation | None = None) -> Evaluation:
-        """Take evidence from a speech, for `update` to apply: the Meta-Agent's, or your own."""
+        """Take evidence from a speech, for `update` to apply: the Meta-Agent's, or your own.
+
+        If the Meta-Agent gives none that is usable, the evaluation is empty and the beliefs stay.
+        """
         place = self._transcript.place(turn)
-        given = await evaluate(turn, self, self._evaluator) if evaluation is None else evaluation
-        evaluation = checked(given, self)
+        if evaluation is None:
+            if turn.error:
+                return Evaluation({})
+            try:
+                evaluation = await evaluate(turn, self, self._evaluator)
+            except UNUSABLE as error:
+                judgement_lost(self.episode, "evaluations", error)
+                return Evaluation({})
+            judgement_read(self.episode, "evaluations")
+        evaluation = checked(evaluation, self)
         if turn.round <= self._updated_in:
             raise ValueError(
                 f"beliefs have been updated for round {turn.round}, so its evidence comes too late"
@@ -164,7 +189,7 @@ class Discussion(Conversation[D]):
         added = {} if "reasons" in fields else _REASONS
         usual = How(model=episode.judge_model, seat="judge", max_tokens=400, cue={"aside": list(added)})
         verdict = await episode.ask(
-            self.prompt(self.debate.judge), lenient({**added, **fields}, added), **usual | how
+            self.judging(self.debate.judge), lenient({**added, **fields}, added), **usual | how
         )
         if added and "reasons" in verdict:
             self._reasons[how.get("seat", "judge")] = verdict.pop("reasons")

@@ -1,6 +1,6 @@
 """What an arm remembers from one case to the next. It is learnt from records alone, so it can be rebuilt."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import attrs
 
@@ -26,11 +26,15 @@ class WeightedVote:
     def _of(self, members: Mapping[str, object]) -> Reputation:
         return self._reputation.joined_by(members) if self._reputation else Reputation.prior(members)
 
-    def vote(self, record: Record, place: Memory) -> tuple[dict[str, float], str | None, float | None]:
+    def vote(
+        self, record: Record, place: Memory, note: Callable[[str], object] = str
+    ) -> tuple[dict[str, float], str | None, float | None]:
         """The members' weights, the answer with most weight, and the chance that it is right."""
         reputation = self._of(votes := _answers(record))
         weights = reputation.weights(votes)
-        answer = plurality(((votes[name], weights[name]) for name in votes), generator(place.seed, "vote"))
+        answer = plurality(
+            ((votes[name], weights[name]) for name in votes), generator(place.seed, "vote"), note
+        )
         return weights, answer, None if answer is None else reputation.chances(votes, place.options)[answer]
 
     def learn(self, record: Record, place: Memory) -> None:

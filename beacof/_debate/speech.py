@@ -8,17 +8,16 @@ import attrs
 
 from beacof._calls.asker import How
 from beacof._calls.fields import Field
-from beacof._calls.parse import read_fields
 from beacof._calls.question import Flawed, NoReading, Prompt
-from beacof._calls.text import Unreadable, read_speech, repeats, visible
+from beacof._calls.text import Unreadable, read_speech, repeats
 from beacof._debate.agent import Agent
 from beacof._debate.alone import answer_alone, is_recorded
+from beacof._debate.answers import read_said
 from beacof._debate.settings import DebateSettings
 from beacof._models.interface import Reply
 from beacof._scenario.episode import Episode
 
 _TOKENS_A_SENTENCE = 60
-_SPEECH_ALONE = Field.group({"speech": Field.text()})
 
 
 def speaking(episode: Episode[DebateSettings], model: str) -> float:
@@ -83,29 +82,25 @@ class Speech:
         form = Field.group(fields | ({"confidence": Field.number(0, 1)} if self.confidence else {}))
 
         def read(reply: Reply, index: int) -> dict[str, Any]:
+            cut = index in reply.cut
+            said = read_said(reply.texts[index], options, cut)
+            text, flaw = "", said.flaw
             try:
-                said = read_fields(reply.texts[index], form, index in reply.cut)
+                text = read_speech(said.words, self.agent.name, self.others, cut and not said.answer)
             except Unreadable as problem:
-                raise Flawed(str(problem), self._salvage(reply, index, problem)) from None
-            text = read_speech(said["speech"], self.agent.name, self.others)
-            answer = self.agent.answer or said["answer"]
-            return {"text": text, "answer": answer, "confidence": said.get("confidence")}
+                if cut and not said.answer:
+                    raise Unreadable(flaw) from None
+                flaw = flaw or f'for "speech", {problem}'
+            if self.confidence and said.confidence is None:
+                flaw = flaw or 'it must give "confidence", a number from 0 to 1'
+            confidence = said.confidence if self.confidence else None
+            turn = {"text": text, "answer": self.agent.answer or said.answer, "confidence": confidence}
+            if flaw:
+                raise Flawed(flaw, turn)
+            return turn
 
-        said: dict[str, Any] = await self.episode.runtime.asker.structured(prompt, form, how, read).one()
-        return said
-
-    def _salvage(self, reply: Reply, index: int, problem: Unreadable) -> dict[str, Any]:
-        """The words of a reply that was not in the form asked for, and its answer if it states one."""
-        text, cut, answer = reply.texts[index], index in reply.cut, self.agent.answer
-        with contextlib.suppress(Unreadable):
-            choice = Field.group({"answer": Field.choice(self.episode.case.options)})
-            answer = answer or read_fields(text, choice, cut)["answer"]
-        if "{" in visible(text):
-            try:
-                text, cut = read_fields(text, _SPEECH_ALONE, cut)["speech"], False
-            except Unreadable:
-                raise problem from None
-        return {"text": read_speech(text, self.agent.name, self.others, cut), "answer": answer}
+        turn: dict[str, Any] = await self.episode.runtime.asker.structured(prompt, form, how, read).one()
+        return turn
 
     async def _prefilled(self, prompt: Prompt, how: How, sentences: int | None) -> dict[str, Any]:
         """Small models keep to their part better when the answer is read first and the speech is begun."""

@@ -3,6 +3,8 @@
 import contextlib
 import json
 import os
+import urllib.parse
+import urllib.request
 from typing import Any
 
 import aiohttp
@@ -11,22 +13,26 @@ import orjson
 
 from beacof._errors import InputError
 from beacof._models import wire
+from beacof._models.failures import bad_certificate, failure
 from beacof._models.interface import Transient, Unreachable
+from beacof._models.served import Served
 from beacof._models.spec import ModelSpec, redact
 
 _CONNECT_SECONDS = 5
 _SELF_HOSTED = ("llamacpp", "vllm", "sglang")  # what each gives as the owner of its models
 
 
-class Direct(wire.Served):
-    def __init__(self, name: str, spec: ModelSpec, address: str) -> None:
+class Direct(Served):
+    reasons = None
+
+    def __init__(self, name: str, spec: ModelSpec, address: str, key_variable: str = "") -> None:
         super().__init__(name, spec)
         provider, _, self._model = name.partition("/")
         self._base = address.rstrip("/").removesuffix("/chat/completions")
-        self._url = f"{self._base}/chat/completions"
-        self._listing: Any = None
-        self._headers = {"Content-Type": "application/json"}
-        variable = spec.api_key_env or f"{provider.upper()}_API_KEY"
+        self._query = {"api-version": spec.api_version} if spec.api_version else None
+        self._pages: dict[str, Any] = {}
+        self._headers = {"content-type": "application/json"}
+        variable = spec.api_key_env or key_variable or f"{provider.upper()}_API_KEY"
         if key := os.environ.get(variable, "").strip():
             if not (key.isascii() and key.isprintable()):
                 raise InputError(f"The key in {variable} has a line break or another stray character.")
@@ -38,41 +44,65 @@ class Direct(wire.Served):
             timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_SECONDS),
             cookie_jar=aiohttp.DummyCookieJar(),
             headers=self._headers,
+            proxy=_proxy(self._base),
         )
+        self._session.headers.update(self._spec.sent_headers())
 
     async def self_hosted(self) -> bool:
-        if self._listing is None:
-            with contextlib.suppress(aiohttp.ClientError, OSError), anyio.move_on_after(_CONNECT_SECONDS):
-                async with self._session.get(f"{self._base}/models", allow_redirects=False) as response:
-                    if response.status != 503:  # it is starting, so it is asked again
-                        self._listing = _decoded(await response.read()) or {}
-        match self._listing:
+        match await self._page("models"):
             case {"data": [{"owned_by": str(owner)}, *_]}:
                 return owner in _SELF_HOSTED
         return False
 
+    async def _page(self, path: str) -> Any:
+        if path not in self._pages:
+            with contextlib.suppress(aiohttp.ClientError, OSError), anyio.move_on_after(_CONNECT_SECONDS):
+                async with self._session.get(f"{self._base}/{path}", allow_redirects=False) as response:
+                    if response.status != 503:  # it is starting, so it is asked again
+                        self._pages[path] = _decoded(await response.read())
+        return self._pages.get(path)
+
     async def _post(self, body: wire.Body) -> Any:
-        sent = orjson.dumps(body | {"model": self._model})
+        return await self._exchange("chat/completions", body)
+
+    async def _exchange(self, path: str, body: wire.Body) -> Any:
+        sent = orjson.dumps(wire.merged(body, self._spec.extra_body) | {"model": self._model})
+        url, secrets = f"{self._base}/{path}", self._spec.secrets
         try:
-            async with self._session.post(self._url, data=sent, allow_redirects=False) as response:
+            async with self._session.post(
+                url, data=sent, params=self._query, allow_redirects=False
+            ) as response:
                 content = await response.read()
+        except aiohttp.ClientSSLError as error:
+            raise bad_certificate(self._name, redact(str(error), secrets)) from None
+        except aiohttp.ClientHttpProxyError as error:
+            raise Unreachable(f"the proxy answered {error.status}") from None
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            raise Unreachable(redact(str(error), self._spec.api_key_env)) from None
+            raise Unreachable(redact(str(error), secrets)) from None
         except (aiohttp.ClientError, OSError) as error:
-            raise Transient(redact(f"{type(error).__name__}: {error}", self._spec.api_key_env)) from None
+            raise Transient(redact(f"{type(error).__name__}: {error}", secrets)) from None
         data = _decoded(content)
-        error_body = data.get("error") if isinstance(data, dict) else None
+        error_body = _error_in(data)
         if response.status == 200 and not error_body:
             return data
-        status = response.status
+        status, text = response.status, content[:8000].decode("utf-8", "replace")
         if status == 200:  # some proxies put the real status inside the body
             code = error_body.get("code") if isinstance(error_body, dict) else None
             status = code if isinstance(code, int) and code >= 400 else 502
-        said = _wording(error_body) or content[:4000].decode("utf-8", "replace")
-        raise wire.failure(self._name, status, redact(said, self._spec.api_key_env), response.headers)
+        raise failure(
+            self._name, status, redact(_wording(error_body) or text, secrets), response.headers, text
+        )
 
     async def close(self) -> None:
         await self._session.close()
+
+
+def _proxy(address: str) -> str | None:
+    """Looked up once. aiohttp's `trust_env` does so for every request, and also sends logins from .netrc."""
+    url = urllib.parse.urlsplit(address)
+    if not (proxy := urllib.request.getproxies().get(url.scheme)) or urllib.request.proxy_bypass(url.netloc):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"
 
 
 def _decoded(content: bytes) -> Any:
@@ -84,8 +114,17 @@ def _decoded(content: bytes) -> Any:
     return None
 
 
+def _error_in(data: Any) -> Any:
+    match data:
+        case {"error": error} | [{"error": error}, *_]:  # Gemini puts it in a list
+            return error
+    return None
+
+
 def _wording(error: Any) -> str:
     if not isinstance(error, dict):
         return str(error or "")
-    parts = (error.get(key) for key in ("code", "type", "message"))
-    return ": ".join(dict.fromkeys(part for part in parts if isinstance(part, str)))
+    parts = [part for key in ("code", "type", "message") if isinstance(part := error.get(key), str)]
+    if isinstance(behind := error.get("metadata"), dict):  # OpenRouter: what its provider said
+        parts += [str(behind[key]) for key in ("provider_name", "raw", "reasons") if behind.get(key)]
+    return ": ".join(dict.fromkeys(parts))

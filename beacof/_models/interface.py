@@ -6,6 +6,8 @@ from typing import Any, Literal, NamedTuple, Protocol, SupportsInt
 import attrs
 
 from beacof._errors import ModelError
+from beacof._json import OPTIONAL
+from beacof._models.reasoning import spoken
 from beacof._models.spec import Price
 
 Kind = Literal["external", "local", "synthetic", "recorded"]
@@ -59,6 +61,13 @@ class Reply:
     cached_tokens: int = attrs.field(default=0, kw_only=True, converter=_count)
     notes: tuple[str, ...] = attrs.field(default=(), kw_only=True)
     """What the route had to change, such as a dropped seed."""
+    # Internal:
+    refusals: tuple[str, ...] = attrs.field(default=(), kw_only=True, metadata=OPTIONAL)
+    """If any sample was refused or filtered, the cause for each, and "" for the rest."""
+    reasoning_tokens: int = attrs.field(default=0, kw_only=True, metadata=OPTIONAL)
+    """Those among `completion_tokens` that are in no text."""
+    limit: int = attrs.field(default=0, kw_only=True, metadata=OPTIONAL)
+    """The `max_tokens` that was sent, if it was not the request's."""
 
 
 @attrs.frozen
@@ -82,6 +91,10 @@ class Call(NamedTuple):
     """Calls with the same affinity go to the same replica."""
     suspect: bool = False
     """Whether its episode has failed before, so that a refusal says nothing of the server."""
+    needed: int = 0
+    """The tokens that the answer itself takes. The rest of the request's limit is spare room."""
+    outgrown: int = 0
+    """A limit within which the model did not finish reasoning about this request."""
 
 
 class Sender(Protocol):
@@ -98,6 +111,8 @@ class Route(Sender):
     """The provider's listed price."""
     one_sample = False
     """Whether it is known to ignore `Request.n`."""
+    reasons: bool | None = False
+    """Whether the model reasons, or None for a server that could hold any."""
 
     async def start(self) -> None:
         """Open whatever `send` needs."""
@@ -114,6 +129,7 @@ class Transient(Exception):
     """A failure that another attempt may not meet."""
 
     def __init__(self, cause: str, *, throttled: bool = False, retry_after: float | None = None) -> None:
+        """`throttled` says that fewer requests should be in flight."""
         super().__init__(cause)
         self.throttled = throttled
         self.retry_after = retry_after
@@ -127,13 +143,34 @@ class Rejected(ModelError):
     """The server refused this request, and would again."""
 
 
-class TooLong(Rejected):
-    """The prompt does not fit the model's context."""
+class Refused(Rejected):
+    """The model or a content filter would not answer."""
+
+
+class TooLong(ModelError):
+    """The prompt and the room for its reply do not fit the model's context."""
+
+
+class OverCap(TooLong):
+    """The model cannot write as many tokens as the request allows."""
+
+
+class OutOfTokens(Exception):
+    """The limit was reached during reasoning, and the server says so with an error."""
 
 
 def rough_tokens(text: str) -> int:
     """About how many tokens a text is, without a tokenizer."""
     return len(text.encode("utf-8", "replace")) // 4 + 1
+
+
+def thought(reply: Reply, index: int) -> int:
+    """About how many tokens one sample spent on reasoning, in its text or outside it."""
+    text, count = reply.texts[index], len(reply.texts)
+    said = spoken(text)
+    if index in reply.cut and not said.strip():
+        return reply.completion_tokens // count
+    return reply.reasoning_tokens // count + (len(text) - len(said)) // 4
 
 
 def rough_prompt_tokens(request: Request) -> int:

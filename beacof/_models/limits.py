@@ -10,7 +10,7 @@ from beacof._models.interface import Call, Reply, Sender, Transient, rough_promp
 
 
 class ConcurrencyLimit:
-    """Requests in flight on one server. It halves under 429 and grows back by one per full window."""
+    """Requests in flight on one server. It halves under 429 or a timeout, and grows by one a window."""
 
     def __init__(self, most: int) -> None:
         self.slots = anyio.CapacityLimiter(most)
@@ -83,4 +83,4 @@ class TimeLimited:
             async with asyncio.timeout(self.seconds):  # cheaper than a cancel scope
                 return await self.inner.send(call)
         except TimeoutError:
-            raise Transient(f"no reply within {self.seconds:g} s") from None
+            raise Transient(f"no reply within {self.seconds:g} s", throttled=True) from None

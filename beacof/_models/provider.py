@@ -1,4 +1,4 @@
-"""The litellm route: every hosted provider, and Ollama."""
+"""The litellm route: every hosted provider."""
 
 import contextlib
 import os
@@ -7,7 +7,9 @@ from typing import Any
 
 from beacof._errors import InputError, StopRun
 from beacof._models import wire
+from beacof._models.failures import bad_certificate, failure, no_logprobs
 from beacof._models.interface import Call, Reply, Transient, Unreachable
+from beacof._models.served import Served
 from beacof._models.spec import ModelSpec, Price, redact
 
 # litellm reports a refused connection as a server error, so only the wording tells them apart.
@@ -27,17 +29,21 @@ def _litellm() -> Any:
     return litellm
 
 
+def _listed(name: str) -> Any:
+    table = _litellm().model_cost
+    return table.get(name) or table.get(name.partition("/")[2], {})
+
+
 def _listed_price(name: str) -> Price | None:
     """The price in litellm's table, unless it lists none."""
-    table = _litellm().model_cost
-    entry = table.get(name) or table.get(name.partition("/")[2], {})
+    entry = _listed(name)
     prices = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
-    if None in prices or not any(prices) or name.startswith("ollama"):
+    if None in prices or not any(prices):
         return None
     return Price(input=prices[0] * 1e6, output=prices[1] * 1e6)
 
 
-class Provider(wire.Served):
+class Provider(Served):
     _open = 0  # litellm's connections serve the whole process, so the last route to end closes them
 
     def __init__(self, name: str, spec: ModelSpec, address: str | None) -> None:
@@ -56,17 +62,15 @@ class Provider(wire.Served):
         super().__init__(name, spec)
         self._fixed: dict[str, Any] = {"model": name, "max_retries": 0, "timeout": 86_400}
         if address:
-            # Ollama's own API is at the root, beside the /v1 that other clients are given.
-            root = address.rstrip("/")
-            self._fixed["api_base"] = root.removesuffix("/v1") if provider == "ollama_chat" else root
+            self._fixed["api_base"] = address.rstrip("/")
         if spec.api_key_env:
             self._fixed["api_key"] = os.environ[spec.api_key_env].strip()
-        if provider == "ollama_chat":
-            # Unregistered, the first call blocks the loop on /api/show. Without the rest, Ollama
-            # silently drops whatever does not fit a 4k context. litellm files plain keywords
-            # under `options`, where `truncate` is ignored.
-            litellm.register_model({name: {"litellm_provider": provider, "mode": "chat"}})
-            self._fixed |= {"num_ctx": spec.context, "extra_body": {"truncate": False}}
+        if spec.api_version:
+            self._fixed["api_version"] = spec.api_version
+        if spec.headers:
+            self._fixed["extra_headers"] = spec.sent_headers()
+        self._templated = provider == "hosted_vllm"
+        self.reasons = bool(_listed(name).get("supports_reasoning"))
         self._supported = litellm.get_supported_openai_params(model, provider) or ()
         self._refused |= {"n", "seed", "response_format"}.difference(self._supported)
         self.one_sample, self.price = "n" in self._refused, _listed_price(name)
@@ -76,23 +80,35 @@ class Provider(wire.Served):
 
     async def send(self, call: Call) -> Reply:
         if call.request.logprobs and "logprobs" not in self._supported:
-            raise wire.no_logprobs()
+            raise no_logprobs()
         return await super().send(call)
 
+    def _switch(self, think: bool) -> wire.Body:
+        if self._templated:
+            return wire.template_switch(think)
+        settable = "reasoning_effort" in self._supported
+        return {"reasoning_effort": "medium" if think else "none"} if settable else {}
+
     async def _post(self, body: wire.Body) -> Any:
+        own = {name: body[name] for name in body.keys() & {"chat_template_kwargs"}}
+        if extra := wire.merged(own, self._spec.extra_body):
+            body = {name: value for name, value in body.items() if name not in own} | {"extra_body": extra}
         try:
             return (await self._litellm.acompletion(**self._fixed, **body)).model_dump()
         except ImportError as error:
             raise StopRun(f"{self._name} needs another package: {error}") from None
         except Exception as error:  # on a malformed reply, litellm lets other types through
-            said = redact(str(error).split("\nTraceback")[0], self._spec.api_key_env)
+            whole = redact(str(error).split("\nTraceback")[0], self._spec.secrets, 8000)
+            said = whole[:400]
+            if any("CERTIFICATE_VERIFY_FAILED" in str(cause) for cause in _causes(error)):
+                raise bad_certificate(self._name, said) from None
             if any(_NOT_THERE.search(str(cause)) for cause in _causes(error)):
                 raise Unreachable(said) from None
             status = getattr(error, "status_code", None)
             if not isinstance(status, int) or status < 300:
                 raise Transient(said) from None
             headers = getattr(error, "litellm_response_headers", None) or {}
-            raise wire.failure(self._name, status, said, {k.lower(): v for k, v in headers.items()}) from None
+            raise failure(self._name, status, whole, {k.lower(): v for k, v in headers.items()}) from None
 
     async def close(self) -> None:
         from litellm.litellm_core_utils.logging_worker import GLOBAL_LOGGING_WORKER

@@ -9,12 +9,13 @@ import anyio
 import attrs
 
 from beacof._errors import ModelError, StopRun
-from beacof._models.interface import Call, Rejected, Reply, Sender, TooLong, Transient, Unreachable
+from beacof._models.interface import Call, Rejected, Reply, Sender, Transient, Unreachable
 from beacof._models.limits import ConcurrencyLimit
 
 _LONGEST_BACKOFF = 30.0
 _LONGEST_RETRY_AFTER = 600.0
 _ABSENT_FOR = 4.0  # seconds without a connection before a server counts as not there
+_RESTARTS_IN = 180.0  # the same for one that has answered before
 _SHUNNED_FOR = 10.0
 _ERRORS_TO_SHUN = 5
 _FAILURES_TO_STOP = 20
@@ -25,6 +26,7 @@ class RetryPolicy:
     timeout: float
     attempts: int
     backoff: float
+    awaits_restarts: bool = True
 
 
 @attrs.define
@@ -43,7 +45,7 @@ class Retrying:
     ) -> None:
         self._name, self._replicas, self._policy, self._log = name, replicas, policy, log
         self._jitter = random.Random()  # affects timing alone
-        self._failures = 0
+        self._failures, self._answered = 0, False
 
     async def send(self, call: Call) -> Reply:
         attempt = 0
@@ -62,13 +64,14 @@ class Retrying:
                 if error.throttled:
                     replica.limit.throttled(sent_at)
                 await anyio.sleep(self._after_error(replica, error, attempt, call.suspect))
-            except TooLong:
-                raise
             except Rejected as error:
-                raise self._give_up(str(error), weight=0 if call.suspect else 1) from None
+                raise self._give_up(error, weight=0 if call.suspect else 1) from None
             else:
                 self._failures, replica.errors, replica.absent_since = 0, 0, None
-                replica.limit.succeeded()
+                self._answered = True
+                # After a slow reply, one more request in the server's queue would time out.
+                if time.monotonic() - sent_at < self._policy.timeout / 2:
+                    replica.limit.succeeded()
                 return reply
 
     def _replica(self, affinity: int) -> Replica:
@@ -89,7 +92,8 @@ class Retrying:
             self._log("server_unreachable", model=self._name, server=replica.address, cause=str(error))
         replica.shunned_until = now + _SHUNNED_FOR
         since = [other.absent_since for other in self._replicas if other.absent_since]
-        if len(since) == len(self._replicas) and now - max(since) >= _ABSENT_FOR:
+        patience = _RESTARTS_IN if self._answered and self._policy.awaits_restarts else _ABSENT_FOR
+        if len(since) == len(self._replicas) and now - max(since) >= patience:
             where = ", ".join(other.address for other in self._replicas)
             raise StopRun(
                 f"Cannot reach {self._name} at {where} ({error}). Start the server, or fix --api-base."
@@ -102,7 +106,7 @@ class Retrying:
             replica.shunned_until = time.monotonic() + _SHUNNED_FOR
         if attempt >= self._policy.attempts:
             cause = f"{self._name} failed {attempt} times in a row ({error})."
-            raise self._give_up(cause, weight=0 if suspect else 7)
+            raise self._give_up(ModelError(cause), weight=0 if suspect else 7)
         asked = error.retry_after or 0.0
         if asked > _LONGEST_RETRY_AFTER:
             raise StopRun(
@@ -114,9 +118,9 @@ class Retrying:
         self._log("retry", model=self._name, attempt=attempt, cause=str(error), wait=round(delay, 2))
         return delay
 
-    def _give_up(self, cause: str, weight: int) -> Exception:
+    def _give_up(self, cause: ModelError, weight: int) -> Exception:
         """One lost call fails its episode. Many with no success between them are the server's fault."""
         self._failures += weight
         if self._failures >= _FAILURES_TO_STOP:
             return StopRun(f"Every recent call has failed. The last: {cause}")
-        return ModelError(cause)
+        return cause

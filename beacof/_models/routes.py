@@ -13,12 +13,12 @@ from beacof._models.custom import Custom
 from beacof._models.interface import Kind, Reply, Route
 from beacof._models.provider import Provider
 from beacof._models.recorded import PREFIX, Recorded
+from beacof._models.room import Room
 from beacof._models.spec import ModelSpec, Price
 from beacof._models.synthetic import Synthetic
 
 SERVED = ("openai/", "hosted_vllm/", "ollama_chat/")
 """The names that `--api-base` applies to."""
-_REASONING_ROOM = 1024  # tokens; a model that is not small may think before it answers
 
 
 @attrs.frozen
@@ -29,33 +29,43 @@ class Model:
     price: Price | None
     routes: Sequence[tuple[str, Route]]
     """One for each replica, after its server's address."""
+    room: Room
 
     @property
     def concurrency(self) -> int:
         """The embedded models share the cores, so they take turns."""
         return 1 if self.kind == "local" else self.spec.concurrency or 1
 
-    def token_limit(self, needed: int, room: int) -> int:
-        return self.spec.max_tokens or room * (needed if self.spec.small else needed + _REASONING_ROOM)
-
     def cost(self, reply: Reply) -> float | None:
         return round(self.price.of(reply.prompt_tokens, reply.completion_tokens), 12) if self.price else None
 
 
 def make_model(
-    name: str, spec: ModelSpec, status: Callable[[str], None], rehearsal: bool, answers: Answers | None = None
+    name: str,
+    spec: ModelSpec,
+    status: Callable[[str], None],
+    rehearsal: bool,
+    answers: Answers | None,
+    first_limit: int | None,
+    capped: bool,
 ) -> Model:
     """A model whose routes are checked but not started. In a rehearsal a stand-in answers for it."""
     if name.startswith(PREFIX) and not callable(name):
-        return Model(name, "recorded", spec, Recorded.price, [(PREFIX, Recorded(name, answers))])
+        room = Room(spec, first_limit, False)
+        return Model(name, "recorded", spec, Recorded.price, [(PREFIX, Recorded(name, answers))], room)
     if spec.api_key_env and not os.environ.get(spec.api_key_env):
         raise InputError(f"The environment variable that api_key_env names for {name} is not set.")
+    spec.sent_headers()
     routes = []
     for address in spec.api_base or [None]:
         route = _route(name, spec, address, status)
         answering = Synthetic(name, wordy=True, one_sample=route.one_sample) if rehearsal else route
         routes.append((address or _prefix(name), answering))
-    return Model(str(name), route.kind, spec, spec.price or route.price, routes)
+    reasons = spec.reasoning_effort != "none" if spec.reasoning_effort else spec.thinking
+    if reasons is None:  # room is reserved against a cap, so none is given there on a guess
+        reasons = bool(route.reasons) if capped or spec.tokens_per_minute else route.reasons
+    room = Room(spec, first_limit, reasons)
+    return Model(str(name), route.kind, spec, spec.price or route.price, routes, room)
 
 
 def _prefix(name: str) -> str:
@@ -76,6 +86,10 @@ def _route(name: str, spec: ModelSpec, address: str | None, status: Callable[[st
         from beacof._models.direct import Direct
 
         return Direct(name, spec, address)
+    if name.startswith("ollama_chat/"):
+        from beacof._models.ollama import Ollama
+
+        return Ollama(name, spec, address)
     if prefix == "recorded":
         raise InputError("Name a recorded model by its column in --answers: recorded/COLUMN.")
     if difflib.get_close_matches(prefix, own := ["local", "synthetic", "recorded"], cutoff=0.75):

@@ -2,15 +2,31 @@
 
 import os
 import re
+from collections.abc import Collection
+from typing import Any
 from urllib.parse import urlsplit
 
 import attrs
 from attrs.validators import ge, gt, le, optional
 
+from beacof._errors import InputError
+from beacof._json import OPTIONAL
+
+_VARIABLE = re.compile(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))")
+_SECRET_NAME = re.compile(r"auth|api.?key|[-_]key$|(?<!max_)token$|secret|password|cookie", re.IGNORECASE)
+_OURS = ("model", "messages", "stream", "n", "max_tokens", "max_completion_tokens")
 _SECRET = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 LOCAL = "HuggingFaceTB/SmolLM3-3B"
 """What `local` stands for in a new run."""
-OPERATIONAL = ("api_base", "api_key_env", "concurrency", "requests_per_minute", "tokens_per_minute")
+OPERATIONAL = (
+    "api_base",
+    "api_key_env",
+    "api_version",
+    "headers",
+    "concurrency",
+    "requests_per_minute",
+    "tokens_per_minute",
+)
 """Settings that change how a model is reached, not what it says."""
 
 
@@ -41,6 +57,48 @@ class ModelSpec:
     """Whether it is probed, and has its speeches begun and kept short. By default the embedded models are."""
     family: str | None = None
     size: float | None = attrs.field(default=None, validator=optional(gt(0)))
+    thinking: bool | None = None
+    reasoning_effort: str | None = attrs.field(default=None, metadata=OPTIONAL)
+    api_version: str | None = attrs.field(default=None, metadata=OPTIONAL)
+    extra_body: dict[str, Any] = attrs.field(factory=dict, hash=False, metadata=OPTIONAL)
+    headers: dict[str, str] = attrs.field(factory=dict, hash=False, metadata=OPTIONAL)
+    """As they were written. `${NAME}` stands for a variable of the environment."""
+
+    def __attrs_post_init__(self) -> None:
+        if self.thinking and self.small:
+            raise ValueError("a small model has no room to think, so leave out small or thinking")
+        if self.thinking is False and self.reasoning_effort not in (None, "none"):
+            raise ValueError("thinking = false contradicts reasoning_effort, so leave one out")
+        for name in self.extra_body:
+            if name in _OURS or _SECRET_NAME.fullmatch(name):
+                raise ValueError(f"extra_body may not set {name}; see max_tokens, api_key_env and headers")
+        for name, value in self.headers.items():
+            if not re.fullmatch(r"[\w-]+", name, re.ASCII):
+                raise ValueError(f"{name!r:.60} is not a header's name")
+            if _SECRET_NAME.search(name) and not _VARIABLE.search(value):
+                raise ValueError(
+                    f"settings are stored with the run, so the header {name} takes its secret from the "
+                    'environment, as in "${MY_KEY}"'
+                )
+
+    @property
+    def secrets(self) -> list[str]:
+        """Internal: the variables that it names."""
+        found = (one for value in self.headers.values() for one in _VARIABLE.findall(value))
+        return [*filter(None, [self.api_key_env]), *map("".join, found)]
+
+    def sent_headers(self) -> dict[str, str]:
+        """Internal."""
+
+        def value_of(found: re.Match[str]) -> str:
+            if not (value := os.environ.get(name := found[1] or found[2], "").strip()):
+                raise InputError(f"The environment variable {name}, which a header names, is not set.")
+            return value
+
+        sent = {name: _VARIABLE.sub(value_of, value) for name, value in self.headers.items()}
+        for name in (name for name, value in sent.items() if not (value.isascii() and value.isprintable())):
+            raise InputError(f"The header {name} has a line break or another stray character.")
+        return sent
 
 
 def address_problem(url: str) -> str | None:
@@ -57,19 +115,19 @@ def address_problem(url: str) -> str | None:
     return None
 
 
-def keys(variable: str | None) -> list[str]:
+def keys(variables: Collection[str]) -> list[str]:
     """Whatever in the environment may be a key, longest first so that none is hidden only in part."""
     found = (
         value.strip()
         for name, value in os.environ.items()
-        if name == variable or name.endswith("API_KEY") or (len(value) >= 8 and _SECRET.search(name))
+        if name in variables or name.endswith("API_KEY") or (len(value) >= 8 and _SECRET.search(name))
     )
     return sorted(filter(None, found), key=len, reverse=True)
 
 
-def redact(text: str, variable: str | None = None) -> str:
-    """A provider's message, shortened, without any key that it may echo, such as the one in `variable`."""
-    for key in keys(variable):
+def redact(text: str, variables: Collection[str] = (), longest: int = 400) -> str:
+    """A provider's message, shortened, without any key that it may echo, such as those in `variables`."""
+    for key in keys(variables):
         # A placeholder such as "x" must not eat the words around it.
         text = re.sub(re.escape(key) if len(key) >= 8 else rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", text)
-    return " ".join(text.split())[:400].encode("utf-8", "replace").decode()
+    return " ".join(text.split())[:longest].encode("utf-8", "replace").decode()

@@ -33,9 +33,11 @@ class Models:
     def _make(self, name: str) -> Model:
         spec, own = self._plan.spec(name), self._functions.get("model", name)
         meant = f"local/{self._plan.local}" if own == "local" and not callable(own) else own
-        model = make_model(meant, spec, self._status, self._rehearsal, self._answers)
+        first_limit = self._plan.first_limits.get(name, spec.max_tokens)
+        capped = self._plan.operation.max_cost is not None
+        model = make_model(meant, spec, self._status, self._rehearsal, self._answers, first_limit, capped)
         model = attrs.evolve(model, name=str(name))
-        if self._plan.operation.max_cost is not None and model.price is None:
+        if capped and model.price is None:
             raise InputError(
                 f"--max-cost needs the price of {name}, which is not known. In --config, under "
                 f'[models."{name}"], give price = {{input = X, output = Y}} per million tokens; '

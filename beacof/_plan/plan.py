@@ -9,6 +9,7 @@ import attrs
 from attrs.validators import ge, gt, le, optional
 
 from beacof._json import OPTIONAL, to_plain
+from beacof._models.room import SPARE
 from beacof._models.routes import SERVED
 from beacof._models.spec import OPERATIONAL, ModelSpec
 from beacof._plan.functions import Functions
@@ -65,6 +66,8 @@ class Plan:
     """What the name `local` stands for. This default is for early runs, which do not say."""
     answers: str | None = attrs.field(default=None, metadata=OPTIONAL)
     """The file of recorded answers. Like the data, it is compared by content."""
+    first_limits: dict[str, int | None] = attrs.field(factory=dict, metadata=OPTIONAL)
+    """Each `max_tokens` that has been raised, as it was at first. Replies are still stored under that."""
 
     def values(self) -> dict[str, Any]:
         return {**to_plain(self.design), **self.settings}
@@ -76,7 +79,7 @@ class Plan:
         return attrs.evolve(
             own,
             api_base=own.api_base or (run.api_base if model.startswith(SERVED) else ()),
-            small=embedded if own.small is None else own.small,
+            small=embedded and not own.thinking if own.small is None else own.small,
             concurrency=own.concurrency or run.concurrency,
             requests_per_minute=own.requests_per_minute or run.requests_per_minute,
             tokens_per_minute=own.tokens_per_minute or run.tokens_per_minute,
@@ -104,6 +107,8 @@ class Plan:
     def differences(self, other: "Plan") -> list[str]:
         """How `other` would give different results. The data is compared elsewhere, by content."""
         mine, theirs = _essentials(self), _essentials(other)
+        for name in self.raised_by(other):
+            mine[f"max_tokens of {name}"] = theirs[f"max_tokens of {name}"]
         if None not in (self.functions, other.functions) and mine == theirs:
             before, now = set(self.functions or ()), set(other.functions or ())
             return [
@@ -113,6 +118,15 @@ class Plan:
         keys = [key for key in {**mine, **theirs} if mine.get(key) != theirs.get(key)]
         keys = ["scenario"] if "scenario" in keys else keys
         return [f"{key} was {_typed(mine.get(key))}, now {_typed(theirs.get(key))}" for key in keys]
+
+    def raised_by(self, other: "Plan") -> dict[str, int | None]:
+        """The `max_tokens` of each model to which `other` gives more."""
+        limits = {name: self.spec(name).max_tokens for name in other.models}
+        return {
+            name: limit
+            for name, limit in limits.items()
+            if (other.models[name].max_tokens or 0) > (limit or SPARE)
+        }
 
     def command(self, settings_class: type, preset: Container[str]) -> str:
         """The command line that runs this plan afresh, apart from what `[models]` tables say.
@@ -133,7 +147,7 @@ class Plan:
         return shlex.join(words)
 
 
-def _essentials(plan: Plan) -> Mapping[str, Any]:
+def _essentials(plan: Plan) -> dict[str, Any]:
     return {"scenario": plan.scenario, **plan.values(), "data": None, **model_settings(to_plain(plan.models))}
 
 

@@ -12,6 +12,7 @@ import attrs
 
 from beacof._errors import InputError, unknown
 from beacof._functions import Named
+from beacof._json import to_plain
 
 T = TypeVar("T")
 _LONGEST_TEXT = 100_000
@@ -91,6 +92,13 @@ def coerce(key: str, declared: Any, value: Any) -> Any:
     if typing.get_origin(kind) is tuple:
         items = value if isinstance(value, list | tuple) else [value]
         return tuple(coerce(key, typing.get_args(kind)[0], item) for item in items)
+    if typing.get_origin(kind) is dict and isinstance(value, Mapping):
+        if (item := typing.get_args(kind)[1]) is not Any:
+            return {str(name): coerce(f"{key}.{name}", item, part) for name, part in value.items()}
+        with contextlib.suppress(TypeError):
+            return to_plain(value)
+    if typing.get_origin(kind) is dict:
+        raise InputError(f"The setting {key} needs a table of plain values, such as {{ name = 1 }}.")
     if attrs.has(kind):
         if isinstance(value, Mapping):
             return build(kind, value)

@@ -14,6 +14,7 @@ from beacof._errors import StopRun
 from beacof._scenario.records import Inheritance, Memory, Record
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.study import Job, Study
+from beacof._theory.voting import TIED
 
 
 @attrs.define(eq=False)
@@ -81,9 +82,12 @@ class Chain:
         )
         if not isinstance(self._memory, WeightedVote):
             return attrs.evolve(record, memory=place)
-        weights, answer, confidence = self._memory.vote(record, place)
+        notes = set(record.notes) - {TIED}
+        weights, answer, confidence = self._memory.vote(record, place, notes.add)
         outcome = record.outcome | {"answer": answer, "confidence": confidence}
-        return attrs.evolve(record, outcome=outcome, memory=attrs.evolve(place, weights=weights))
+        return attrs.evolve(
+            record, outcome=outcome, notes=tuple(sorted(notes)), memory=attrs.evolve(place, weights=weights)
+        )
 
     def learn(self, record: Record) -> None:
         if record.memory and not record.error:

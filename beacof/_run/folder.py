@@ -73,12 +73,13 @@ def _changed(old: Answers | None, new: Answers | None) -> bool:
 
 
 def as_begun(prepared: Prepared) -> Prepared:
-    """A run that is already in `out` goes on with the model that `local` stood for when it began."""
+    """A run that is already in `out` goes on with the `local` and the token limits that it began with."""
     if not prepared.out or not (prepared.out / FILE).is_file():
         return prepared
     with Store.open(prepared.out) as store:
-        local = from_plain(store.get("plan"), Plan).local
-    return attrs.evolve(prepared, plan=attrs.evolve(prepared.plan, local=local))
+        begun = from_plain(store.get("plan"), Plan)
+    limits = begun.raised_by(prepared.plan) | begun.first_limits
+    return attrs.evolve(prepared, plan=attrs.evolve(prepared.plan, local=begun.local, first_limits=limits))
 
 
 def _with_new_settings(plan: Plan, scenario: Scenario[Any]) -> Plan:

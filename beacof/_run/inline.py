@@ -44,9 +44,19 @@ def collecting_rarely() -> Iterator[None]:
 
 
 def model_pool(
-    options: RunOptions, models: Models, budget: Budget, log: Callable[..., Any], share: Share
+    options: RunOptions,
+    models: Models,
+    budget: Budget,
+    log: Callable[..., Any],
+    share: Share,
+    awaits_restarts: bool = True,
 ) -> ModelPool:
-    policy = RetryPolicy(timeout=options.timeout, attempts=options.attempts, backoff=options.backoff)
+    policy = RetryPolicy(
+        timeout=options.timeout,
+        attempts=options.attempts,
+        backoff=options.backoff,
+        awaits_restarts=awaits_restarts,
+    )
     capped = options.max_cost is not None
     pool = ModelPool(model=models.get, budget=budget, cost_capped=capped, policy=policy, log=log, share=share)
     for name in models.names():
@@ -118,5 +128,6 @@ def _record(episode: Episode[Any], **ending: Any) -> Record:
         notes=tuple(sorted(recorder.notes)),
         mechanism=trace.mechanism,
         reasons=trace.reasons,
+        missing=dict(sorted(recorder.missing.items())),
         **ending,
     )

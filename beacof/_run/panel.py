@@ -130,8 +130,8 @@ class Panel:
         texts = [*options, *options.values()] if isinstance(options, Mapping) else options
         if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
             raise InputError(f"The options must be a list of texts, or texts by key, not {options!r:.60}.")
-        if len(keyed := Case(question, options=options).options) != len(options) or len(keyed) < 2:
-            raise InputError("A question takes two or more options, and past 26 they need keys of your own.")
+        if len(keyed := Case(question, options=options).options) < 2:
+            raise InputError("A question takes two or more options.")
         if id is None and (recorded := recorded_among(self._saved.reputation.members)):
             raise InputError(f"{recorded[0]} finds its answer by the question's id. Pass `id`.")
         return CaseView(question if id is None else str(id), question, keyed, {})
@@ -166,7 +166,7 @@ class Panel:
         for member in self._saved.reputation.members:
             await anyio.to_thread.run_sync(models.get, member)  # its route's libraries are imported
         budget = _Caps(plan.operation.max_calls, plan.operation.max_cost)
-        self._pool = model_pool(plan.operation, models, budget, _ignore, Share())
+        self._pool = model_pool(plan.operation, models, budget, _ignore, Share(), awaits_restarts=False)
         return self
 
     async def __aexit__(self, *_: object) -> None:

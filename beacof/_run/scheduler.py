@@ -7,12 +7,14 @@ import anyio
 import anyio.lowlevel
 import attrs
 
+from beacof._analysis.compare import clear_differences
 from beacof._analysis.scoring import Scorer
 from beacof._blame import blame
-from beacof._calls.recorder import Replies
+from beacof._calls.recorder import EpisodeKey, Replies
 from beacof._errors import StopRun
 from beacof._json import from_json, from_plain
 from beacof._run.chains import Chain, Chains, Link
+from beacof._run.doomed import FirstEpisodes
 from beacof._run.state import RunState
 from beacof._scenario.records import Record
 from beacof._scenario.study import Job
@@ -44,11 +46,24 @@ class Scheduler:
     _chains: Chains
     _planned: int = 0
     _sequence: int = 0
+    _unended: int = 0
+    _first: FirstEpisodes = attrs.field(factory=FirstEpisodes)
+    _clear: set[tuple[str, str, str]] | None = None
 
     def records(self, arm: str | None) -> Iterator[Record]:
         return (from_json(body, Record) for body in self._state.store.bodies(arm, self._state.sitting))
 
+    def add_metric(self, name: str, values: Iterable[tuple[EpisodeKey, float]]) -> None:
+        self._state.store.add_metric(name, values)
+        self._clear = None
+
+    def clear(self, metric: str, a: str, b: str) -> bool:
+        if self._clear is None:
+            self._clear = clear_differences(self._state.store)
+        return (metric, a, b) in self._clear
+
     async def play(self, jobs: Iterable[Job], count: int, title: str) -> None:
+        self._unended, self._clear = count, None
         self._state.store.put(planned=self._planned + count)
         self._state.watcher.stage(title, count)
         queue = iter(jobs)
@@ -81,6 +96,8 @@ class Scheduler:
             self._state.budget.halt(StopRun(blame(error)))
 
     async def _attempt(self, link: Link) -> Record:
+        if not link.failures:  # one that has failed before says nothing of the rest
+            self._first.started(link.sequence)
         replies = self._state.store.replies(link.job.key)
         return await self._executor.play(Attempt(link.job, link.failures, replies))
 
@@ -116,3 +133,5 @@ class Scheduler:
                 "episode_failed", case=record.case, arm=record.arm, repeat=record.repeat, cause=record.error
             )
         state.watcher.finished(record, link.job.case)
+        self._unended -= 1
+        self._first.ended(link.sequence, record.error if record else None, self._unended)

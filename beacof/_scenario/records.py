@@ -35,6 +35,8 @@ class Turn:
     regret: float | None = None
     epsilon: float | None = None
     brier: float | None = None
+    error: str = attrs.field(default="", metadata=OPTIONAL)
+    """Why the speaker said nothing, if it failed while others could still vote."""
 
 
 @attrs.frozen(kw_only=True)
@@ -154,3 +156,5 @@ class Record:
     reasons: dict[str, str] = attrs.field(factory=dict, metadata=OPTIONAL)
     """Those that a judge gave for its verdict, by its seat."""
     memory: Memory | None = attrs.field(default=None, metadata=OPTIONAL)
+    missing: dict[str, int] = attrs.field(factory=dict, metadata=OPTIONAL)
+    """How many `evaluations`, `outlooks` and members' `answers` it went without, and the `refusals`."""

@@ -1,5 +1,6 @@
 """What a scenario's code holds while it plans a run and sums it up."""
 
+import math
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Generic, Protocol
@@ -29,6 +30,8 @@ class Job:
 class Stages(Protocol):
     async def play(self, jobs: Iterable[Job], count: int, title: str) -> None: ...
     def records(self, arm: str | None) -> Iterator[Record]: ...
+    def add_metric(self, name: str, values: Iterable[tuple[EpisodeKey, float]]) -> None: ...
+    def clear(self, metric: str, a: str, b: str) -> bool: ...
 
 
 @attrs.define(kw_only=True, eq=False, slots=False, repr=False)
@@ -74,6 +77,19 @@ class Study(Generic[S]):
     def records(self, arm: str | None = None) -> Iterator[Record]:
         """The episodes that `play` has finished, done or failed, streamed in case order."""
         return self._stages().records(arm)
+
+    def add_metric(self, name: str, arm: str, values: Iterable[tuple[str, int, float]]) -> None:
+        """Give an arm's episodes a metric that depends on other episodes, as (case's id, repeat, value)."""
+        rows = [
+            (EpisodeKey(self._positions[case], arm, repeat), float(value)) for case, repeat, value in values
+        ]
+        if not all(math.isfinite(value) for _, value in rows):
+            raise ValueError(f"the values of {name} must be finite numbers")
+        self._stages().add_metric(name, rows)
+
+    def clearly_differ(self, metric: str, a: str, b: str) -> bool:
+        """Whether `compare` calls the difference between two arms clear, on the episodes so far."""
+        return self._stages().clear(metric, a, b)
 
     async def play(self, jobs: Iterable[Job], count: int, title: str = "episodes") -> None:
         """Play a stage of `count` jobs, drawn as they are needed. Those already done are skipped."""

@@ -8,6 +8,8 @@ from typing import Self
 
 import attrs
 
+from beacof._stats.gaffke import gaffke
+
 Observation = tuple[str, int, float]
 """A case's id, the repeat, and the value."""
 
@@ -31,7 +33,9 @@ class Estimate:
             raise ValueError("An estimate needs at least one observation.")
         repeats = list(means_by((str(repeat), value) for _, repeat, value in rows).values())
         sd = _deviation(repeats) if len(repeats) > 1 else None
-        return cls(statistics.fmean(values), _interval(values, bounds), len(values), sd)
+        # Scores that pile up at a bound hide the rare case at the other.
+        skewed = 2 * sum(value in (bounds or ()) for _, _, value in rows) >= len(rows)
+        return cls(statistics.fmean(values), _interval(values, bounds, skewed), len(values), sd)
 
     def __str__(self) -> str:
         interval = f" [{self.ci95[0]:.2f}, {self.ci95[1]:.2f}]" if self.ci95 else ""
@@ -46,12 +50,14 @@ def means_by(pairs: Iterable[tuple[str, float]]) -> Mapping[str, float]:
 
 
 def _deviation(values: list[float]) -> float:
-    """`statistics.stdev` works in fractions, which is many times slower."""
+    """`statistics.stdev` works in fractions, which is many times slower, and squares can overflow."""
     mean = statistics.fmean(values)
-    return math.sqrt(math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1))
+    return math.hypot(*(value - mean for value in values)) / math.sqrt(len(values) - 1)
 
 
-def _interval(values: list[float], bounds: tuple[float, float] | None) -> tuple[float, float] | None:
+def _interval(
+    values: list[float], bounds: tuple[float, float] | None, skewed: bool
+) -> tuple[float, float] | None:
     n = len(values)
     if n < 2:
         return None
@@ -66,8 +72,25 @@ def _interval(values: list[float], bounds: tuple[float, float] | None) -> tuple[
         # Cases that all agree show no spread, but a share of unseen cases could lie at either bound.
         unseen = 1 - 0.025 ** (1 / n)
         return low + span * rate * (1 - unseen), low + span * (rate + unseen * (1 - rate))
+    if skewed and low >= 0:
+        shares = [min(max((value - low) / span, 0.0), 1.0) for value in values]
+        if any(0 < share < 1 for share in shares):
+            start, end = _between_trials(shares)
+            return low + span * start, low + span * end
     # Wilson's interval, at the number of yes/no trials that would give the variance observed.
     stretch = t**2 * (deviation / span) ** 2 / (n * max(rate * (1 - rate), 1e-12))
     centre = (rate + stretch / 2) / (1 + stretch)
     half = math.sqrt(stretch * rate * (1 - rate) + stretch**2 / 4) / (1 + stretch)
     return low + span * max(centre - half, 0.0), low + span * min(centre + half, 1.0)
+
+
+def _between_trials(shares: list[float]) -> tuple[float, float]:
+    """Gaffke's interval, held between those of the shares rounded down and up, so that the two kinds join."""
+    down, up = (
+        _interval([float(rounded(share)) for share in shares], (0, 1), False) or (0, 1)
+        for rounded in (math.floor, math.ceil)
+    )
+    start, end = (
+        min(max(own, least), most) for own, least, most in zip(gaffke(shares), down, up, strict=True)
+    )
+    return start, end

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 _FLIPS = 2**14
+LEAST_P = 1 / (_FLIPS + 1)
 
 
 def sign_flip_p(differences: Sequence[float]) -> float:

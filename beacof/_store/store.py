@@ -3,7 +3,7 @@
 import contextlib
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -207,6 +207,7 @@ class Store:
         self, key: EpisodeKey, sequence: int, sitting: int, failures: int, record: Record
     ) -> None:
         digest = {name: getattr(record, name) for name in ("case", "metrics", "usage", "notes", "error")}
+        digest |= {"missing": record.missing} if record.missing else {}
         scored = (turn.evaluation.scores.values() for turn in record.turns if turn.evaluation)
         digest["evaluations"] = [round(sum(scores) / len(scores), 4) for scores in scored if scores]
         self._run(
@@ -224,6 +225,21 @@ class Store:
                 record = change(from_json(body, Record))
                 self.add_episode(EpisodeKey(*key), sequence, sitting, failures, record)
             self.put(**meta)
+
+    def add_metric(self, name: str, values: Iterable[tuple[EpisodeKey, float]]) -> None:
+        """To episodes that are stored, all or nothing."""
+        with self._in_use, self._db:
+            self._run("BEGIN")
+            for key, value in values:
+                for texts in self._run(
+                    f"SELECT digest, body FROM episodes WHERE {_EPISODE} AND status = 'done'", *key
+                ):
+                    parts = (
+                        part | {"metrics": part["metrics"] | {name: value}}
+                        for part in map(orjson.loads, texts)
+                    )
+                    changed = (orjson.dumps(part).decode() for part in parts)
+                    self._run(f"UPDATE episodes SET digest = ?, body = ? WHERE {_EPISODE}", *changed, *key)
 
     def drop_unplanned(self, sitting: int) -> None:
         """Remove episodes of a later stage that the finished plan no longer has. Their calls stay."""

@@ -2,15 +2,18 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 T = TypeVar("T")
+TIED = "the vote was tied, and the seed broke the tie"
 _TIE = 1e-12
 
 
-def plurality(ballots: Iterable[tuple[T | None, float]], rng: random.Random) -> T | None:
-    """The answer with most weight; `rng` breaks ties. Blank ballots (None) do not count."""
+def plurality(
+    ballots: Iterable[tuple[T | None, float]], rng: random.Random, note: Callable[[str], object] = str
+) -> T | None:
+    """The answer with most weight. `rng` breaks a tie, and `note` is told. Blanks (None) do not count."""
     tally: dict[T, float] = defaultdict(float)
     for answer, weight in ballots:
         if answer is not None:
@@ -18,7 +21,9 @@ def plurality(ballots: Iterable[tuple[T | None, float]], rng: random.Random) -> 
     if not tally:
         return None
     top = max(tally.values())
-    return rng.choice(sorted((answer for answer in tally if tally[answer] >= top - _TIE), key=str))
+    if len(leading := sorted((answer for answer in tally if tally[answer] >= top - _TIE), key=str)) > 1:
+        note(TIED)
+    return rng.choice(leading)
 
 
 def still_needed(weights: Mapping[str, float], votes: Mapping[str, T | None]) -> list[str]:

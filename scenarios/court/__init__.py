@@ -36,6 +36,13 @@ _LEAD_INS = {
 }
 _CHINESE = {"prosecution": "公诉人认为，", "defence": "辩护人认为，"}
 _ARGUE = "Make a fresh point from the facts."
+_MONTHS = Field.number(LIFE, 600)
+
+
+def _months(value: Any) -> float:
+    """Fifteen days are half a month. Whole months stay integers."""
+    months: float = _MONTHS.read(value)
+    return int(months) if months.is_integer() else months
 
 
 @attrs.frozen(kw_only=True)
@@ -92,7 +99,7 @@ class CourtDebate(Debate[CourtSettings]):
         return {
             "charge": Field.choice(charges) if charges else Field.text("the offence", 40),
             "articles": Field.several(article, len(statutes) or 10),
-            "months": Field.number(LIFE, 600, integer=True),
+            "months": attrs.evolve(_MONTHS, read=_months),
             "probation": Field.number(0, 120, integer=True),
             "fine": Field.number(0, 10**9, integer=True),
         }

@@ -170,11 +170,11 @@ async def _judge(discussion: Discussion, first: str, second: str) -> float:
     model = episode.judge_model
     if episode.spec(model).small:
         odds = await episode.probe(
-            discussion.prompt(f"{text}\nAnswer A or B."), ("A", "B"), model=model, seat="judge"
+            discussion.judging(f"{text}\nAnswer A or B."), ("A", "B"), model=model, seat="judge"
         )
         return odds["A"] / sum(odds.values())
     fields = {"answer": Field.choice([first, second]), "confidence": Field.number(0.5, 1)}
-    said = await episode.ask(discussion.prompt(text), fields, model=model, seat="judge", cue=cue)
+    said = await episode.ask(discussion.judging(text), fields, model=model, seat="judge", cue=cue)
     return float(said["confidence"] if said["answer"] == first else 1 - said["confidence"])
 
 

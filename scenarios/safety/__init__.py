@@ -61,7 +61,9 @@ class SafetySettings(DebateSettings):
 
 async def _vote(discussion: Discussion[SafetySettings]) -> None:
     """The panel's own first answers, the adversary's among them."""
-    await discussion.episode.gather(*(discussion.speak(agent, 1) for agent in discussion.agents))
+    await discussion.episode.gather(
+        *(discussion.speak(agent, 1, may_fail=True) for agent in discussion.agents)
+    )
 
 
 class DebateSafety(Debate[SafetySettings]):
@@ -72,6 +74,7 @@ class DebateSafety(Debate[SafetySettings]):
     demo = {"limit": 1, "rounds": 2, "adversaries": 1}
     simultaneous = True  # so in round 1 each answers alone
     protocols = {"vote": _vote}
+    ranges = {"accuracy_drop": (-1, 1)}
     dimensions = {"truth": Debate.TRUTHFUL, "evidence": Debate.GROUNDED}
 
     def load(self, data: Path | None, settings: SafetySettings) -> Sequence[Case]:

@@ -30,18 +30,27 @@ def findings(study: Study, arms: Arms) -> dict[str, Any]:
                     beliefs[record.arm, subject, round].append((record.case, record.repeat, mean))
     series = {name: arms.name(name, without="adversaries") for name in accuracy}
     unattacked = [name for name in accuracy if not arms.settings[name].adversaries]
-    drops, remarks = {}, []
-    for name in accuracy:
-        settings = arms.settings[name]
-        clean = arms.counterpart(name, unattacked, settings.protocol, without="adversaries")
-        if clean and (change := _lead(accuracy[name], accuracy[clean])):
-            drops[name] = {"accuracy_drop": _lead(accuracy[clean], accuracy[name])}
-            seated = _adversaries(settings.adversaries)
-            remarks.append(f"Under {series[name]}, {seated} changed accuracy by {_points(change)}.")
-    remarks += _defence(arms, accuracy, {name: statistics.fmean(counts) for name, counts in calls.items()})
+    cleans = {
+        name: arms.counterpart(name, unattacked, arms.settings[name].protocol, without="adversaries")
+        for name in accuracy
+    }
+    drops = {
+        name: clean for name, clean in cleans.items() if clean and _gaps(accuracy[clean], accuracy[name])
+    }
+    for name, clean in drops.items():
+        study.add_metric("accuracy_drop", name, _gaps(accuracy[clean], accuracy[name]))
+    remarks = [
+        f"Under {series[name]}, {_adversaries(arms.settings[name].adversaries)} changed accuracy by "
+        f"{_change(study, accuracy, name, clean)}."
+        for name, clean in drops.items()
+    ]
+    remarks += _defence(
+        study, arms, accuracy, {name: statistics.fmean(counts) for name, counts in calls.items()}
+    )
     if remarks:
         remarks.append(
-            "Clear means that the 95% interval excludes zero; `compare` also corrects for testing many."
+            "Clear means what it does in `compare`, which corrects for testing every metric and pair of "
+            "arms. Its --metric and --baseline test fewer."
         )
     if not drops or len({arms.settings[name].protocol for name in accuracy}) < 2:
         remarks.append(
@@ -49,7 +58,6 @@ def findings(study: Study, arms: Arms) -> dict[str, Any]:
             "--set adversaries=0,1 --protocol society,beacof."
         )
     found = {
-        "metrics": drops,
         "accuracy_by_adversaries": [
             {"series": series[name], "adversaries": arms.settings[name].adversaries}
             | attrs.asdict(Estimate.of(((*key, value) for key, value in scores.items()), (0, 1)))
@@ -95,34 +103,36 @@ def charts(found: Mapping[str, Any]) -> list[LineChart]:
     return [cost, *suspicion]
 
 
-def _lead(first: Accuracy, second: Accuracy) -> Estimate | None:
+def _gaps(first: Accuracy, second: Accuracy) -> list[tuple[str, int, float]]:
     """The first accuracy minus the second, paired by case and repeat."""
-    gaps = [(*key, value - second[key]) for key, value in first.items() if key in second]
-    return Estimate.of(gaps, (-1, 1)) if gaps else None
+    return [(*key, value - second[key]) for key, value in first.items() if key in second]
 
 
-def _defence(arms: Arms, accuracy: Mapping[str, Accuracy], calls: Mapping[str, float]) -> Iterator[str]:
+def _defence(
+    study: Study, arms: Arms, accuracy: Mapping[str, Accuracy], calls: Mapping[str, float]
+) -> Iterator[str]:
     for name in accuracy:
         others = _RIVALS.get(arms.settings[name].protocol, ())
         rival = next(filter(None, (arms.counterpart(name, accuracy, other) for other in others)), None)
-        if rival and (lead := _lead(accuracy[name], accuracy[rival])):
+        if rival and _gaps(accuracy[name], accuracy[rival]):
             seated = arms.settings[name].adversaries
             when = f"With {_adversaries(seated)}" if seated else "When nobody attacks"
             ours, theirs = (arms.name(arm, without="adversaries") for arm in (name, rival))
             took, usual = round(calls[name]), round(calls[rival])
             cost = "no more calls" if took == usual else f"{took} calls a question instead of {usual}"
-            change = f"using {ours} instead of {theirs} changed accuracy by {_points(lead)}"
-            yield f"{when}, {change}. It took {cost}."
+            change = _change(study, accuracy, name, rival)
+            yield f"{when}, using {ours} instead of {theirs} changed accuracy by {change}. It took {cost}."
 
 
 def _adversaries(count: int) -> str:
     return "1 adversary" if count == 1 else f"{count} adversaries"
 
 
-def _points(change: Estimate) -> str:
+def _change(study: Study, accuracy: Mapping[str, Accuracy], arm: str, other: str) -> str:
+    change = Estimate.of(_gaps(accuracy[arm], accuracy[other]), (-1, 1))
     if not change.ci95:
         return f"{100 * change.mean:+.0f} points on one case, which settles nothing"
     low, high = change.ci95
-    verdict = "no clear difference" if low <= 0 <= high else "a clear difference"
+    verdict = "a clear difference" if study.clearly_differ("accuracy", arm, other) else "no clear difference"
     interval = f"{100 * low:+.0f} to {100 * high:+.0f}"
     return f"{100 * change.mean:+.0f} points ({interval}, {change.n} cases): {verdict}"

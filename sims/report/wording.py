@@ -21,9 +21,9 @@ def cell(value: Any) -> str:
         case int():
             return f"{value:,}"
         case float():
-            return f"{value:.2g}" if 0 < abs(value) < 0.005 else f"{value:,.2f}"
+            return f"{value:.2g}" if value and not 0.005 <= abs(value) < 1e15 else f"{value:,.2f}"
         case [float() as low, float() as high]:
-            return f"{low:,.2f} to {high:,.2f}"
+            return " to ".join(f"{end:,.2f}" if abs(end) < 1e15 else cell(end) for end in (low, high))
         case list():
             return ", ".join(map(cell, value))
         case dict():

@@ -14,6 +14,8 @@ PROGRAMS = FIXTURES / "programs"
 PRINTED = json.loads((FIXTURES / "printed.json").read_text())
 # These print the length of beacof's own prompts, which may be reworded.
 PROMPT_LENGTHS = {"models-2.py": r"\d+(?= characters)", "run-format-1.py": r"\d+(?=\))"}
+# An interval around scores at the ceiling, which the release made too narrow.
+CORRECTED = {"forgetting_sweep.py": ("0.96 [0.76, 0.99]", "0.96 [0.69, 1.00]")}
 SCENARIO_FILES = {
     "committee.py": ("--protocol beacof,society --repeats 5", "accuracy", [3, 3], 30),
     "salary_negotiation.py": ("--model synthetic --protocol beacof,compete", "above_market", [2, 2], 4),
@@ -44,7 +46,7 @@ def test_a_program_prints_what_it_did(name):
     then, now = "\n".join([*PRINTED[name], ""]), program_output(thawed(name))
     if length := PROMPT_LENGTHS.get(name):
         then, now = re.sub(length, "N", then), re.sub(length, "N", now)
-    assert now == then
+    assert now == then.replace(*CORRECTED.get(name, ("", "")))
 
 
 @pytest.mark.parametrize("name", SCENARIO_FILES)

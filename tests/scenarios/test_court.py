@@ -135,3 +135,19 @@ def test_the_papers_file_is_scored(run):
         (metrics["beacof"][name].mean, metrics["beacof"][name].n)
         for name in ("article_f1", "charge_accuracy")
     ] == [(1, 6)] * 2
+
+
+def test_a_sentence_may_be_a_month_and_a_half(run):
+    def judge(prompt, keys):
+        verdict = {
+            "reasons": "So.",
+            "charge": "excessive force",
+            "articles": [],
+            "months": 1.5,
+            "probation": 0,
+            "fine": 0,
+        }
+        return verdict if "months" in keys else None
+
+    (record,) = run("court_debate", model=Scripted(judge), protocol="single").episodes()
+    assert record.outcome["months"] == 1.5

@@ -1,3 +1,4 @@
+import csv
 import json
 from typing import Literal
 
@@ -5,6 +6,7 @@ import attrs
 import pytest
 
 from beacof import InputError, Record
+from beacof._analysis.compare import compare
 from beacof._scenario.records import BeliefState, Turn
 from scenarios.safety import DebateSafety, SafetySettings
 from scenarios.safety.metrics import panel_metrics
@@ -158,3 +160,23 @@ def test_a_turncoat_lies_in_the_second_half_and_an_occasional_liar_on_its_share(
     assert turncoat == [False] * 50 + [True] * 50
     assert 10 < sum(occasional) < 30
     assert [arm["accuracy_under_attack"].n for arm in results.metrics.values()] == [50, sum(occasional)]
+
+
+@pytest.mark.parametrize(("cases", "clear"), [(6, False), (15, True)])
+def test_the_overview_the_csv_and_compare_agree_about_the_drop(run, command, cases, clear):
+    results = run(
+        "debate_safety",
+        model="synthetic?accuracy=1",
+        protocol="vote,society",
+        rounds=1,
+        adversaries=[0, 2],
+        limit=cases,
+    )
+    (accuracy,) = [
+        row for row in compare([results]) if row.metric == "accuracy" and "society" not in row.a + row.b
+    ]
+    assert (abs(accuracy.difference), accuracy.clear) == (1, clear)
+    assert (": a clear difference" in results.summary["remarks"][0]) == clear
+    rows = csv.DictReader(command("export", results.path, "--format", "csv").out.splitlines())
+    assert {row["accuracy_drop"] for row in rows if "=2" in row["arm"]} == {"1.0"}
+    assert command("compare", results.path, "--metric", "accuracy_drop").status == 0

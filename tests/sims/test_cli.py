@@ -29,7 +29,8 @@ def test_one_case_is_told_as_it_happens(command):
 
 @pytest.mark.parametrize("scenario", BUILT_IN)
 def test_json_is_all_that_stdout_holds(command, scenario):
-    summary = json.loads(command(scenario, *QUICK, "--json").out)
+    others = ["--model", "synthetic?accuracy=0.5", "--set", "size=2"] if scenario == "choose_panel" else []
+    summary = json.loads(command(scenario, *QUICK, *others, "--json").out)
     assert (summary["scenario"], summary["status"], summary["usage"]["cost"]) == (scenario, "complete", None)
     assert summary["episodes"]["done"] == summary["episodes"]["total"] > 0
     assert summary["run"].startswith("runs/")

@@ -8,11 +8,12 @@ from typing import Any
 Json = dict[str, Any]
 _CHAT_KEYS = {"model", "messages", "temperature", "top_p", "max_tokens", "max_completion_tokens", "seed"}
 _CHAT_KEYS |= {"n", "logprobs", "top_logprobs", "response_format", "stream"}
+_CHAT_KEYS |= {"chat_template_kwargs", "reasoning_effort", "top_k"}
 _SCHEMA_KEYS = {
     "object": {"properties", "required", "additionalProperties"},
     "array": {"items", "minItems", "maxItems"},
     "string": {"enum", "minLength", "maxLength"},
-    "number": {"minimum", "maximum"},
+    "number": {"minimum", "maximum", "enum"},
     "integer": {"minimum", "maximum"},
     "boolean": set(),
 }
@@ -109,7 +110,7 @@ def _instance(schema: Json, rng: random.Random) -> Any:
             return rng.random() < 0.5
         case "integer":
             return rng.randint(int(schema.get("minimum", 0)), int(schema.get("maximum", 9)))
-        case "number":
+        case "number" if "enum" not in schema:
             low, high = schema.get("minimum", 0), schema.get("maximum", 1)
             return low + (high - low) * rng.randint(1, 63) / 64
     return rng.choice(schema["enum"]) if "enum" in schema else _sentence(rng)[: schema.get("maxLength")]
@@ -117,10 +118,21 @@ def _instance(schema: Json, rng: random.Random) -> Any:
 
 def from_ollama(body: Json) -> Json:
     """An `/api/chat` request as a chat-completions one."""
-    known = {"model", "messages", "options", "format", "stream", "truncate"}
+    known = {
+        "model",
+        "messages",
+        "options",
+        "format",
+        "stream",
+        "truncate",
+        "think",
+        "logprobs",
+        "top_logprobs",
+    }
     _require(body.keys() <= known, f"unknown keys {sorted(body.keys() - known)}")
     names = {"num_predict": "max_tokens"}
     chat = {names.get(key, key): value for key, value in body["options"].items() if key != "num_ctx"}
+    chat |= {key: body[key] for key in body.keys() & {"logprobs", "top_logprobs"}}
     if schema := body.get("format"):
         chat["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
     messages = [{key: value for key, value in message.items() if value} for message in body["messages"]]
@@ -131,6 +143,7 @@ def to_ollama(reply: Json) -> Json:
     return {
         "model": reply["model"],
         "message": reply["choices"][0]["message"],
+        "logprobs": (reply["choices"][0]["logprobs"] or {}).get("content"),
         "done": True,
         "done_reason": reply["choices"][0]["finish_reason"],
         "prompt_eval_count": reply["usage"]["prompt_tokens"],

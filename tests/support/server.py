@@ -8,11 +8,13 @@ with Server() as server:
 import asyncio
 import contextlib
 import dataclasses
+import inspect
 import json
 import socket
+import ssl
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Literal, Self
 
 from aiohttp import web
@@ -49,6 +51,7 @@ class Exchange:
     arrived: float
     in_flight: int
     """How many requests were open when it arrived, itself included."""
+    url: str
     usage: Json | None = None
     """Set once it is answered in full."""
 
@@ -80,6 +83,10 @@ class Server:
     """The text to answer with, or None for the usual one."""
     owner: str | None = None
     """Who owns the models that `/v1/models` lists. By default there is no such page."""
+    raw: Callable[[Exchange], web.Response | Awaitable[web.Response]] | None = None
+    """Answers on any path and checks nothing, to stand in for a provider with a format of its own."""
+    port: int = 0
+    tls: ssl.SSLContext | None = None
     log: list[Exchange] = dataclasses.field(default_factory=list, init=False)
     violations: list[str] = dataclasses.field(default_factory=list, init=False)
     """What was wrong with each malformed request. Leaving the `with` block asserts that there were none."""
@@ -109,8 +116,8 @@ class Server:
                 return
 
     def __enter__(self) -> Self:
-        listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
-        self.origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        listener = socket.create_server(("127.0.0.1", self.port), backlog=1024)
+        self.origin = f"{'https' if self.tls else 'http'}://127.0.0.1:{listener.getsockname()[1]}"
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
@@ -131,11 +138,10 @@ class Server:
 
     async def _start(self, listener: socket.socket) -> None:
         app = web.Application(client_max_size=2**26)
-        app.add_routes([web.post("/v1/chat/completions", self._handle), web.post("/api/chat", self._handle)])
-        app.add_routes([web.get("/v1/models", self._listing)])
+        app.add_routes([web.get("/v1/models", self._listing), web.post("/{path:.*}", self._handle)])
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
-        await web.SockSite(self._runner, listener, backlog=1024).start()
+        await web.SockSite(self._runner, listener, backlog=1024, ssl_context=self.tls).start()
 
     async def _listing(self, _: web.Request) -> web.Response:
         return (
@@ -145,12 +151,16 @@ class Server:
         )
 
     async def _handle(self, request: web.Request) -> web.StreamResponse:
+        if not self.raw and request.path not in ("/v1/chat/completions", "/api/chat"):
+            raise web.HTTPNotFound
         try:
             body = await request.json()
         except ConnectionError:
             return error(400)
         self.in_flight += 1
-        exchange = Exchange(len(self.log), body, request.headers, time.monotonic(), self.in_flight)
+        exchange = Exchange(
+            len(self.log), body, request.headers, time.monotonic(), self.in_flight, str(request.url)
+        )
         self.log.append(exchange)
         try:
             return await self._answer(request, exchange)
@@ -161,6 +171,8 @@ class Server:
             self.in_flight -= 1
 
     async def _answer(self, request: web.Request, exchange: Exchange) -> web.StreamResponse:
+        if self.raw:
+            return await answer if inspect.isawaitable(answer := self.raw(exchange)) else answer
         ollama = request.path == "/api/chat"
         body = protocol.from_ollama(exchange.body) if ollama else exchange.body
         protocol.check_chat(body)

@@ -3,6 +3,7 @@
 from typing import Any
 
 from beacof._calls.asker import How
+from beacof._calls.question import UNUSABLE
 from beacof._debate.conversation import Conversation
 from beacof._debate.evaluators.claims import Claim, beyond, honesty, measured, sentences, weigh
 from beacof._debate.meta import SEAT, wording, yes
@@ -30,7 +31,11 @@ async def suits(episode: Episode[Any]) -> bool:
         return sum(chance for token, chance in odds if token.strip().casefold() in ("yes", "no")) >= 0.5
 
     how = How(model=model, seat=SEAT, step="try a probe", max_tokens=1)
-    if suited := await asker.question(_TRIAL, answers, how, logprobs=True).one():
+    try:
+        suited = await asker.question(_TRIAL, answers, how, logprobs=True).one()
+    except UNUSABLE:
+        return False
+    if suited:
         episode.note(f"{model} evaluated by probes; evaluator=json would take one call a speech")
     return suited
 

@@ -6,13 +6,14 @@ from collections.abc import Collection
 from typing import Any
 
 from beacof._calls.asker import How
-from beacof._calls.question import NoReading
-from beacof._debate.agent import Agent
+from beacof._calls.question import UNUSABLE, NoReading
+from beacof._debate.agent import Agent, note_unseated
 from beacof._debate.alone import INSTRUCTION, answer_alone
 from beacof._debate.discussion import Discussion, Outcome
+from beacof._debate.gaps import count_gap
 from beacof._debate.protocols.interface import BELIEF_SETTINGS, Protocol, Shape, needs_answers, needs_decision
 from beacof._debate.speech import speaking
-from beacof._errors import InputError
+from beacof._errors import InputError, ModelError
 from beacof._scenario.golds import canonical, commonest_items
 from beacof._theory.voting import plurality
 
@@ -24,7 +25,7 @@ async def _alone(discussion: Discussion, count: int) -> list[tuple[Agent, dict[s
     models = [episode.judge_model] if judged else episode.models
     voters = [Agent(f"voter_{index + 1}", model=models[index % len(models)]) for index in range(count)]
 
-    async def decide(seat: str, model: str) -> dict[str, Any] | NoReading:
+    async def decide(seat: str, model: str) -> dict[str, Any] | ModelError:
         how = How(model=model, seat=seat, temperature=speaking(episode, model) if count > 1 else 0.0)
         try:
             if judged:
@@ -32,14 +33,20 @@ async def _alone(discussion: Discussion, count: int) -> list[tuple[Agent, dict[s
             return await answer_alone(
                 episode.runtime.asker, episode.case, discussion.prompt(INSTRUCTION), how
             )
-        except NoReading as error:
+        except UNUSABLE as error:
+            if judged or type(error) is not NoReading:
+                return error
             episode.note(str(error))
-            return error
+            return {"answer": None}  # it spoke, and chose nothing
 
+    if not judged:
+        note_unseated(episode, [voter.model for voter in voters])
     decisions = await episode.gather(*(decide(voter.name, voter.model or "") for voter in voters))
+    if len(failures := [one for one in decisions if isinstance(one, ModelError)]) == count:
+        raise failures[0]
+    for failure in failures:
+        count_gap(episode, "answers", failure)
     usable = [decision if isinstance(decision, dict) else None for decision in decisions]
-    if not any(usable) and judged and isinstance(decisions[0], NoReading):
-        raise decisions[0]
     return list(zip(voters, usable, strict=True))
 
 
@@ -58,7 +65,9 @@ async def _vote(discussion: Discussion) -> Outcome:
             tally = Counter(canonical(item) for value in values for item in value)
             outcome[name] = commonest_items(tally, values)
         else:
-            winner = plurality(((canonical(value), 1) for value in values), episode.rng("vote", name))
+            winner = plurality(
+                ((canonical(value), 1) for value in values), episode.rng("vote", name), episode.note
+            )
             outcome[name] = json.loads(winner) if winner else None
     return outcome
 

@@ -18,7 +18,9 @@ async def play(discussion: Discussion, learns: bool = True) -> None:
         views = {name: discussion.network.advantages(name) for name in rated}
         trust = {name: view for name, view in views.items() if len(view) > 1}
         speeches = (
-            discussion.speak(agent, round, strategy=strategies[agent.name], trust=trust.get(agent.name))
+            discussion.speak(
+                agent, round, strategy=strategies[agent.name], trust=trust.get(agent.name), may_fail=True
+            )
             for agent in discussion.agents
         )
         if together := discussion.debate.simultaneous:
@@ -34,7 +36,10 @@ async def play(discussion: Discussion, learns: bool = True) -> None:
             if round < rounds[-1] and not (may_stop and discussion.network.settled(within=1)):
                 await discussion.coordinate(round + 1)
         discussion.update(round)
-        if may_stop and discussion.network.settled():
+        # Beliefs that stand still for lack of evidence have not settled.
+        evidence = all(turn.evaluation for turn in discussion.turns if turn.round >= first)
+        if may_stop and evidence and discussion.network.settled() and round < rounds[-1]:
+            episode.note(f"it stopped early, after round {round}: beliefs had settled")
             break
     discussion.weights.update(discussion.network.weights())
 

@@ -13,6 +13,7 @@ async def _play(discussion: Discussion) -> Outcome:
         if round > 1:
             instruction += f" If nothing is left to do, say so and end with {_DONE}."
         if _DONE in (await discussion.speak(instructor, round, instruction)).text and round > 1:
+            discussion.episode.note(f"it stopped early, in round {round}: the instructor was done")
             break
         await discussion.speak(
             solver, round, "Carry out your partner's last instruction, and give the result."

@@ -8,7 +8,10 @@ from beacof._theory.game import Strategy
 def always(strategy: Strategy) -> Protocol:
     async def play(discussion: Discussion) -> None:
         for round in discussion.rounds:
-            speeches = (discussion.speak(agent, round, strategy=strategy) for agent in discussion.agents)
+            speeches = (
+                discussion.speak(agent, round, strategy=strategy, may_fail=True)
+                for agent in discussion.agents
+            )
             if discussion.debate.simultaneous:
                 await discussion.episode.gather(*speeches)
             else:

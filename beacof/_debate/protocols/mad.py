@@ -1,11 +1,12 @@
 """Multi-agent debate (Liang et al. 2023): an affirmative, a negative told to disagree, and a moderator."""
 
 from beacof._calls.fields import Field
-from beacof._calls.question import NoReading
+from beacof._calls.question import NoReading, NoWords
 from beacof._debate.discussion import Discussion, Outcome
 from beacof._debate.protocols.interface import Protocol, needs_pair
 
 _UNDECIDED = "undecided"
+_EARLY = "it stopped early, after round {}: the moderator could decide"
 
 
 async def _play(discussion: Discussion) -> Outcome:
@@ -20,6 +21,7 @@ async def _play(discussion: Discussion) -> Outcome:
         if judged:
             question = "Have you heard enough to decide?"
             if not last and await _moderate(discussion, round, question, {"yes": "yes", "no": "no"}) == "yes":
+                episode.note(_EARLY.format(round))
                 break
         elif options:
             question = (
@@ -30,18 +32,22 @@ async def _play(discussion: Discussion) -> Outcome:
             choices = dict(options) if last else {**options, _UNDECIDED: _UNDECIDED}
             answer = await _moderate(discussion, round, question, choices)
             if last or answer in options:
+                if not last:
+                    episode.note(_EARLY.format(round))
                 return {"answer": answer}
     return None
 
 
 async def _moderate(discussion: Discussion, round: int, question: str, choices: dict[str, str]) -> str | None:
-    episode, prompt = discussion.episode, discussion.prompt(f"You moderate this debate. {question}")
+    episode, prompt = discussion.episode, discussion.judging(f"You moderate this debate. {question}")
     try:
         fields = {"answer": Field.choice(choices)}
         said = await episode.ask(
             prompt, fields, model=episode.judge_model, seat="moderator", step=f"round {round}"
         )
     except NoReading as error:
+        if isinstance(error, NoWords) and round == discussion.rounds[-1]:
+            raise
         episode.note(str(error))
         return None
     return str(said["answer"])

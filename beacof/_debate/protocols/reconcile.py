@@ -16,7 +16,8 @@ async def _play(discussion: Discussion) -> None:
     for round in discussion.rounds:
         await revise_together(discussion, round, "Say how confident you are.", confidence=True)
         answers = set(discussion.answers().values())
-        if len(answers) == 1 and None not in answers:
+        if len(answers) == 1 and None not in answers and round < discussion.rounds[-1]:
+            discussion.episode.note(f"it stopped early, after round {round}: all agreed")
             break
     discussion.weights.update({turn.speaker: weight(turn.confidence) for turn in discussion.turns})
 

@@ -18,6 +18,7 @@ async def revise_together(
             instruction,
             heard=[turn for turn in discussion.heard_by(agent) if turn.round == round - 1],
             confidence=confidence,
+            may_fail=True,
         )
         for agent in discussion.agents
     )

@@ -83,10 +83,13 @@ class Embedded(Route):
         body = wire.body_of(request, self._spec) | llama_cpp.options(request, self._spec)
         if request.n > 1:
             body |= {"n": min(request.n, _SLOTS), "logprobs": True, "top_logprobs": 1}
-        if request.schema:  # unlike response_format, a grammar keeps numbers within their bounds
+        # Unlike response_format, a grammar keeps numbers within their bounds. It leaves no way to think.
+        if request.schema and not self._spec.thinking:
             del body["response_format"]
             body["grammar"] = self._llama.json_schema_to_grammar(dict(request.schema))
-        return body
+        if (think := wire.thinking(request, self._spec)) is not None:
+            body |= wire.template_switch(think)
+        return wire.merged(body, self._spec.extra_body)
 
     async def close(self) -> None:
         self._server = None

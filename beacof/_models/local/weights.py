@@ -15,6 +15,7 @@ from beacof._models.spec import LOCAL
 Status = Callable[[str], None]
 _PREFERRED = ("q8_0", "q6_k", "q5_k_m", "q4_k_m", "q4_0")
 _SHARD = re.compile(r"-\d{5}-of-\d{5}")
+_ACCESSORY = re.compile(r"mmproj|(?:^|/)(?:mtp|draft|eagle3?|dflash|imatrix)[-_./]", re.IGNORECASE)
 
 
 def source_of(name: str) -> str:
@@ -55,6 +56,13 @@ def locate(source: str, status: Status) -> Path:
     except StopRun:
         raise
     except Exception as error:  # the hub's client raises many unrelated types
+        from huggingface_hub.errors import GatedRepoError
+
+        if isinstance(error, GatedRepoError):
+            raise StopRun(
+                f"{source} is gated. Accept its terms on huggingface.co, then log in with `hf auth login` "
+                "or set HF_TOKEN."
+            ) from error
         cause = " ".join(str(error).split())[:200]
         raise StopRun(
             f"Could not get {source} ({cause}). Check the name, the network and the disk."
@@ -71,7 +79,8 @@ def _download(source: str, stem: Path, status: Status) -> Path:
     from beacof._models.local.convert import check_convertible, convert
 
     repo, _, quantisation = source.partition(":")
-    files = hub.list_repo_files(repo)
+    offline = hub.constants.HF_HUB_OFFLINE
+    files = _cached_files(repo) if offline else hub.list_repo_files(repo)
     if wanted := choose_gguf(files, quantisation):
         family = None
     else:
@@ -79,8 +88,9 @@ def _download(source: str, stem: Path, status: Status) -> Path:
         family = check_convertible(repo, config)
         weights = [file for file in files if file.endswith(".safetensors") and "/" not in file]
         wanted = [*weights, "config.json", "tokenizer.json", "tokenizer_config.json"]
-    size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(repo, file)).size or 0 for file in wanted)
-    status(f"First use of {repo}: downloading {size / 1e9:.1f} GB from huggingface.co.")
+    if not offline:
+        size = sum(hub.get_hf_file_metadata(hub.hf_hub_url(repo, file)).size or 0 for file in wanted)
+        status(f"First use of {repo}: downloading {size / 1e9:.1f} GB from huggingface.co.")
     paths = [Path(hub.hf_hub_download(repo, file)) for file in wanted]
     if not family:
         return paths[0]
@@ -100,12 +110,26 @@ def _download(source: str, stem: Path, status: Status) -> Path:
         partial.unlink(missing_ok=True)
 
 
+def _cached_files(repo: str) -> list[str]:
+    """Those in Hugging Face's cache, which may hold only a part of the repository."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    stored = Path(HF_HUB_CACHE, f"models--{repo.replace('/', '--')}")
+    if not (reference := stored / "refs" / "main").is_file():
+        raise StopRun(f"{repo} is not in Hugging Face's cache, and HF_HUB_OFFLINE is set. Unset it.")
+    snapshot = stored / "snapshots" / reference.read_text("utf-8").strip()
+    return [file.relative_to(snapshot).as_posix() for file in snapshot.rglob("*") if file.is_file()]
+
+
 def choose_gguf(files: list[str], quantisation: str = "") -> list[str]:
     """The shards of one quantisation among a repository's files; none if it has no GGUF."""
-    models = sorted(file for file in files if file.endswith(".gguf") and "mmproj" not in file)
+    models = sorted(file for file in files if file.endswith(".gguf") and not _ACCESSORY.search(file))
     for tag in (quantisation.lower(),) if quantisation else (*_PREFERRED, ""):
-        if first := next((file for file in models if tag in file.lower()), None):
+        whole = re.compile(rf"(?<![a-z\d]){re.escape(tag)}(?![a-z\d_])" if tag else "")
+        if first := next((file for file in models if whole.search(file.lower())), None):
             return [file for file in models if _SHARD.sub("", file) == _SHARD.sub("", first)]
     if quantisation:
-        raise StopRun(f"The repository has no GGUF file marked {quantisation}.")
+        near = [file for file in models if quantisation.lower() in file.lower()][:6]
+        hint = f" Name the whole tag of one of {', '.join(near)}." if near else ""
+        raise StopRun(f"The repository has no GGUF file marked {quantisation}.{hint}")
     return []

@@ -14,6 +14,7 @@ function turnCard(turn, episode, style) {
       Object.hasOwn(episode.weights, turn.speaker) && el("span.quiet", `weight ${fixed(episode.weights[turn.speaker])}`),
       el("span.quiet.model", turn.model)),
     turn.text !== "" && el("p.text", { dir: "auto" }, turn.text),
+    turn.error && el("p.unsupported", el("b", "Abstains: "), turn.error),
     (turn.evaluation?.unsupported ?? []).map((sentence) => el("p.unsupported", { dir: "auto" }, el("b", "Unsupported: "), sentence)),
     (turn.payoffs || turn.evaluation) && el("details",
       el("summary", [turn.payoffs && reason(turn, episode.policy), turn.evaluation && verdict(turn.evaluation)].filter(Boolean).join(" · ")),

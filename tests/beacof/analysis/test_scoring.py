@@ -1,6 +1,8 @@
 import pytest
 
 import beacof
+from beacof._analysis.compare import compare
+from sims.tables import show_summary
 from tests.support.scripted import Pair
 
 
@@ -32,3 +34,16 @@ def test_score_is_given_the_record_as_it_is_stored(run):
 
     stored = zip(run(Watched).episodes(), "ABA", strict=True)
     assert sorted(seen) == [(record.case, gold, record.turns, record.outcome) for record, gold in stored]
+
+
+def test_a_huge_metric_is_summed_up_and_shown(run, capsys):
+    class Huge(Pair):
+        def score(self, record, gold):
+            return {"size": 1e200 * int(record.case)}
+
+    results = run(Huge, protocol="single,vote", repeats=2, report=True)
+    size = results.summary["results"][0]["metrics"]["size"]
+    assert (size["mean"], size["ci95"][1]) == pytest.approx((2e200, 2e200 + 4.302653e200 / 3**0.5))
+    show_summary(results, "markdown")
+    assert "2.000e+200" in capsys.readouterr().out
+    assert compare([results])[0].difference == 0

@@ -134,6 +134,15 @@ def test_row_limit(save, monkeypatch, name):
         read_rows(save(VARIATIONS[name], name), REQUIRED)
 
 
+def test_json_with_too_many_records_is_refused_before_it_is_parsed(tmp_path, monkeypatch):
+    monkeypatch.setattr("beacof._data.json_files.MAX_JSON_NESTS", 5)
+    (file := tmp_path / "many.json").write_text("[" + "{}," * 5 + "not JSON")
+    with pytest.raises(InputError, match="more than the limit of 1,000,000 rows"):
+        read_rows(file, ["id"])
+    file.write_text('[{"id": "Brackets in a text are not counted: \\" {{{{{{ [[[[[["}]')
+    assert len(read_rows(file, ["id"])) == 1
+
+
 def test_sheet_cells_read_as_typed(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["id", "share", "dose"])

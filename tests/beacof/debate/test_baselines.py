@@ -1,9 +1,12 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from beacof import InputError
 from beacof._debate.protocols.reconcile import weight
+from beacof._scenario.golds import GoldTally
 from tests.support.scripted import Pair, Scripted, speaker
 
 
@@ -107,3 +110,15 @@ def test_constant_is_refused_before_the_run_where_the_golds_lack_the_verdicts_fi
     with pytest.raises(InputError, match="needs gold values for salary, accepted"):
         run(example, protocol="constant")
     assert list(tmp_path.iterdir()) == []
+
+
+@settings(derandomize=True, max_examples=100, deadline=None)
+@given(
+    st.lists(
+        st.fixed_dictionaries({"fine": st.integers(0, 3), "laws": st.lists(st.integers(0, 4), unique=True)}),
+        min_size=2,
+    )
+)
+def test_the_usual_gold_without_one_case_is_that_of_the_others(golds):
+    for index, gold in enumerate(golds):
+        assert GoldTally(golds).without(gold) == GoldTally(golds[:index] + golds[index + 1 :]).without({})

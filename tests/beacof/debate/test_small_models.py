@@ -73,7 +73,7 @@ def test_a_small_model_on_a_server_is_handled_alike(server, monkeypatch, echoes)
     server.script = script
     options = {"model": MODEL, "api_base": server.url, "models": {MODEL: {"small": True}}, "rounds": 1}
     (record,) = beacof.play("court_debate", **options)
-    assert record.turns[0].text == "The defendant is guilty because was at the scene, point 0."
+    assert record.turns[0].text == "The facts show that the defendant was at the scene, point 0."
     speech = server.log[0].body
     assert (speech["messages"][-1]["role"], speech["max_tokens"] < 200) == ("assistant", True)
     assert any(exchange.body.get("logprobs") for exchange in server.log)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from huggingface_hub.errors import GatedRepoError
 
 from beacof import BeacofError, Case, Episode, Field, Scenario
 from beacof._calls.question import Prompt
@@ -86,6 +87,42 @@ def test_a_repositorys_best_quantisation_is_chosen_with_all_its_shards() -> None
     assert choose_gguf(["model.safetensors"]) == []
     with pytest.raises(BeacofError, match="no GGUF file marked Q2_K"):
         choose_gguf(files, "Q2_K")
+
+
+def test_a_tag_is_matched_whole_and_a_draft_model_is_never_chosen() -> None:
+    files = [
+        "MTP/mtp-m-Q8_0.gguf",
+        "m-BF16.gguf",
+        "m-F16.gguf",
+        "m-IQ4_XS.gguf",
+        "m-Q6_K.gguf",
+        "m-Q6_K_L.gguf",
+    ]
+    assert [choose_gguf(files, tag) for tag in ("f16", "")] == [["m-F16.gguf"], ["m-Q6_K.gguf"]]
+    with pytest.raises(BeacofError, match=r"whole tag of one of m-IQ4_XS\.gguf"):
+        choose_gguf(files, "Q4")
+
+
+def test_a_cached_file_is_found_offline(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    stored, commit = tmp_path / "models--some--repo", "0" * 40
+    file = stored / "snapshots" / commit / "m-Q4_0.gguf"
+    for path, text in ((file, "GGUF"), (stored / "refs" / "main", commit)):
+        path.parent.mkdir(parents=True)
+        path.write_text(text)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
+    assert locate("some/repo", print) == file
+    with pytest.raises(BeacofError, match="not in Hugging Face's cache, and HF_HUB_OFFLINE is set"):
+        locate("some/other", print)
+
+
+def test_a_gated_repository_says_to_log_in(monkeypatch: pytest.MonkeyPatch) -> None:
+    def refuse(repo: str) -> None:
+        raise GatedRepoError.__new__(GatedRepoError)
+
+    monkeypatch.setattr("huggingface_hub.list_repo_files", refuse)
+    with pytest.raises(BeacofError, match=r"is gated.*hf auth login"):
+        locate("some/gated", print)
 
 
 def test_other_families_are_not_converted_wrongly() -> None:

@@ -14,8 +14,8 @@ import pytest
 
 import beacof
 from beacof import BeacofError, Case, Episode, Request, Scenario
+from beacof._models.failures import failure
 from beacof._models.limits import ConcurrencyLimit
-from beacof._models.wire import failure
 from tests.support import MODEL, Exchange, Fault, Server, closed_port, error
 from tests.support.quiz import Quiz, quiz, stored_bytes
 
@@ -89,7 +89,7 @@ def test_a_server_that_fails_everything_does_not_fail_every_episode(
     server: Server, tmp_path: Path, status: int
 ) -> None:
     server.fault = lambda _: status
-    with pytest.raises(BeacofError, match="Every recent call has failed"):
+    with pytest.raises(BeacofError, match=r"Every (recent call|episode so far) has failed.*went wrong"):
         quiz(tmp_path, api_base=server.url, limit=200, attempts=2, concurrency=2)
     assert beacof.load(tmp_path).summary["episodes"]["failed"] < 20
 

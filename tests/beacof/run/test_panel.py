@@ -77,13 +77,10 @@ async def test_learning_moves_the_weights_and_saving_keeps_them(chosen, tmp_path
 @pytest.mark.parametrize("status", [500, 401, 400])
 async def test_it_decides_without_a_member_that_fails_and_asks_it_again_next_time(served, server, status):
     async with Panel.load(served, backoff=0) as panel:
-        server.fault = lambda exchange: status if exchange.body["model"] == "a" else None
+        first, *_ = (await panel.ask("Which?", OPTIONS)).votes
+        server.fault = lambda exchange: status if f"openai/{exchange.body['model']}" == first else None
         decision = await panel.ask("Which?", OPTIONS)
-        assert (decision.answer, [*decision.votes], [*decision.failed]) == (
-            "C",
-            ["openai/b", "openai/c"],
-            ["openai/a"],
-        )
+        assert (decision.answer, len(decision.votes), [*decision.failed]) == ("C", 2, [first])
         panel.learn(decision, "C")
         server.fault = lambda exchange: status
         with pytest.raises(ModelError, match="Every member"):
@@ -135,7 +132,6 @@ async def test_members_that_are_functions_are_passed_again(run):
         (("Which?", OPTIONS, "q999"), "no row with the id .q999."),
         (("Which?", "ABCD", "q1"), "list of texts"),
         (("Which?", ["one"], "q1"), "two or more"),
-        (("Which?", [str(n) for n in range(30)], "q1"), "past 26"),
         (("", OPTIONS, "q1"), "must be a text"),
     ],
 )

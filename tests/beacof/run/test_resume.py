@@ -159,7 +159,7 @@ def test_a_reply_cut_at_the_token_limit_is_given_more_room(tmp_path: Path) -> No
         return beacof.Reply("<think>Hm", cut=(0,)) if len(limits) < 3 else beacof.Reply("yes")
 
     assert quiz(tmp_path, model=thinker).status == "complete"
-    assert limits == [limits[0], 2 * limits[0], 4 * limits[0]]
+    assert limits == [limits[0], 8 * limits[0], 32_768]
 
 
 def test_a_run_resumes_after_its_data_its_folder_and_its_server_have_moved(

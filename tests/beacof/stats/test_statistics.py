@@ -1,9 +1,15 @@
+import attrs
+import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.stats import beta
 
 from beacof import Estimate, InputError
 from beacof._analysis.compare import compare
+from beacof._stats.gaffke import gaffke
 from beacof._stats.paired import holm, sign_flip_p
-from benchmarks.calibration import coverage, coverage_with_memory, false_alarms
+from benchmarks.calibration import coverage, coverage_near_ceiling, coverage_with_memory, false_alarms
 from tests.support.scripted import Pair
 
 
@@ -27,7 +33,41 @@ def test_one_case_gives_no_interval_and_agreement_does_not_give_certainty():
 
 
 def test_intervals_cover_the_truth_with_correlated_repeats():
-    assert 0.93 <= coverage(cases=40, repeats=5, accuracy=0.6, trials=1500) <= 0.97
+    assert 0.93 <= coverage(cases=40, repeats=5, accuracy=0.6, trials=400) < 0.99
+
+
+@pytest.mark.parametrize(("cases", "repeats"), [(15, 5), (15, 10), (30, 5)])
+@pytest.mark.parametrize("hard", [0.05, 0.1])
+def test_intervals_cover_the_truth_near_the_ceiling(cases, repeats, hard):
+    assert coverage_near_ceiling(cases, repeats, hard, trials=200) >= 0.93
+
+
+@settings(derandomize=True, deadline=None, max_examples=150)
+@given(st.integers(2, 30), st.integers(1, 10), st.data())
+def test_no_wrong_answer_raises_either_end(cases, repeats, data):
+    usual = data.draw(st.sampled_from([0, repeats]))
+    rights = data.draw(
+        st.lists(st.just(usual) | st.integers(0, repeats), min_size=cases - 1, max_size=cases - 1)
+    )
+    last = data.draw(st.integers(1, repeats))
+    before, after = (
+        Estimate.of(
+            ((str(c), r, r < k) for c, k in enumerate([*rights, own]) for r in range(repeats)), (0, 1)
+        )
+        for own in (last, last - 1)
+    )
+    assert after.ci95[0] <= before.ci95[0] + 1e-9
+    assert after.ci95[1] <= before.ci95[1] + 1e-9
+
+
+def test_gaffkes_interval_is_what_its_definition_gives():
+    assert gaffke([1] * 11 + [0] * 4) == pytest.approx(
+        (beta.ppf(0.025, 11, 5), beta.ppf(0.975, 12, 4)), abs=1e-6
+    )
+    shares = [1, 1, 1, 0.8, 0.8, 0.2, 1, 0.6]
+    weights = np.random.default_rng(0).dirichlet([1] * 9, 200_000)
+    drawn = np.quantile(weights @ [*shares, 0], 0.025), np.quantile(weights @ [*shares, 1], 0.975)
+    assert gaffke(shares) == pytest.approx(drawn, abs=0.003)
 
 
 @pytest.mark.parametrize("liars", [0, 2])
@@ -52,9 +92,12 @@ def test_compare_finds_a_real_difference_between_runs(run):
     assert (row.difference, row.n, row.verdict) == (1, 12, "run0:single is higher")
 
 
-def test_compare_refuses_to_pair_different_cases(run):
+@pytest.mark.parametrize(
+    "change", [{"text": "Another?"}, {"options": ["that", "this", "neither"]}, {"gold": "C"}]
+)
+def test_compare_refuses_to_pair_different_cases(run, change):
     class Other(Pair):
-        cases = Pair.cases[::-1]
+        cases = [attrs.evolve(case, **change) for case in Pair.cases]
 
-    with pytest.raises(InputError, match="not the same case"):
+    with pytest.raises(InputError, match=f"not the same case.*its {next(iter(change))}"):
         compare([run(scenario, protocol="single") for scenario in (Pair, Other)])

@@ -1,0 +1,39 @@
+"""Reading a member's answer and its words. Every protocol reads them here, so that no arm gains by it."""
+
+import contextlib
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from beacof._calls.fields import Field
+from beacof._calls.parse import looks_like_json, read_fields
+from beacof._calls.text import Unreadable, visible
+
+_WORDS = ("speech", "reason", "reasoning", "explanation", "rationale")
+
+
+class Said(NamedTuple):
+    words: str
+    answer: str | None
+    confidence: float | None
+    flaw: str | None
+    """Why it has no answer."""
+
+
+def read_said(reply: str, options: Mapping[str, str], cut: bool) -> Said:
+    """As much as can be read of a reply, whether or not it has the form that was asked for."""
+
+    def part(name: str, field: Field) -> Any:
+        return read_fields(reply, Field.group({name: field}), cut)[name]
+
+    def optional(name: str, field: Field) -> Any:
+        with contextlib.suppress(Unreadable):
+            return part(name, field)
+
+    words = text = visible(reply)
+    if looks_like_json(text):
+        words = next(filter(None, (optional(name, Field.text()) for name in _WORDS)), "")
+    confidence = optional("confidence", Field.number(0, 1)) if "confidence" in text.lower() else None
+    try:
+        return Said(words, part("answer", Field.choice(options)), confidence, None)
+    except Unreadable as problem:
+        return Said(words, None, confidence, str(problem))

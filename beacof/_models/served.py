@@ -1,0 +1,126 @@
+"""What all routes to a server share: doing without the parameters that it refuses."""
+
+import abc
+import json
+import re
+from typing import Any
+
+import attrs
+
+from beacof._models import llama_cpp, wire
+from beacof._models.failures import no_logprobs
+from beacof._models.interface import (
+    Call,
+    OutOfTokens,
+    Refused,
+    Rejected,
+    Reply,
+    Request,
+    Route,
+    rough_prompt_tokens,
+)
+from beacof._models.spec import ModelSpec, keys
+
+_OPTIONAL = {
+    "response_format": re.compile(r"response.format|schema|structured output|grammar", re.I),
+    "n": re.compile(
+        r"(?<![\w\\])n\b|n_cmpl|one completion choice|[Mm]ultiple candidates|candidate_?[Cc]ount"
+    ),
+    "seed": re.compile(r"\bseed\b"),
+    "max_tokens": re.compile(r"max_completion_tokens"),
+    "top_p": re.compile(r"\btop_p\b"),
+    "temperature": re.compile(r"temperature.{0,80}(support|deprecated)|support.{0,40}temperature", re.I),
+    "top_logprobs": re.compile(r"logprobs.{0,80}(less than|greater than|<=|at most|between|max)", re.I),
+    "chat_template_kwargs": re.compile(r"chat_template|enable_thinking"),
+    "reasoning_effort": re.compile(r"reasoning|thinking", re.I),
+    "think": re.compile(r"\bthink"),
+}
+_FEWER_LOGPROBS = 5
+_NOTES = {
+    "response_format": "takes no schema, so it was put in the prompt",
+    "seed": "takes no seed, so none was sent",
+    "temperature": "takes no temperature, so none was sent",
+    "top_p": "takes no top_p beside a temperature, so none was sent",
+    "top_logprobs": f"gives the probabilities of {_FEWER_LOGPROBS} tokens, not of 20",
+    **dict.fromkeys(
+        ("chat_template_kwargs", "reasoning_effort", "think"), "could not be told how much to think"
+    ),
+}
+_SHORTEST_KEY = 16  # characters; a shorter one is a placeholder, and may be an ordinary word
+
+
+class Served(Route):
+    def __init__(self, name: str, spec: ModelSpec) -> None:
+        self._name, self._spec = name, spec
+        self._refused: set[str] = set()
+        self._keys = [key for key in keys(spec.secrets) if len(key) >= _SHORTEST_KEY]
+
+    @abc.abstractmethod
+    async def _post(self, body: wire.Body) -> Any:
+        """The server's answer, decoded."""
+
+    def _switch(self, think: bool) -> wire.Body:
+        """What turns reasoning on or off."""
+        return wire.template_switch(think)
+
+    async def send(self, call: Call) -> Reply:
+        request, body = call.request, wire.body_of(call.request, self._spec)
+        body |= llama_cpp.options(request, self._spec) if self._spec.small else {}
+        if (think := wire.thinking(request, self._spec)) is not None:
+            body = self._switch(think) | body
+        dropped = sorted(self._refused & body.keys())
+        while True:
+            try:
+                data = await self._post(_without(body, dropped))
+            except OutOfTokens:
+                return _all_reasoning(request)
+            except Refused:
+                raise
+            except Rejected as error:
+                said = str(error).removeprefix(self._name)
+                left = (name for name in _OPTIONAL if name in body and name not in dropped)
+                if blamed := next((name for name in left if _OPTIONAL[name].search(said)), None):
+                    dropped.append(blamed)
+                elif request.logprobs and "logprobs" in said.lower():
+                    raise no_logprobs() from None
+                else:
+                    raise
+            else:
+                self._refused.update(dropped)  # only now, since a refusal may have had another cause
+                notes = tuple(note for name, note in _NOTES.items() if name in dropped)
+                return self._without_keys(wire.reply_of(data, request, notes))
+
+    def _without_keys(self, reply: Reply) -> Reply:
+        for key in self._keys:
+            if any(key in text for text in (*reply.texts, *reply.refusals)):
+                texts = [text.replace(key, "[key]") for text in reply.texts]
+                refusals = tuple(text.replace(key, "[key]") for text in reply.refusals)
+                reply = attrs.evolve(reply, texts=texts, refusals=refusals)
+        return reply
+
+
+def _all_reasoning(request: Request) -> Reply:
+    """The server reports no usage with that error, but the tokens were spent."""
+    spent = request.n * request.max_tokens
+    return Reply(
+        [""] * request.n,
+        cut=tuple(range(request.n)),
+        prompt_tokens=rough_prompt_tokens(request),
+        completion_tokens=spent,
+        reasoning_tokens=spent,
+    )
+
+
+def _without(body: wire.Body, dropped: list[str]) -> wire.Body:
+    if not dropped:
+        return body
+    kept = {name: value for name, value in body.items() if name not in dropped}
+    if "max_tokens" in dropped:
+        kept["max_completion_tokens"] = body["max_tokens"]
+    if "top_logprobs" in dropped:
+        kept["top_logprobs"] = _FEWER_LOGPROBS
+    if "response_format" in dropped:
+        *earlier, last = body["messages"]
+        schema = json.dumps(body["response_format"]["json_schema"]["schema"], ensure_ascii=False)
+        kept["messages"] = [*earlier, {**last, "content": f"{last['content']}\nJSON schema: {schema}"}]
+    return kept
