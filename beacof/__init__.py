@@ -3,6 +3,8 @@
 The names below are the public API. Modules that start with an underscore are free to change.
 """
 
+from beacof._analysis.compare import Comparison
+from beacof._analysis.compare import compare_runs as compare
 from beacof._analysis.results import Extras, Results, load
 from beacof._calls.fields import Field
 from beacof._data.fetch import DataSet
@@ -14,7 +16,7 @@ from beacof._debate.discussion import Discussion
 from beacof._debate.settings import DebateSettings
 from beacof._errors import BeacofError, InputError, ModelError
 from beacof._models.interface import Reply, Request
-from beacof._run.api import arun, play, resume, run
+from beacof._run.api import arun, play, rescore, resume, run
 from beacof._run.panel import Decision, Panel
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode
@@ -36,6 +38,7 @@ __all__ = [
     "BeacofError",
     "Belief",
     "Case",
+    "Comparison",
     "DataSet",
     "Debate",
     "DebateSettings",
@@ -65,9 +68,11 @@ __all__ = [
     "Table",
     "Turn",
     "arun",
+    "compare",
     "load",
     "play",
     "read_rows",
+    "rescore",
     "resume",
     "run",
     "stream_columns",

@@ -1,7 +1,10 @@
 """Users' own functions, given as options. A run stores their names, so they are passed again to resume it."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
+
+from beacof._code import code_hash
 
 
 class Named(str):
@@ -16,6 +19,11 @@ class Named(str):
         named = cls(getattr(function, "__name__", type(function).__name__))
         named.function = function
         return named
+
+    @functools.cached_property
+    def code(self) -> str | None:
+        """A hash that changes when the function is edited."""
+        return code_hash([self.function], files=False)
 
     def __call__(self, *arguments: Any) -> Any:
         return self.function(*arguments)

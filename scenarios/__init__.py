@@ -5,6 +5,8 @@ import pkgutil
 from collections.abc import Mapping
 from typing import Any
 
+from beacof import Record
+
 BEACOF_DATA = (
     "https://raw.githubusercontent.com/WUT-IDEA/BEACOF/2d5787e4272a977d9b1d36c79b08413ea0d08706/data"
 )
@@ -32,3 +34,11 @@ def earlier_views(summary: Mapping[str, Any]) -> dict[str, Any]:
         with contextlib.suppress(LookupError, TypeError, ValueError, AttributeError):  # a namesake
             pages[page] = pkgutil.resolve_name(_CHARTS[page])(summary)
     return pages
+
+
+def retold(scenario: str, record: Record) -> dict[str, Any]:
+    """The fields to show a reader in the place of a record's own, where those are not a conversation."""
+    if scenario == "peer_influence" and not record.error:
+        with contextlib.suppress(LookupError, TypeError, ValueError):  # a namesake
+            return dict(pkgutil.resolve_name("scenarios.influence.retelling:retold")(record))
+    return {}

@@ -1,23 +1,26 @@
 """Finding the arm to compare another with."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import attrs
+
+from beacof import Study
 
 
 class Arms:
     """What tells a study's arms apart, besides their protocols."""
 
-    def __init__(self, settings: Mapping[str, Any], ignores: Callable[[Any], Collection[str]]) -> None:
-        self.settings, self._ignores = settings, ignores
-        first, *rest = map(attrs.asdict, settings.values())
+    def __init__(self, study: Study[Any], ignores: Callable[[Any], Collection[str]]) -> None:
+        self.settings, self._ignores, self._models = study.arms, ignores, study.swept_models
+        first, *rest = map(attrs.asdict, study.arms.values())
         self._varied = [key for key in first if any(other[key] != first[key] for other in rest)]
 
     def _swept(self, arm: str, without: str) -> dict[str, Any]:
-        """The swept settings that the arm has a use for."""
+        """The swept models, and the swept settings that the arm has a use for."""
         unused = ("protocol", without, *self._ignores(settings := self.settings[arm]))
-        return {key: getattr(settings, key) for key in self._varied if key not in unused}
+        models = {key: "+".join(names) for key, names in self._models(arm).items()}
+        return models | {key: getattr(settings, key) for key in self._varied if key not in unused}
 
     def name(self, arm: str, without: str) -> str:
         """What the arm would be called if that setting were not swept."""

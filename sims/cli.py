@@ -31,7 +31,8 @@ from sims.extras import add_commands, as_failure, extras_for
 from sims.flags import Json, RunningFlags, ScenarioFile, StudyFlags, TableFormat, options_of
 from sims.output import print_json, print_table, safe, tell
 from sims.running import rehearse, run_in_terminal
-from sims.tables import comparison_table, show_findings
+from sims.show import show
+from sims.tables import comparison_table, show_findings, show_summary
 
 _STYLE: dict[str, Any] = {
     "default_parameter": Parameter(negative=(), show_default=False),
@@ -46,6 +47,7 @@ app = cyclopts.App(
     **_STYLE,
 )
 app.command(export)
+app.command(show)
 
 
 @app.default
@@ -108,6 +110,18 @@ def resume(
 
 
 @app.command
+def rescore(
+    run: Path, /, *, scenario: ScenarioFile = None, json: Json = False, format: TableFormat = "table"
+) -> None:
+    """Score a run again with today's code, and call no model."""
+    results = beacof.rescore(run, scenario=scenario)
+    if json:
+        print_json(results.summary)
+    else:
+        show_summary(results, format)
+
+
+@app.command
 def audit_(run: Path, /, *, json: Json = False) -> int:
     """Recompute every belief and computed choice from the record."""
     results = beacof.load(run)
@@ -165,11 +179,17 @@ def compare_(
 
 
 @app.command
-def report(run: Path, /) -> None:
-    """Write RUN/report.html."""
+def report(
+    run: Path, /, *, prompts: Annotated[bool | None, Parameter(negative="--no-prompts")] = None
+) -> None:
+    """Write RUN/report.html.
+
+    Args:
+        prompts: Whether it holds them; by default as the run's report_prompts says.
+    """
     from sims.report import write_report
 
-    print(safe(write_report(run)))
+    print(safe(write_report(run, prompts)))
 
 
 @app.command

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from beacof import InputError, load
-from beacof._analysis.results import flat_row
+from beacof._analysis.rows import KINDS, rows_of
 from beacof._store.store import FILE, Store
 from sims.extras import as_failure, extras_for
 from sims.flags import ScenarioFile
@@ -22,32 +22,41 @@ def export(
     """Write a run's episodes, in case order.
 
     Args:
-        format: jsonl (default), csv for flat rows, or a format of the run's scenario.
+        format: jsonl (default), csv for flat rows; turns, beliefs or calls, also as CSV; or a format
+            of the run's scenario.
         output: A file to write instead of stdout.
     """
     results = load(run)
-    with _destination(output, "utf-8-sig" if format == "csv" else "utf-8") as file:
+    with _destination(output, "utf-8-sig" if format in ("csv", *KINDS) else "utf-8") as file:
         if format == "jsonl":
             with Store.open(run) as store:
                 file.writelines(f"{json_line(body)}\n" for body in store.bodies())
         elif format == "csv":
-            columns = list(dict.fromkeys(key for record in results.episodes() for key in flat_row(record)))
-            write_csv(file, columns, (map(flat_row(record).get, columns) for record in results.episodes()))
+            _write_rows(file, run, "episodes")
         elif format in (own := extras_for(results, scenario).exports):
             with as_failure():
                 rows = iter(own[format](results))
                 if not (first := next(rows, None)):
                     raise InputError(f"{run} has no {format} rows.")
                 write_csv(file, first, (map(row.get, first) for row in itertools.chain([first], rows)))
+        elif format in KINDS:
+            _write_rows(file, run, format)
         else:
             raise InputError(
                 f"A run of {results.summary['scenario']} has no format '{format:.80}'. Choose from "
-                f"{', '.join(['jsonl', 'csv', *own])}, or name the file that defines it with --scenario."
+                f"{', '.join(['jsonl', 'csv', *own, *KINDS[1:]])}, or name the file that defines it with "
+                "--scenario."
             )
     if output:
         tell(f"Wrote {output}.")
     if results.summary["notice"]:
         tell(results.summary["notice"])
+
+
+def _write_rows(file: TextIO, run: Path, kind: str) -> None:
+    with Store.open(run) as store:
+        columns = list(dict.fromkeys(key for row in rows_of(store, kind) for key in row))
+        write_csv(file, columns, (map(row.get, columns) for row in rows_of(store, kind)))
 
 
 @contextlib.contextmanager

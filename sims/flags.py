@@ -26,6 +26,8 @@ class StudyFlags:
     """The Meta-Agent's model; by default the first --model."""
     judge_model: str | None = None
     """The judge's model; by default the first --model."""
+    sweep: list[str] | None = None
+    """model=A,B makes an arm of each model, and A+B seats two. Also meta_model, judge_model or a setting."""
     protocol: str | None = None
     """The arms, as A,B. `list` names them."""
     policy: str | None = None
@@ -37,7 +39,7 @@ class StudyFlags:
     seed: int | None = None
     """By default 0."""
     out: Path | None = None
-    """The run's folder; by default a new one under runs/. An existing run is resumed."""
+    """The run's folder; by default a new one under runs/. An existing run is resumed, or grown."""
 
 
 @Parameter(name="*", group="Running")
@@ -55,6 +57,10 @@ class RunningFlags:
     """Stop, resumably, at this many calls in the whole run."""
     max_cost: float | None = None
     """Stop, resumably, before the whole run could cost more."""
+    reuse: list[str] | None = None
+    """Another run, whose replies are taken wherever the request is the same; repeatable."""
+    pay_again: bool | None = None
+    """Go on although the scenario's code was edited, and now makes other requests."""
     executor: Literal["inline", "ray"] | None = None
     """Where episodes are played; by default in this process."""
     ray_address: str | None = None
@@ -72,6 +78,10 @@ def options_of(*groups: StudyFlags | RunningFlags | None) -> dict[str, Any]:
     """The flags that were given, with `--set` spread among them."""
     flags = (attrs.asdict(group).items() for group in groups if group)
     options = {key: value for items in flags for key, value in items if value is not None}
+    if pairs := [pair.partition("=") for pair in options.pop("sweep", ())]:
+        options["sweep"] = {key: values for key, equals, values in pairs if equals}
+        if len(options["sweep"]) < len(pairs):
+            raise InputError("--sweep takes KEY=A,B, once for each key, as in --sweep model=local,synthetic.")
     for pair in options.pop("set", ()):
         key, equals, value = pair.partition("=")
         if not equals:

@@ -14,10 +14,16 @@ from rich.console import Console
 from beacof import Table
 from beacof._json import to_plain
 
-Format = Literal["table", "markdown", "csv"]
+Format = Literal["table", "markdown", "csv", "latex"]
 # Control characters, and the marks that reorder text.
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _JSON_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"${sign}$" for sign in "<>|"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "–": "--"}
+    | {"−": "$-$", "±": r"$\pm$", "λ": r"$\lambda$", "←": r"$\leftarrow$", "×": r"$\times$"}
+)
 _SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
@@ -63,12 +69,27 @@ def _markdown(text: str) -> str:
     return re.sub(r"([\\|<*`]|(?<=\])\()", r"\\\1", " ".join(text.split()))
 
 
+def _latex(text: str) -> str:
+    return " ".join(text.split()).translate(_LATEX)
+
+
+def _latex_table(title: str, rows: Sequence[Sequence[str]]) -> str:
+    """For the package booktabs. A row's first cell is in braces, lest a bracket be read as an option."""
+    header, *body = (" & ".join([f"{{{_latex(row[0])}}}", *map(_latex, row[1:])]) + r" \\" for row in rows)
+    lines = [r"\begin{table}", r"\centering", *([rf"\caption{{{_latex(title)}}}"] if title.strip() else [])]
+    lines += [rf"\begin{{tabular}}{{l{'r' * (len(rows[0]) - 1)}}}", r"\toprule", header, r"\midrule", *body]
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
+
+
 def print_table(table: Table, format: Format = "table") -> None:
     if format == "csv":
         write_csv(sys.stdout, table.columns, table.rows)
         return
     title, caption = safe(table.title + f" ({table.arm})" * bool(table.arm)), safe(table.caption)
     header, *rows = ([safe("" if c is None else c) for c in row] for row in (table.columns, *table.rows))
+    if format == "latex":
+        print(_latex_table(f"{title}. {caption}" if caption else title, [header, *rows]))
+        return
     if format == "markdown":
         cells = (header, ["---"] * len(header), *rows)
         lines = [f"| {' | '.join(map(_markdown, row))} |" for row in cells]

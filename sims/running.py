@@ -17,8 +17,9 @@ from beacof._json import from_plain
 from beacof._plan.options import Prepared
 from beacof._run.dry_run import estimate
 from beacof._run.runner import Runner
+from beacof._store.store import FILE
 from sims.output import Format, print_json, tell
-from sims.tables import show_summary, usage_line
+from sims.tables import saved_line, show_summary, usage_line
 from sims.watcher import TerminalWatcher
 
 INTERRUPTED = 130
@@ -44,15 +45,18 @@ def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
     else:
         show_summary(results, format)
     report = results.path / "report.html"
-    tell(f"\n{usage_line(summary.usage)}." + (f"\nReport: {report}" if report.exists() else ""))
+    tell(
+        f"\n{usage_line(summary.usage)}.{saved_line(results.summary['usage'])}"
+        + (f"\nReport: {report}" if report.exists() else "")
+    )
     if results.status != "complete":
         tell("{done:,} of {total:,} episodes are done.".format_map(summary.episodes))
         for entry in summary.errors:
             tell(f"{entry['episodes']:,} of the episodes failed: {entry['error']}")
         if summary.stopped:
             tell(summary.stopped)
-        cap = " --max-cost MORE" if "--max-cost" in str(runner.stopped) else " --max-calls MORE"
-        resume += cap if isinstance(runner.stopped, CapReached) else ""
+        if isinstance(runner.stopped, CapReached):
+            resume += f" --max-{'cost' if '--max-cost' in str(runner.stopped) else 'calls'} MORE"
         tell(f"Stored replies are not paid for again. Go on with:\n  {resume}")
         return 1
     if prepared.plan.demo and not json:
@@ -76,7 +80,11 @@ def rehearse(prepared: Prepared, json: bool) -> int:
         print_json(expected)
     else:
         usage = usage_line(from_plain(expected["usage"], Usage))
-        print(f"{expected['episodes']['total']:,} episodes would use about {usage}.")
+        saved = expected["usage"].get("saved", {}).get("calls")
+        shared = f" Sharing between arms saves {saved:,} more calls." if saved else ""
+        print(f"{expected['episodes']['total']:,} episodes would use about {usage}.{shared}")
+    if prepared.plan.operation.reuse or (prepared.out and (prepared.out / FILE).is_file()):
+        tell("That is the whole study. Replies that --out or --reuse already hold will come off it.")
     tell(
         f"No model was called: this is scaled from a rehearsal of {expected['rehearsed_cases']} of the "
         "cases on a stand-in, at four bytes a token. Reasoning tokens and repeated questions come on top, "

@@ -10,6 +10,7 @@ from beacof._analysis.compare import Comparison
 from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import ArmResult, Summary
 from beacof._calls.usage import Usage
+from beacof._json import from_plain
 from beacof._scenario.findings import Chart, View
 from beacof._store.store import Store
 from sims.findings import findings_of
@@ -46,6 +47,14 @@ def usage_line(usage: Usage) -> str:
     cost = "cost unknown" if usage.cost is None else f"cost {usage.cost:.4f}"
     tokens = f"{usage.prompt_tokens:,} prompt and {usage.completion_tokens:,} completion tokens"
     return f"{usage.calls:,} call{'s' * (usage.calls != 1)}, {tokens}, {cost}"
+
+
+def saved_line(usage: Mapping[str, Any]) -> str:
+    """What sharing and reuse saved, if anything."""
+    if not (saved := from_plain(usage.get("saved", {}), Usage)).calls:
+        return ""
+    amount = usage_line(saved).removesuffix(", cost unknown")
+    return f"\nSharing saved {amount}; each arm shows what it would use alone."
 
 
 def _score_tables(summary: Summary, equilibrium: Sequence[str]) -> list[Table]:
@@ -120,13 +129,13 @@ def _chart_table(chart: Chart) -> Table:
 
 
 def show_findings(views: Iterable[View], remarks: Iterable[str], notice: str | None, format: Format) -> None:
-    """Tables and charts, then remarks. CSV keeps stdout for the tables alone."""
+    """Tables and charts, then remarks. CSV and LaTeX keep stdout for the tables alone."""
     tables = (_chart_table(view) if isinstance(view, Chart) else view for view in views if view.terminal)
     for index, table in enumerate(table for table in tables if isinstance(table, Table)):
         if index and format == "csv":
             print()
         print_table(table, format)
-    out = console(sys.stderr if format == "csv" else sys.stdout)
+    out = console(sys.stderr if format in ("csv", "latex") else sys.stdout)
     if format == "markdown":
         out.print()
     for remark in remarks:

@@ -2,12 +2,14 @@
 
 import itertools
 import math
+import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import attrs
 
-from beacof._analysis.results import Results
+from beacof._analysis.results import Results, load
 from beacof._analysis.scoring import choice_metrics, choice_metrics_of
 from beacof._analysis.summary import bounds_of
 from beacof._errors import InputError, unknown
@@ -38,6 +40,19 @@ class Comparison:
     verdict: str
 
 
+def compare_runs(
+    *runs: Results | str | os.PathLike[str], metrics: str | Sequence[str] = (), baseline: str | None = None
+) -> list[Comparison]:
+    """Paired differences between the arms of one run or of several: each minus each other, or `baseline`.
+
+    Holm's correction spans all the rows returned, so naming `metrics` makes each test more powerful.
+    """
+    loaded = {(one := run if isinstance(run, Results) else load(run)).path.resolve(): one for run in runs}
+    if not loaded:
+        raise InputError("compare needs one or more runs.")
+    return compare([*loaded.values()], [metrics] if isinstance(metrics, str) else metrics, baseline)
+
+
 def compare(
     runs: Sequence[Results], metrics: Sequence[str] = (), baseline: str | None = None
 ) -> list[Comparison]:
@@ -62,13 +77,28 @@ def compare(
     return _tested(arms, _family(arms, metrics or _usual(arms, shared), pairs), ranges)
 
 
-def clear_differences(store: Store) -> set[tuple[str, str, str]]:
-    """The metric and both arms, in either order, of each row that `compare` calls clear in one run."""
+class Tests(NamedTuple):
+    """What `compare` finds in one run."""
+
+    tests: int
+    clear: list[Comparison]
+    warnings: list[str]
+
+
+def usual_tests(store: Store) -> Tests | None:
+    """None if there are so many that no difference could be clear."""
     arms = _scores(store, "", {})
     rows = _family(arms, _usual(arms, choice_metrics(store).values()), itertools.combinations(arms, 2))
     if len(family := list(itertools.islice(rows, _HOPELESS))) == _HOPELESS:
-        return set()
-    clear = [row for row in _tested(arms, family, store.get("about")["ranges"]) if row.clear]
+        return None
+    most = max((len(_gaps(arms[a][metric], arms[b][metric])) for metric, a, b in family), default=0)
+    clear = _tested(arms, family, store.get("about")["ranges"], only_clear=True)
+    return Tests(len(family), clear, _too_few(most, len(family)))
+
+
+def clear_differences(store: Store) -> set[tuple[str, str, str]]:
+    """The metric and both arms, in either order, of each of those that is clear."""
+    clear = found.clear if (found := usual_tests(store)) else []
     return {(row.metric, *pair) for row in clear for pair in ((row.a, row.b), (row.b, row.a))}
 
 
@@ -89,35 +119,47 @@ def _tested(
     arms: Mapping[str, Scores],
     family: Iterable[tuple[str, str, str]],
     ranges: Mapping[str, Sequence[float | None]],
+    only_clear: bool = False,
 ) -> list[Comparison]:
     tests = {
-        (metric, a, b): difference(arms[a][metric], arms[b][metric], ranges.get(metric))
+        (metric, a, b): sign_flip_p(list(_gaps(arms[a][metric], arms[b][metric]).values()))
         for metric, a, b in family
     }
-    rows, corrected = [], holm([p for _, p in tests.values()])
-    for ((metric, a, b), (gap, p)), p_holm in zip(tests.items(), corrected, strict=True):
-        clear = p_holm < ALPHA
-        verdict = f"{a if gap.mean > 0 else b} is higher" if clear else "no clear difference"
-        rows.append(Comparison(metric, a, b, gap.mean, gap.ci95, gap.n, p, p_holm, clear, verdict))
+    rows = []
+    for ((metric, a, b), p), p_holm in zip(tests.items(), holm(list(tests.values())), strict=True):
+        if (clear := p_holm < ALPHA) or not only_clear:
+            gap = _estimate(arms[a][metric], arms[b][metric], ranges.get(metric))
+            verdict = f"{a if gap.mean > 0 else b} is higher" if clear else "no clear difference"
+            rows.append(Comparison(metric, a, b, gap.mean, gap.ci95, gap.n, p, p_holm, clear, verdict))
     return rows
 
 
 def too_few(rows: Sequence[Comparison]) -> list[str]:
+    return _too_few(max((row.n for row in rows), default=0), len(rows))
+
+
+def _too_few(cases: int, tests: int) -> list[str]:
     """A warning if no result could have been clear: the least p-value from n cases is 2 / 2^n."""
-    if not rows or (most := max(row.n for row in rows)) > (bar := math.log2(2 * len(rows) / ALPHA)):
+    if not tests or cases > (bar := math.log2(2 * tests / ALPHA)):
         return []
-    return [f"Too few cases ({most}) for any difference to be clear: that takes {int(bar) + 1} or more."]
+    return [f"Too few cases ({cases}) for any difference to be clear: that takes {int(bar) + 1} or more."]
 
 
-def difference(
-    a: Mapping[str, float], b: Mapping[str, float], declared: Sequence[float | None] | None = None
-) -> tuple[Estimate, float]:
+def difference(a: Mapping[str, float], b: Mapping[str, float]) -> tuple[Estimate, float]:
     """`a` minus `b`, over the cases that both have, and its p-value."""
-    gaps = {case: value - b[case] for case, value in a.items() if case in b}
+    return _estimate(a, b, None), sign_flip_p(list(_gaps(a, b).values()))
+
+
+def _gaps(a: Mapping[str, float], b: Mapping[str, float]) -> dict[str, float]:
+    return {case: value - b[case] for case, value in a.items() if case in b}
+
+
+def _estimate(
+    a: Mapping[str, float], b: Mapping[str, float], declared: Sequence[float | None] | None
+) -> Estimate:
     bounds = bounds_of((*a.values(), *b.values()), declared)
     either_way = bounds and (bounds[0] - bounds[1], bounds[1] - bounds[0])
-    estimate = Estimate.of(((case, 0, gap) for case, gap in gaps.items()), either_way)
-    return estimate, sign_flip_p(list(gaps.values()))
+    return Estimate.of(((case, 0, gap) for case, gap in _gaps(a, b).items()), either_way)
 
 
 def _arms(runs: Sequence[Results], renames: Sequence[Mapping[str, str]]) -> dict[str, Scores]:

@@ -3,13 +3,15 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
+from beacof._analysis.rows import KINDS, rows_of
 from beacof._analysis.summary import Summary, summarise
 from beacof._calls.usage import Usage
-from beacof._json import from_json, from_plain, to_json
+from beacof._errors import unknown
+from beacof._json import from_json, from_plain
 from beacof._scenario.case import Case
 from beacof._scenario.findings import Findings
 from beacof._scenario.records import Record
@@ -48,9 +50,14 @@ class Results:
         with Store.open(self.path) as store:
             yield from (from_json(body, Record) for body in store.bodies(arm))
 
-    def rows(self) -> list[dict[str, Any]]:
-        """One flat row for each episode: `pandas.DataFrame(results.rows())`."""
-        return [flat_row(record) for record in self.episodes()]
+    def rows(
+        self, kind: Literal["episodes", "turns", "beliefs", "calls"] = "episodes"
+    ) -> list[dict[str, Any]]:
+        """Flat rows: `pandas.DataFrame(results.rows("turns"))`."""
+        if kind not in KINDS:
+            raise unknown("kind of row", kind, KINDS)
+        with Store.open(self.path) as store:
+            return list(rows_of(store, kind))
 
 
 @attrs.frozen(kw_only=True)
@@ -63,17 +70,6 @@ class Extras:
     """For `export --format NAME`: the rows of a CSV file."""
     compare: Callable[[Sequence[Results]], Mapping[str, Any]] | None = None
     """Findings over several runs of this scenario, for `compare`."""
-
-
-def flat_row(record: Record) -> dict[str, Any]:
-    outcome = {
-        f"outcome_{name}": to_json(value).decode() if isinstance(value, list | dict) else value
-        for name, value in record.outcome.items()
-    }
-    row = {"case": record.case, "arm": record.arm, "repeat": record.repeat, "status": record.status}
-    rest = {"turns": len(record.turns), **attrs.asdict(record.usage), "error": record.error}
-    metrics = {f"metric_{k}" if k in row or k in rest else k: value for k, value in record.metrics.items()}
-    return row | metrics | outcome | rest
 
 
 def load(run: str | os.PathLike[str]) -> Results:

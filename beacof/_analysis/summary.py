@@ -132,7 +132,7 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
         scenario=store.get("plan")["scenario"],
         status="complete" if finished and not failed else "partial",
         episodes={"total": max(store.get("planned", 0), done + failed), "done": done, "failed": failed},
-        usage=store.usage(),
+        usage=store.calls.paid(),
         results=results,
         stopped=stopped,
         errors=[{"error": text, "episodes": count} for text, count in errors.most_common(_EXAMPLES)],
@@ -141,6 +141,8 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     )
     printed = beside(to_plain(summary), findings.plain)
     printed["usage"]["replayed"] = store.get("replayed", 0)
+    if (saved := store.calls.saved()).calls:
+        printed["usage"]["saved"] = to_plain(saved)
     episodes, missing = (
         {one.arm: one.episodes for one in results},
         {name: arm.missing for name, arm in arms.items()},

@@ -10,9 +10,10 @@ import attrs
 import orjson
 
 from beacof._calls.fields import Field
+from beacof._calls.keys import RESULT, CallKey, fingerprint
 from beacof._calls.parse import read_fields
 from beacof._calls.question import Prompt, Question
-from beacof._calls.recorder import RESULT, CallKey, CallRecorder, fingerprint
+from beacof._calls.recorder import CallRecorder
 from beacof._calls.text import Unreadable
 from beacof._json import to_json
 from beacof._models.failures import no_logprobs

@@ -1,6 +1,7 @@
 """The caps on calls and cost."""
 
 import math
+import time
 
 import anyio
 import attrs
@@ -74,7 +75,7 @@ class Budget:
 
 @attrs.frozen
 class Budgeted:
-    """Each attempt is admitted first. One that fails costs nothing."""
+    """Each attempt is admitted first, and timed from then. One that fails costs nothing."""
 
     inner: Sender
     budget: Budget
@@ -84,6 +85,7 @@ class Budgeted:
     async def send(self, call: Call) -> Reply:
         most = _most_cost(call.request, self.price) if self.price else 0.0
         await self.budget.admit(most)
+        sent_at = time.monotonic()
         try:
             reply = await self.inner.send(call)
         except BaseException:
@@ -91,7 +93,7 @@ class Budgeted:
             raise
         cost = self.price.of(reply.prompt_tokens, reply.completion_tokens) if self.price else 0.0
         self.budget.settle(0, most - cost)
-        return reply
+        return attrs.evolve(reply, seconds=round(time.monotonic() - sent_at, 6))
 
 
 def _most_cost(request: Request, price: Price) -> float:

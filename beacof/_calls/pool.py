@@ -80,6 +80,11 @@ class ModelPool:
             self._budget.halt(cause)
             raise
 
+    async def would_give(self, call: Call, reply: Reply) -> bool:
+        """Whether a reply to the same request can stand for its own. `synthetic` also heeds the cue."""
+        model = self.model(call.model)
+        return model.kind != "synthetic" or await model.routes[0][1].send(call) == reply
+
     async def self_hosted(self, name: str) -> bool:
         """Whether any replica says so. Replicas hold the same model, and one may be down."""
         if name not in self._started:

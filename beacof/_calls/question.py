@@ -11,6 +11,7 @@ from beacof._calls.text import Unreadable
 from beacof._errors import ModelError
 from beacof._models.interface import Call, Refused, Rejected, Reply, TooLong, rough_tokens, thought
 from beacof._models.reasoning import spoken
+from beacof._models.room import AMPLE
 from beacof._models.routes import Model
 from beacof._seeds import derive
 from beacof._tasks import gather
@@ -162,7 +163,7 @@ class Question(Generic[T]):
             reply, limit = await self._call(sample, name, complaint, stretch, n, outgrown)
             samples = range(len(reply.texts))
             reasoning = all(self._still_reasoning(reply, index) for index in samples)
-            doubtful = not more and all(self._may_be_reasoning(reply, index) for index in samples)
+            doubtful = limit < AMPLE and all(self._may_be_reasoning(reply, index) for index in samples)
             grows = limit > outgrown and self.model.room.can_exceed(limit)
             if not reasoning and not (doubtful and grows):
                 break

@@ -1,35 +1,18 @@
-"""The outermost wrapper: a call is replayed if its reply is stored, and its reply is stored if not."""
+"""The outermost wrapper: a call is replayed or shared if it can be, and its reply is stored if not."""
 
-import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
 import attrs
 
+from beacof._calls.keys import CallKey, EpisodeKey, fingerprint
 from beacof._calls.pool import ModelPool
+from beacof._calls.sharing import Commons, Known
 from beacof._calls.usage import Usage
+from beacof._errors import ModelError
 from beacof._json import to_json
 from beacof._models.interface import Call, Reply
-
-RESULT = "result"
-"""The `sample` of what an evaluator computed. It is stored with the calls, and is not counted as one."""
-
-
-class EpisodeKey(NamedTuple):
-    """An episode: its case's position, its arm and its repeat."""
-
-    position: int
-    arm: str
-    repeat: int
-
-
-class CallKey(NamedTuple):
-    """A call within its episode."""
-
-    seat: str
-    step: str
-    sample: str
-    fingerprint: str
 
 
 class StoredCall(NamedTuple):
@@ -39,6 +22,8 @@ class StoredCall(NamedTuple):
     usage: Usage
     reply: str
     request: str | None
+    source: str | None = None
+    """Where the reply came from, if it was not paid for again."""
 
 
 Replies = dict[CallKey, tuple[Reply, float | None]]
@@ -48,6 +33,25 @@ Replies = dict[CallKey, tuple[Reply, float | None]]
 class CallStore(Protocol):
     def add(self, *calls: StoredCall) -> None: ...
     def replayed(self) -> None: ...
+    def superseded(self, episode: EpisodeKey, keys: Sequence[CallKey]) -> None:
+        """The episode has ended without these stored replies."""
+
+
+class Unkept:
+    """A `CallStore` that keeps nothing."""
+
+    def add(self, *calls: StoredCall) -> None:
+        pass
+
+    def replayed(self) -> None:
+        pass
+
+    def superseded(self, episode: EpisodeKey, keys: Sequence[CallKey]) -> None:
+        pass
+
+
+class Unstored(ModelError):
+    """A reply is needed that is not in the store, and no model may be called."""
 
 
 @attrs.define(eq=False)
@@ -59,45 +63,73 @@ class CallRecorder:
     _replies: Replies
     _store: CallStore
     _keep_prompts: bool
+    _commons: Commons = attrs.field(factory=Commons)
+    _offline: bool = False
     usage: Usage = attrs.field(default=Usage(), init=False)
+    """What the episode would have used alone."""
     notes: set[str] = attrs.field(factory=set, init=False)
     missing: Counter[str] = attrs.field(factory=Counter, init=False)
     replayed: set[tuple[str, str, str]] = attrs.field(factory=set, init=False)
     """The seat, step and sample of each call that was."""
+    lacked: list[CallKey] = attrs.field(factory=list, init=False)
+    """What it could not get because it is offline."""
+
+    def has(self, step: str) -> bool:
+        """Whether a stored reply of that step is yet to be replayed."""
+        return any(key.step == step for key in self._replies)
 
     def recall(self, key: CallKey) -> str | None:
         """A result that `keep` stored."""
-        stored = self._replies.pop(key, None)
-        return stored[0].texts[0] if stored else None
+        if stored := self._replies.pop(key, None):
+            return stored[0].texts[0]
+        if any(other[:3] == key[:3] for other in self._replies):
+            self._require_online(key)
+        return None
 
     def keep(self, key: CallKey, source: str, result: str) -> None:
         self._store.add(
             StoredCall(self._episode, key, source, Usage(), to_json(Reply(result)).decode(), None)
         )
 
+    def finish(self) -> None:
+        if self._replies:
+            self._store.superseded(self._episode, list(self._replies))
+
     async def send(self, call: Call) -> Reply:
         text = to_json(call.request)
-        key = CallKey(call.seat, call.step, call.sample, fingerprint(call.model, text))
+        key, paid = CallKey(call.seat, call.step, call.sample, fingerprint(call.model, text)), False
         if stored := self._replies.pop(key, None):
             reply, usage = stored[0], _usage(*stored)
             self.replayed.add(key[:3])
             self._store.replayed()
         else:
-            # No wrapper yields between the reply's arrival and here, so a cancellation cannot lose it.
-            reply = await self.pool.send(call)
-            usage = _usage(reply, self.pool.model(call.model).cost(reply))
+            # Nothing yields between a reply's arrival and its storing, so a cancellation cannot lose it.
+            reply, source = await self._shared_or_sent(key, call)
+            usage, paid = _usage(reply, self.pool.model(call.model).cost(reply)), source is None
             body, request = to_json(reply).decode(), text.decode() if self._keep_prompts else None
-            self._store.add(StoredCall(self._episode, key, call.model, usage, body, request))
+            self._store.add(StoredCall(self._episode, key, call.model, usage, body, request, source))
         self.usage += usage
         for note in reply.notes:
             self.notes.add(f"{call.model} {note}")
-        if not stored:
+        if paid:
             await self.pool.give_way()
         return reply
 
+    async def _shared_or_sent(self, key: CallKey, call: Call) -> tuple[Reply, str | None]:
+        known, sent = await self._commons.find(key), None
+        if known and await self.pool.would_give(call, known.reply):
+            return known
+        try:
+            self._require_online(key)
+            sent = Known(await self.pool.send(call), f"arm {self._episode.arm}")
+        finally:
+            self._commons.landed(key, sent)
+        return sent.reply, None
 
-def fingerprint(source: str, request: bytes) -> str:
-    return hashlib.blake2b(source.encode() + request, digest_size=12).hexdigest()
+    def _require_online(self, key: CallKey) -> None:
+        if self._offline:
+            self.lacked.append(key)
+            raise Unstored(f"No reply is stored for {key.seat} at {key.step}.")
 
 
 def _usage(reply: Reply, cost: float | None) -> Usage:

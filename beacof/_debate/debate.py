@@ -172,4 +172,4 @@ async def _follow(discussion: Discussion, name: str) -> Outcome:
         raise unknown("protocol to follow", name, PROTOCOLS)
     if PROTOCOLS[name].weighed:
         raise InputError(f"{name} decides after the episode, so no protocol can follow it. Make it an arm.")
-    return await PROTOCOLS[name].play(discussion)
+    return await (PROTOCOLS[name].as_part or PROTOCOLS[name].play)(discussion)

@@ -23,12 +23,12 @@ _SELF_HOSTED = ("llamacpp", "vllm", "sglang")  # what each gives as the owner of
 
 
 class Direct(Served):
-    reasons = None
-
     def __init__(self, name: str, spec: ModelSpec, address: str, key_variable: str = "") -> None:
         super().__init__(name, spec)
         provider, _, self._model = name.partition("/")
         self._base = address.rstrip("/").removesuffix("/chat/completions")
+        # A hosted gateway counts max_tokens against its rate limit, so only one's own gets room on a guess.
+        self.reasons = None if address.startswith("http://") else False
         self._query = {"api-version": spec.api_version} if spec.api_version else None
         self._pages: dict[str, Any] = {}
         self._headers = {"content-type": "application/json"}

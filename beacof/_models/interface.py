@@ -68,6 +68,8 @@ class Reply:
     """Those among `completion_tokens` that are in no text."""
     limit: int = attrs.field(default=0, kw_only=True, metadata=OPTIONAL)
     """The `max_tokens` that was sent, if it was not the request's."""
+    seconds: float = attrs.field(default=0.0, kw_only=True, eq=False, repr=False, metadata=OPTIONAL)
+    """How long the attempt that gave it took."""
 
 
 @attrs.frozen

@@ -9,6 +9,7 @@ from beacof._models.spec import ModelSpec
 
 SPARE = 1024
 _GROWTH = 8
+AMPLE = _GROWTH * SPARE
 _MOST = 32_768
 _ABOUT_LENGTH = re.compile(r"token|too long|length", re.IGNORECASE)
 _CONTEXT = re.compile(r"(?:context length (?:is|of)(?: only)?|must be <=) (\d+)")
@@ -25,7 +26,7 @@ class Room:
     _first_limit: int | None
     """Its `max_tokens` when the run began."""
     _reasons: bool | None
-    """Whether it is known to. With None it is given room to, until it has been heard."""
+    """Whether it is known to. With None it is given room to, unless its server refuses that."""
     _needs: int = 0
     _cap: int = _MOST
 
@@ -41,7 +42,7 @@ class Room:
         """The limit to send."""
         if self._spec.max_tokens or self._spec.small:
             return self._spec.max_tokens or call.request.max_tokens
-        spare = max(self._needs, 0 if self._reasons is False else _GROWTH * SPARE)
+        spare = max(self._needs, 0 if self._reasons is False else AMPLE)
         wanted = max(call.request.max_tokens, call.needed + spare, _GROWTH * call.outgrown)
         return min(wanted, max(self._cap, call.needed))
 
@@ -52,10 +53,12 @@ class Room:
         for index in range(len(reply.texts)):
             used = thought(reply, index)
             self._needs = max(self._needs, used * (_GROWTH if index in reply.cut else 2))
-        self._reasons = self._needs > 0 if self._reasons is None else self._reasons
 
     def guessed(self, call: Call) -> bool:
         return self._reasons is None and not (call.outgrown or self._spec.max_tokens or self._spec.small)
+
+    def stop_guessing(self) -> None:
+        self._reasons = bool(self._reasons)
 
     def narrowed(self, call: Call, refused: int, error: TooLong) -> int | None:
         """A lower limit to try, or None if the prompt itself must be shortened."""
@@ -94,6 +97,7 @@ class Roomy:
             except (TooLong, Rejected) as error:
                 lower = self.room.narrowed(call, limit, error) if isinstance(error, TooLong) else None
                 if guessed and limit > planned and _ABOUT_LENGTH.search(str(error)):
+                    self.room.stop_guessing()
                     lower = lower if isinstance(error, TooLong) and _PROMPT.search(str(error)) else planned
                 if not lower:
                     raise

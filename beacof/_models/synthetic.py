@@ -50,7 +50,10 @@ class Synthetic(Route):
         await anyio.lowlevel.checkpoint()
         request, cue = attrs.evolve(call.request, n=1) if self.one_sample else call.request, call.cue
         padding = " And so on." * (cue.hints.get("words", 30) // 2) if self._wordy else ""
-        draw = _Draw(self._traits, cue, generator(self._name.partition("?")[0], request.seed), padding)
+        # Arms must part where a real model's would, or an estimate would count too much as shared.
+        prompt = [message["content"] for message in request.messages] if self._wordy else []
+        rng = generator(self._name.partition("?")[0], request.seed, *prompt)
+        draw = _Draw(self._traits, cue, rng, padding)
         first = draw.odds(cue.hints["labels"], draw.truth("answer")) if request.logprobs else None
         if first:
             texts = [max(first, key=first.__getitem__)]

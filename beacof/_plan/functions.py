@@ -1,12 +1,12 @@
 """Finding users' own functions among the options, and again when a run is resumed."""
 
 import os
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
 
 import attrs
 
-from beacof._errors import InputError
+from beacof._errors import InputError, ModelError
 from beacof._functions import Named, names_in
 from beacof._plan.values import by_key
 
@@ -39,12 +39,27 @@ class Functions:
         kinds = ("model", "evaluator") if option == "model" else (_kind(option),)
         return next((self._found[kind, value] for kind in kinds if (kind, value) in self._found), value)
 
+    def shaping(self) -> list[Any]:
+        """Those that decide how an episode is played. A model's replies are stored, whatever its code."""
+        return [named.function for (kind, _), named in sorted(self._found.items()) if kind != "model"]
+
+    def stand_in(self, listed: Sequence[str]) -> None:
+        """For a run that is only read: put one that fails in the place of each that was not passed again."""
+        for kind, _, name in (one.partition(" ") for one in listed):
+            named = Named(name)
+            named.function = _absent
+            self._found.setdefault((kind, name), named)
+
     def among(self, values: Mapping[str, Any]) -> list[str]:
         """Those that the options' values name, as in `protocol society`."""
         listed = ((key, value if isinstance(value, list) else [value]) for key, value in values.items())
         return sorted(
             {f"{_kind(key)} {one}" for key, some in listed for one in some if callable(self.get(key, one))}
         )
+
+
+def _absent(*_: object) -> NoReturn:
+    raise ModelError("A function of your own was not passed again.")
 
 
 def _plain(value: Any) -> Any:

@@ -8,8 +8,10 @@ import attrs
 
 from beacof._data.answers import Answers
 from beacof._errors import InputError
+from beacof._models.room import Room
 from beacof._models.routes import SERVED, Model, make_model
 from beacof._models.spec import address_problem
+from beacof._models.synthetic import Synthetic
 from beacof._plan.functions import Functions
 from beacof._plan.plan import Plan
 
@@ -22,6 +24,8 @@ class Models:
     _answers: Answers | None
     _rehearsal: bool = False
     """Whether a stand-in answers for every model."""
+    _offline: bool = False
+    """Whether none will be called, so that none needs a route or a key."""
     _made: dict[str, Model] = attrs.field(factory=dict, init=False)
 
     def get(self, name: str) -> Model:
@@ -34,6 +38,9 @@ class Models:
         spec, own = self._plan.spec(name), self._functions.get("model", name)
         meant = f"local/{self._plan.local}" if own == "local" and not callable(own) else own
         first_limit = self._plan.first_limits.get(name, spec.max_tokens)
+        if self._offline:
+            routes = [("offline", Synthetic("synthetic"))]
+            return Model(str(name), "external", spec, spec.price, routes, Room(spec, first_limit, False))
         capped = self._plan.operation.max_cost is not None
         model = make_model(meant, spec, self._status, self._rehearsal, self._answers, first_limit, capped)
         model = attrs.evolve(model, name=str(name))
@@ -60,8 +67,7 @@ class Models:
 
     def _mention_near_table(self, name: str) -> None:
         """A configuration may describe models that a run leaves out, so a misspelt one cannot be refused."""
-        design = self._plan.design
-        spare = self._plan.models.keys() - {*design.model, design.meta_model, design.judge_model}
+        spare = self._plan.models.keys() - self._plan.model_names()
         tables = {table.lower(): table for table in sorted(spare)}
         if name not in self._plan.models:
             for near in difflib.get_close_matches(name.lower(), tables, n=1, cutoff=0.8):

@@ -16,7 +16,9 @@ from beacof._models.spec import LOCAL, ModelSpec
 from beacof._plan.config import read_config
 from beacof._plan.functions import Functions
 from beacof._plan.lookup import data_file
-from beacof._plan.plan import Design, Plan, RunOptions
+from beacof._plan.plan import LATER_OPTIONS, Design, Plan, RunOptions
+from beacof._plan.records import IN_MEMORY, is_in_memory, load_records
+from beacof._plan.sweeps import take_sweeps
 from beacof._plan.values import build, by_key, coerce, fields_of, sweep, with_defaults
 from beacof._scenario.case import Case
 from beacof._scenario.scenario import Scenario
@@ -35,13 +37,18 @@ class Prepared:
     out: Path | None
     answers: Answers | None = None
     """Those of the recorded models. A new run reads them once it knows its models."""
+    pay_again: bool = False
+    """Whether to go on where edited code makes other requests than those that are stored."""
 
 
 @blaming()
 def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, Any]) -> Prepared:
     functions = Functions()
     defaults = functions.take(scenario.defaults)
-    given = _with_config(functions.take(options))
+    fields, options = fields_of(scenario.Settings), dict(options)
+    records = options["data"] if is_in_memory(options.get("data")) else None
+    given = _with_config(functions.take(options if records is None else options | {"data": IN_MEMORY}))
+    sweeps = {} if "sweep" in fields else take_sweeps(given, given.pop("sweep", {}), functions)
     if (meant := given.pop("scenario", scenario.name)) not in (scenario.name, source):
         raise InputError(f"The configuration is for {meant}, not {scenario.name}.")
     demo = bool(scenario.demo) and not given.keys() & {"data", "limit"}
@@ -49,11 +56,18 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
     out, tables = merged.pop("out", None), merged.pop("models", {})
 
     def take(cls: type) -> dict[str, Any]:
-        return {key: merged.pop(key) for key in fields_of(cls) if key in merged}
+        return {key: merged.pop(key) for key in fields_of(cls) if key in merged and key not in taken_over}
 
-    design, run_options = build(Design, take(Design)), build(RunOptions, _with_executor(take(RunOptions)))
-    fields = fields_of(scenario.Settings)
-    for key in fields.keys() & {*fields_of(Design), *fields_of(RunOptions), "config", "models", "out"}:
+    taken_over = fields.keys() & LATER_OPTIONS
+    design, run_options = build(Design, take(Design)), build(RunOptions, _resolved(take(RunOptions)))
+    pay_again = "pay_again" not in fields and coerce("pay_again", bool, merged.pop("pay_again", False))
+    for key in fields.keys() - taken_over & {
+        *fields_of(Design),
+        *fields_of(RunOptions),
+        "config",
+        "models",
+        "out",
+    }:
         raise InputError(f"{scenario.name} has a setting called {key}, and so has every run. Rename it.")
     # A scenario may have had an attribute of some name before the engine had such a setting.
     for key in (
@@ -64,10 +78,10 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
             raise InputError(f'{key} is a setting, not an attribute. Write defaults = {{"{key}": ...}}.')
     answers = None if "answers" in fields else coerce("answers", str | None, merged.pop("answers", None))
     for key in merged.keys() - fields.keys():
-        known = (*fields, *fields_of(Design), *fields_of(RunOptions), "models", "out", "answers")
+        known = (*fields, *fields_of(Design), *fields_of(RunOptions), "models", "out", "answers", "sweep")
         raise unknown("setting", key, known)
     settings = {key: sweep(field, merged[key]) for key, field in fields.items() if key in merged}
-    if math.prod(map(len, settings.values())) > _MOST_ARMS:
+    if math.prod(map(len, (settings | sweeps).values())) > _MOST_ARMS:
         raise InputError(f"These sweeps make more than {_MOST_ARMS} arms. Split them over several runs.")
     first = build(scenario.Settings, {key: values[0] for key, values in settings.items()})
     # Defaults are stored too, so that a resumed run is not changed by a later release's.
@@ -85,20 +99,27 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
         demo=demo,
         local=LOCAL,
         answers=answers,
+        sweeps=sweeps,
     )
     plan = attrs.evolve(plan, functions=functions.among(plan.values()))
-    cases = _checked(scenario.load(data_file(design.data, scenario), first))
-    return Prepared(scenario, plan, cases, functions, Path(out) if out else None)
+    if records is None:
+        cases = _checked(scenario.load(data_file(design.data, scenario), first))
+    else:
+        cases = _checked(load_records(scenario, records, first))
+    return Prepared(scenario, plan, cases, functions, Path(out) if out else None, pay_again=pay_again)
 
 
 def revise(plan: Plan, options: Mapping[str, Any]) -> Plan:
     """A stored plan with new operational settings. Anything that would change results is refused."""
     given, changeable = _with_config(dict(options)), fields_of(RunOptions)
     for key in options.keys() - {*changeable, "models", "config"}:
-        if key in (*plan.settings, *fields_of(Design), "answers"):
-            raise InputError(f"{key} cannot change when a run is resumed. Start a new run for that.")
+        if key in (*plan.settings, *fields_of(Design), "answers", "sweep"):
+            raise InputError(
+                f"{key} cannot change when a run is resumed. To add cases, repeats or arms, give the run's "
+                "whole command again, with more of them and with --out."
+            )
         raise unknown("setting", key, changeable)
-    changed = _with_executor({key: value for key, value in given.items() if key in changeable})
+    changed = _resolved({key: value for key, value in given.items() if key in changeable})
     run_options = build(RunOptions, to_plain(plan.operation) | changed)
     models = plan.models | _model_specs(given.get("models", {}))
     own = [name for name, spec in models.items() if spec.api_base]
@@ -112,6 +133,18 @@ def revise(plan: Plan, options: Mapping[str, Any]) -> Plan:
 
 def _with_config(given: dict[str, Any]) -> dict[str, Any]:
     return read_config(Path(given.pop("config"))) | given if "config" in given else given
+
+
+def _resolved(given: dict[str, Any]) -> dict[str, Any]:
+    """The runs to reuse get full paths, so that `resume` finds them from anywhere."""
+    if "reuse" in given:
+        folders = [
+            Path(one).expanduser().resolve() for one in coerce("reuse", tuple[str, ...], given["reuse"])
+        ]
+        for folder in (folder for folder in folders if not (folder / "run.sqlite").is_file()):
+            raise InputError(f"--reuse needs a run's folder, and {folder} has no run.sqlite.")
+        given = given | {"reuse": list(dict.fromkeys(map(str, folders)))}
+    return _with_executor(given)
 
 
 def _with_executor(given: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import itertools
 import shlex
 from collections.abc import Callable, Container, Mapping
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import attrs
 from attrs.validators import ge, gt, le, optional
@@ -14,6 +14,21 @@ from beacof._models.routes import SERVED
 from beacof._models.spec import OPERATIONAL, ModelSpec
 from beacof._plan.functions import Functions
 from beacof._plan.values import build
+
+SWEPT = ("model", "meta_model", "judge_model")
+LATER_OPTIONS = ("reuse", "report_prompts")
+"""Those of `RunOptions` that the first release lacked. They give way to a scenario's setting of that name."""
+_NO_PART_OF_A_REPLY = (*OPERATIONAL, "price", "family", "size", "temperature")
+
+
+class Arm(NamedTuple):
+    settings: Any
+    values: dict[str, Any]
+    """Its settings as they are stored, and the models that are swept."""
+
+    @property
+    def models(self) -> dict[str, list[str]]:
+        return {key: self.values[key] for key in SWEPT if key in self.values}
 
 
 @attrs.frozen(kw_only=True)
@@ -47,6 +62,8 @@ class RunOptions:
     workers: int | None = attrs.field(default=None, validator=optional(gt(0)))
     keep_prompts: bool = True
     report: bool = True
+    report_prompts: bool = True
+    reuse: tuple[str, ...] = attrs.field(default=(), metadata=OPTIONAL)
 
 
 @attrs.frozen(kw_only=True)
@@ -68,9 +85,22 @@ class Plan:
     """The file of recorded answers. Like the data, it is compared by content."""
     first_limits: dict[str, int | None] = attrs.field(factory=dict, metadata=OPTIONAL)
     """Each `max_tokens` that has been raised, as it was at first. Replies are still stored under that."""
+    sweeps: dict[str, list[list[str]]] = attrs.field(factory=dict, metadata=OPTIONAL)
+    """For those of `SWEPT` that differ by arm, each value. The design has the first."""
 
     def values(self) -> dict[str, Any]:
-        return {**to_plain(self.design), **self.settings}
+        swept = {f"swept {key}": [name for arm in arms for name in arm] for key, arms in self.sweeps.items()}
+        return {**to_plain(self.design), **self.settings, **swept}
+
+    def model_names(self) -> set[str]:
+        design, swept = self.design, (name for arms in self.sweeps.values() for arm in arms for name in arm)
+        return set(filter(None, (*design.model, design.meta_model, design.judge_model, *swept)))
+
+    def identity(self, model: str) -> dict[str, Any]:
+        """All that shapes a model's reply, besides its name and the request."""
+        table = attrs.asdict(self.spec(model), filter=lambda field, _: field.name not in _NO_PART_OF_A_REPLY)
+        own = f"model {model}" in (self.functions or ())
+        return table | {"what its name stands for": own or (model == "local" and self.local)}
 
     def spec(self, model: str) -> ModelSpec:
         """A model's own settings, with the run's filling the gaps."""
@@ -87,22 +117,24 @@ class Plan:
 
     def arms(
         self, settings_class: type, ignored: Callable[[Any], Container[str]], functions: Functions
-    ) -> dict[str, Any]:
-        """The settings of each arm, by a name made of its protocol and whatever is swept.
-
-        Arms that differ only in settings that are `ignored` would pay twice for one result, so they are one.
-        """
-        swept = [key for key, values in self.settings.items() if len(values) > 1 and key != "protocol"]
-        arms: dict[str, Any] = {}
-        for combination in itertools.product(*self.settings.values()):
-            values = dict(zip(self.settings, combination, strict=True))
+    ) -> dict[str, Arm]:
+        """Each arm, by its name. Those that differ only in settings that are `ignored` are one."""
+        arms: dict[str, Arm] = {}
+        for combination in itertools.product(*(axes := self.sweeps | self.settings).values()):
+            values = dict(zip(axes, combination, strict=True))
             settings: Any = build(
-                settings_class, {key: functions.get(key, one) for key, one in values.items()}
+                settings_class, {key: functions.get(key, values[key]) for key in self.settings}
             )
-            label = ",".join(f"{key}={_typed(values[key])}" for key in swept if key not in ignored(settings))
-            name = values.get("protocol")
-            arms.setdefault(f"{name}[{label}]" if name and label else name or label or "default", settings)
+            arms.setdefault(self.arm_name(values, ignored(settings)), Arm(settings, values))
         return arms
+
+    def arm_name(self, values: Mapping[str, Any], ignored: Container[str]) -> str:
+        """Its protocol, and whatever is swept."""
+        swept = [key for key, own in self.settings.items() if len(own) > 1 and key != "protocol"]
+        parts = [f"{key}={'+'.join(values[key])}" for key in self.sweeps]
+        label = ",".join([*parts, *(f"{key}={_typed(values[key])}" for key in swept if key not in ignored)])
+        name = values.get("protocol")
+        return f"{name}[{label}]" if name and label else name or label or "default"
 
     def differences(self, other: "Plan") -> list[str]:
         """How `other` would give different results. The data is compared elsewhere, by content."""
@@ -136,6 +168,9 @@ class Plan:
         words = ["python", "-m", "sims", self.source or self.scenario]
         given = to_plain(self.design) | {"answers": self.answers, "api_base": list(self.operation.api_base)}
         for key, value in given.items():
+            if key in self.sweeps:
+                words += ["--sweep", f"{key}={_swept(self.sweeps[key])}"]
+                continue
             for one in value if isinstance(value, list) else [value]:
                 if one is not None and (key in preset or (key, one) != ("repeats", 1)):
                     words += [f"--{key.replace('_', '-')}", str(one)]
@@ -148,7 +183,13 @@ class Plan:
 
 
 def _essentials(plan: Plan) -> dict[str, Any]:
-    return {"scenario": plan.scenario, **plan.values(), "data": None, **model_settings(to_plain(plan.models))}
+    swept = {f"swept {key}": _swept(arms) for key, arms in plan.sweeps.items()}
+    tables = model_settings(to_plain(plan.models))
+    return {"scenario": plan.scenario, **plan.values(), **swept, "data": None, **tables}
+
+
+def _swept(arms: list[list[str]]) -> str:
+    return ",".join(map("+".join, arms))
 
 
 def model_settings(tables: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:

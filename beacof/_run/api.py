@@ -1,6 +1,7 @@
 """Running a scenario from Python."""
 
 import asyncio
+import functools
 import os
 import sys
 from collections.abc import Awaitable, Callable
@@ -16,6 +17,7 @@ from beacof._errors import InputError, StopRun
 from beacof._plan.lookup import ScenarioLike, find
 from beacof._plan.options import Prepared, prepare
 from beacof._run.folder import reopen
+from beacof._run.rescore import rescored
 from beacof._run.runner import Runner
 from beacof._scenario.records import Record
 from beacof._scenario.watcher import Watcher
@@ -45,6 +47,13 @@ def resume(run: str | os.PathLike[str], *, scenario: ScenarioLike | None = None,
     A scenario class, and any function that was given as an option, must be passed again.
     """
     return _blocking(_run, reopen(Path(run), options, scenario))
+
+
+def rescore(run: str | os.PathLike[str], *, scenario: ScenarioLike | None = None) -> Results:
+    """Score a stored run again with today's `score` and `summarise`. No model is called."""
+    return _blocking(
+        functools.partial(rescored, watcher=_Quiet()), reopen(Path(run), {}, scenario, plays=False)
+    )
 
 
 def play(scenario: ScenarioLike, **options: Any) -> list[Record]:

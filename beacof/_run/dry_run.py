@@ -1,5 +1,6 @@
 """`--dry-run`: what a run would use, from a rehearsal in which a stand-in answers for every model."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
@@ -22,7 +23,7 @@ async def estimate(prepared: Prepared) -> dict[str, Any]:
         chosen = dict.fromkeys(index * len(cases) // count for index in range(count))
         ordered = [cases[n] for n in chosen] + [c for n, c in enumerate(prepared.cases) if n not in chosen]
         unpaced: dict[str, Any] = {"requests_per_minute": None, "tokens_per_minute": None}
-        uncapped = attrs.evolve(plan.operation, max_calls=None, max_cost=None, **unpaced)
+        uncapped = attrs.evolve(plan.operation, max_calls=None, max_cost=None, reuse=(), **unpaced)
         trial = attrs.evolve(
             plan,
             design=attrs.evolve(plan.design, limit=count, repeats=1),
@@ -37,14 +38,23 @@ async def estimate(prepared: Prepared) -> dict[str, Any]:
 
     count = min(2, len(cases))
     summary = await rehearse(count)
-    if (more := min(len(cases), count * _ENOUGH_CALLS // max(summary["usage"]["calls"], 10))) > count:
+    if (more := min(len(cases), count * _ENOUGH_CALLS // max(_asked(summary["usage"]), 10))) > count:
         count, summary = more, await rehearse(more)
     scale, usage = plan.design.repeats * len(cases) / count, summary["usage"]
     return {
         "scenario": plan.scenario,
         "dry_run": True,
         "episodes": {"total": round(summary["episodes"]["total"] * scale)},
-        "usage": {key: round(usage[key] * scale) for key in ("calls", "prompt_tokens", "completion_tokens")}
-        | {"cost": None if usage["cost"] is None else usage["cost"] * scale},
+        "usage": _scaled(usage, scale),
         "rehearsed_cases": count,
     }
+
+
+def _scaled(usage: Mapping[str, Any], scale: float) -> dict[str, Any]:
+    counts = {key: round(usage[key] * scale) for key in ("calls", "prompt_tokens", "completion_tokens")}
+    saved = {"saved": _scaled(usage["saved"], scale)} if "saved" in usage else {}
+    return counts | saved | {"cost": None if usage["cost"] is None else usage["cost"] * scale}
+
+
+def _asked(usage: Mapping[str, Any]) -> int:
+    return int(usage["calls"] + usage.get("saved", {}).get("calls", 0))

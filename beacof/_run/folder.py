@@ -16,14 +16,24 @@ from beacof._errors import InputError
 from beacof._functions import names_in
 from beacof._json import from_plain, to_json
 from beacof._plan.functions import Functions
+from beacof._plan.growth import renamed_arms, widened
 from beacof._plan.lookup import ScenarioLike, find
 from beacof._plan.options import Prepared, revise
 from beacof._plan.plan import Plan
-from beacof._plan.values import by_key, with_defaults
+from beacof._plan.sweeps import take_sweeps
+from beacof._plan.values import by_key, coerce, with_defaults
 from beacof._scenario.scenario import Scenario
 from beacof._store.store import FILE, Store
 
 _LOCK = ".lock"
+
+
+def held(folder: Path) -> contextlib.AbstractContextManager[object]:
+    """The lock that keeps other writers out, once it is taken."""
+    try:
+        return filelock.FileLock(folder / _LOCK, timeout=0).acquire()
+    except filelock.Timeout:
+        raise InputError(f"Another process is writing {folder}. Wait for it, or stop it first.") from None
 
 
 @contextlib.contextmanager
@@ -38,9 +48,7 @@ def claimed(prepared: Prepared, about: Mapping[str, Any]) -> Iterator[tuple[Path
                 raise InputError(
                     f"{folder} holds other files and is not a run. Give --out a new or empty folder."
                 )
-            stack.enter_context(filelock.FileLock(folder / _LOCK, timeout=0))
-        except filelock.Timeout:
-            raise InputError(f"Another process is writing {folder}. Wait for it, or stop it first.") from None
+            stack.enter_context(held(folder))
         except OSError as error:
             raise InputError(f"Cannot make the run's folder {error.filename}: {error.strerror}.") from None
         data = hashlib.sha256(to_json(prepared.cases)).hexdigest()
@@ -48,20 +56,37 @@ def claimed(prepared: Prepared, about: Mapping[str, Any]) -> Iterator[tuple[Path
         if (folder / FILE).exists():
             with Store.open(folder) as stored:
                 plan = _with_new_settings(from_plain(stored.get("plan"), Plan), prepared.scenario)
-                changes = plan.differences(prepared.plan)
+                changes = widened(plan, prepared.plan).differences(prepared.plan)
                 changes = changes or (["the data has changed"] if stored.get("data_sha256") != data else [])
                 if not changes and _changed(stored_answers(stored), prepared.answers):
                     changes = ["the recorded answers have changed"]
             if changes:
                 raise InputError(
-                    f"{folder} holds a run with other settings: {'; '.join(changes)}. "
-                    "Choose another --out, or finish that run with `resume`."
+                    f"{folder} holds a run with other settings: {'; '.join(changes)}. A run can only grow, "
+                    "by more cases, repeats, protocols or swept values beside those it has. Choose another "
+                    f"--out (--reuse {folder} pays for no request twice), or finish that run with `resume`."
                 )
-            store = Store.open(folder, writable=True)
+            store = stack.enter_context(Store.open(folder, writable=True))
         else:
             meta = {"plan": prepared.plan, "about": about, "data_sha256": data, **recorded}
-            store = Store.create(folder, meta, prepared.cases)
-        yield folder, stack.enter_context(store)
+            store = stack.enter_context(Store.create(folder, meta, prepared.cases))
+        yield folder, store
+
+
+def grow(store: Store, prepared: Prepared, about: Mapping[str, Any]) -> None:
+    """Make a claimed run the larger study that it has been given, if it has."""
+    scenario, first = prepared.scenario, store.get("about")
+    if not (old := _with_new_settings(from_plain(store.get("plan"), Plan), scenario)).differences(
+        prepared.plan
+    ):
+        return
+    about = {**about, **{key: first[key] for key in ("version", "created", "ranges")}}
+    with store.transaction():
+        if names := renamed_arms(old, prepared.plan, scenario.Settings, scenario.ignores, prepared.functions):
+            store.rename_arms(names)
+        store.put(plan=prepared.plan, about=about, summary=None, grown=True)
+        if prepared.answers:
+            store.put(answers=prepared.answers)
 
 
 def stored_answers(store: Store) -> Answers | None:
@@ -69,7 +94,9 @@ def stored_answers(store: Store) -> Answers | None:
 
 
 def _changed(old: Answers | None, new: Answers | None) -> bool:
-    return (old and (old.rows, old.columns)) != (new and (new.rows, new.columns))
+    if not old or not new:
+        return bool(old)
+    return old.rows != new.rows or any(new.columns.get(name) != own for name, own in old.columns.items())
 
 
 def as_begun(prepared: Prepared) -> Prepared:
@@ -94,13 +121,17 @@ def reopen(
     options: Mapping[str, Any],
     scenario: ScenarioLike | None = None,
     known: Mapping[str, str] | None = None,
+    plays: bool = True,
 ) -> Prepared:
     """A stored run, ready to go on. It brings its own cases, so the data file is not needed."""
+    options = dict(options)
+    pay_again = coerce("pay_again", bool, options.pop("pay_again", False))
     with Store.open(folder) as store:
         plan, cases, answers = from_plain(store.get("plan"), Plan), store.cases(), stored_answers(store)
     if not (wanted := scenario or plan.source):
+        verb = "resume" if plays else "rescore"
         raise InputError(
-            f"{folder} was started from Python. Resume it there: beacof.resume(RUN, scenario=...)."
+            f"{folder} was started from Python. {verb.title()} it there: beacof.{verb}(RUN, scenario=...)."
         )
     found, source = find(wanted, known)
     if found.name != plan.scenario:
@@ -108,14 +139,18 @@ def reopen(
     plan, functions = _with_new_settings(plan, found), Functions()
     functions.take(found.defaults)
     # Functions cannot be stored, so they are passed again under the option that first took them.
+    if plan.sweeps and "sweep" in options:
+        take_sweeps({}, options.pop("sweep"), functions)
     again = by_key({key: value for key, value in options.items() if names_in(value)})
     given = {key: value for key, value in functions.take(options).items() if key not in again}
+    if not plays:
+        functions.stand_in(plan.functions or ())
     revised = attrs.evolve(
         revise(plan, given), source=source or plan.source, functions=functions.among(plan.values())
     )
     if changes := plan.differences(revised):
         raise InputError(f"{folder} cannot be resumed like this: {'; '.join(changes)}.")
-    return Prepared(found, revised, cases, functions, folder, answers)
+    return Prepared(found, revised, cases, functions, folder, answers, pay_again)
 
 
 def _new_folder(scenario: str) -> Path:

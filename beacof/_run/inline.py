@@ -11,8 +11,10 @@ import attrs
 from beacof._blame import Mistakes
 from beacof._calls.asker import Asker
 from beacof._calls.budget import Budget
+from beacof._calls.keys import CallKey
 from beacof._calls.pool import ModelPool, Share
 from beacof._calls.recorder import CallRecorder, CallStore
+from beacof._calls.sharing import Groups, group_of
 from beacof._json import to_plain
 from beacof._models.retry import RetryPolicy
 from beacof._plan.models import Models
@@ -72,31 +74,45 @@ class InlineExecutor:
     _pool: ModelPool
     _calls: CallStore
     _watcher: Watcher
+    _groups: Groups
     _mistakes: Mistakes = attrs.field(factory=Mistakes, init=False)
 
     def capacity(self) -> int:
         return self._pool.episodes_at_once()
 
     async def play(self, attempt: Attempt) -> Record:
-        episode = self._episode(attempt)
-        try:
-            outcome = await self._scenario.play(episode)
-            if not isinstance(outcome, Mapping):
-                raise TypeError(f"play() must return a dictionary, not {outcome!r:.60}")
-            record = _record(episode, status="done", outcome=to_plain(outcome))
-        except Exception as error:
-            return _record(episode, status="failed", error=self._mistakes.explain(error))
-        self._mistakes.forget()
-        return record
+        return (await self._played(attempt, offline=False))[0]
 
-    def _episode(self, attempt: Attempt) -> Episode[Any]:
+    async def replay(self, attempt: Attempt) -> tuple[Record, list[CallKey]]:
+        """With no call. Also returns the calls that it would have made next."""
+        return await self._played(attempt, offline=True)
+
+    async def _played(self, attempt: Attempt, offline: bool) -> tuple[Record, list[CallKey]]:
+        key, replies, keep_prompts = attempt.job.key, dict(attempt.replies), self._plan.operation.keep_prompts
+        with self._groups.joined(group_of(key)) as commons:
+            recorder = CallRecorder(self._pool, key, replies, self._calls, keep_prompts, commons, offline)
+            episode = self._episode(attempt, recorder)
+            try:
+                outcome = await self._scenario.play(episode)
+                if not isinstance(outcome, Mapping):
+                    raise TypeError(f"play() must return a dictionary, not {outcome!r:.60}")
+                record = _record(episode, status="done", outcome=to_plain(outcome))
+            except Exception as error:
+                return _record(episode, status="failed", error=self._mistakes.explain(error)), recorder.lacked
+        self._mistakes.forget()
+        recorder.finish()
+        return record, recorder.lacked
+
+    def _episode(self, attempt: Attempt, recorder: CallRecorder) -> Episode[Any]:
         job, design = attempt.job, self._plan.design
         case, (position, arm, repeat) = job.case, job.key
-        keep_prompts = self._plan.operation.keep_prompts
+        models = tuple(job.models.get("model", design.model))
+        (meta_model,) = job.models.get("meta_model", [design.meta_model or models[0]])
+        (judge_model,) = job.models.get("judge_model", [design.judge_model or models[0]])
         asker = Asker(
-            recorder=CallRecorder(self._pool, job.key, dict(attempt.replies), self._calls, keep_prompts),
+            recorder=recorder,
             seed=derive(design.seed, case.id, repeat),
-            default_model=design.model[0],
+            default_model=models[0],
             failures=attempt.failures,
             affinity=position + derive(arm, repeat),  # neighbouring cases alternate
             truth=case.gold,
@@ -108,9 +124,9 @@ class InlineExecutor:
             repeat=repeat,
             settings=job.settings,
             setup=job.setup,
-            models=design.model,
-            meta_model=design.meta_model or design.model[0],
-            judge_model=design.judge_model or design.model[0],
+            models=models,
+            meta_model=meta_model,
+            judge_model=judge_model,
             runtime=Runtime(asker, self._watcher, usual_gold, job.inherited),
         )
 

@@ -14,9 +14,10 @@ import attrs
 
 from beacof._calls.asker import Asker, How
 from beacof._calls.budget import Budget, CapReached
+from beacof._calls.keys import EpisodeKey
 from beacof._calls.pool import ModelPool, Share
 from beacof._calls.question import NoReading, Prompt
-from beacof._calls.recorder import CallRecorder, EpisodeKey, StoredCall
+from beacof._calls.recorder import CallRecorder, Unkept
 from beacof._calls.usage import Usage
 from beacof._debate.alone import INSTRUCTION, answer_alone, with_options
 from beacof._errors import InputError, ModelError, StopRun
@@ -87,7 +88,7 @@ class Panel:
             raise InputError("Open the panel first: `async with beacof.Panel.load(run) as panel`.")
         case, reputation, plan = self._case(question, options, id), self._saved.reputation, self._saved.plan
         seed = derive(plan.design.seed, case.id, 0)
-        recorder = CallRecorder(pool, EpisodeKey(0, "panel", 0), {}, _Unkept(), False)
+        recorder = CallRecorder(pool, EpisodeKey(0, "panel", 0), {}, Unkept(), False)
         asker = Asker(recorder=recorder, seed=seed, default_model="", failures=0, affinity=seed, truth=None)
         prompt = Prompt(INSTRUCTION, with_options(case.text, case))
         votes: dict[str, str | None] = {}
@@ -192,14 +193,6 @@ class _Caps(Budget):
     def halt(self, cause: StopRun) -> None:
         if isinstance(cause, CapReached):
             super().halt(CapReached("The panel has used what max_calls or max_cost allows. Load it again."))
-
-
-class _Unkept:
-    def add(self, *calls: StoredCall) -> None:
-        pass
-
-    def replayed(self) -> None:
-        pass
 
 
 def _ignore(*_: object, **__: object) -> None:

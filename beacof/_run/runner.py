@@ -14,21 +14,26 @@ from beacof._analysis.summary import summarise
 from beacof._blame import as_stop, blaming
 from beacof._calls.budget import Budget
 from beacof._calls.pool import Share
+from beacof._calls.sharing import Groups
+from beacof._code import code_hash
 from beacof._debate.debate import Debate
-from beacof._errors import BeacofError, InputError, StopRun
+from beacof._errors import InputError, StopRun
 from beacof._json import from_json
 from beacof._plan.models import Models
 from beacof._plan.options import Prepared
 from beacof._run.chains import Chains
-from beacof._run.folder import as_begun, claimed
+from beacof._run.doomed import FirstEpisodes
+from beacof._run.folder import as_begun, claimed, grow
 from beacof._run.inline import InlineExecutor, collecting_rarely, model_pool
+from beacof._run.offline import replaying
 from beacof._run.recorded import recorded_among, uneven_votes, with_answers
+from beacof._run.reports import write_reports
+from beacof._run.reuse import sources
 from beacof._run.scheduler import Executor, Scheduler
+from beacof._run.staging import Staging, study_of
 from beacof._run.state import RunState
 from beacof._scenario.findings import Findings
-from beacof._scenario.golds import GoldTally
 from beacof._scenario.records import Record
-from beacof._scenario.study import Study
 from beacof._scenario.watcher import Watcher
 from beacof._store.store import Store
 from beacof._version import VERSION
@@ -44,24 +49,15 @@ class Runner:
         self._watcher = watcher
         self.folder: Path | None = None
         self.stopped: StopRun | None = None
-        self._scheduler: Scheduler | None = None
         scenario, plan, design = prepared.scenario, prepared.plan, prepared.plan.design
-        self.study: Study[Any] = Study(
-            all_cases=prepared.cases,
-            cases=prepared.cases[: design.limit],
-            arms=plan.arms(scenario.Settings, scenario.ignores, prepared.functions),
-            repeats=design.repeats,
-            models=design.model,
-            data=design.data,
-            golds=GoldTally([case.gold for case in prepared.cases]),
-            seed=design.seed,
-            spec=plan.spec,
-            stages=self._stages,
-        )
+        self._stages = Staging()
+        self.study = study_of(prepared, self._stages)
         with blaming():
             others = list(scenario.check(self.study) or ())
-        named = (*design.model, design.meta_model, design.judge_model, *others)
+        swept = (name for arms in plan.sweeps.values() for arm in arms for name in arm)
+        named = (*design.model, design.meta_model, design.judge_model, *swept, *others)
         self.models = list(dict.fromkeys(filter(None, named)))
+        self._code = code_hash([scenario, *prepared.functions.shaping()])
         self._prepared = prepared = with_answers(prepared, self.study, self.models)
         self._models = Models(plan, prepared.functions, watcher.status, prepared.answers, rehearsal)
         self._models.check(self.models)
@@ -81,15 +77,13 @@ class Runner:
             **({"recorded": recorded} if (recorded := recorded_among(self.models)) else {}),
         }
 
-    def _stages(self) -> Scheduler:
-        if not self._scheduler:
-            raise InputError("Episodes are played and read in `conduct`, not in `check`.")
-        return self._scheduler
-
     async def run(self) -> Results:
         """Play what is missing. Unless cancelled, it returns results however far it got."""
         plan = self._prepared.plan
         with claimed(self._prepared, self._about) as (self.folder, store):
+            with store.transaction():  # so that a refusal leaves the run as it was
+                grow(store, self._prepared, self._about)
+                await self._adopt_code(store)
             summary = store.get("summary")
             if fresh := not summary or summary["status"] != "complete":
                 state = RunState(store, plan.operation, self._watcher, self.folder / "events.jsonl")
@@ -98,11 +92,48 @@ class Runner:
                 self._watcher.started(plan.scenario, self.folder, self.study.cases, models)
                 summary = await self._play(state)
                 state.log("ended", **{k: summary[k] for k in ("status", "episodes", "usage", "stopped")})
+            elif shown := _shows_prompts(store.get("plan")) != plan.operation.report_prompts:
+                store.put(plan=plan)
         if not fresh:
             self._watcher.status(f"{self.folder} is already complete: nothing was played or scored again.")
-        if plan.operation.report and (fresh or not (self.folder / "report.html").exists()):
-            self._write_reports(self.folder)
+        if plan.operation.report and (fresh or shown or not (self.folder / "report.html").exists()):
+            write_reports(self.folder, self._watcher)
         return Results(self.folder, summary | {"run": str(self.folder)})
+
+    async def _adopt_code(self, store: Store) -> None:
+        """If the user's code has changed, every episode is to be played again from its replies."""
+        if store.get("code", self._code) != self._code:
+            if not self._prepared.pay_again and (count := await self._to_pay_again(store)):
+                raise InputError(
+                    f"The scenario's code has changed since {self.folder} was played, and so have its "
+                    f"requests: {count:,} episode{'s' * (count != 1)} would be paid for again, from the "
+                    "first request that differs. To go on, add --pay-again (from Python, pay_again=True). Or "
+                    "undo the edit; or use `rescore`, which only scores again."
+                )
+            self._watcher.status(
+                "The scenario's code has changed, so every episode is replayed and scored again."
+            )
+            store.retire()
+            store.put(summary=None, earlier={"done": 0}, renamed={})
+            store.put(about=store.get("about") | {"ranges": self._about["ranges"]})
+        store.put(code=self._code)
+
+    async def _to_pay_again(self, store: Store) -> int:
+        study, scenario, plan = self.study, self._prepared.scenario, self._prepared.plan
+        with (
+            Store.in_memory({"plan": plan, "about": self._about}, spills=True) as scratch,
+            sources(store, plan, study.cases, Watcher().status) as known,
+        ):
+            state = RunState(scratch, plan.operation, Watcher(), events=None)
+            scorer = Scorer(scenario, {case.id: case.gold for case in study.cases}, scratch)
+            async with replaying(self._prepared, study, store, Groups(known.known)) as replay:
+                self._stages.current = Scheduler(state, replay, scorer, Chains(scenario, study), first=None)
+                with _halting(state.budget):
+                    await scenario.conduct(study)
+            if stopped := state.budget.stopped:
+                raise StopRun(f"The edited scenario fails, so the run was left as it was. {stopped}")
+        done = {key for key, digest in store.digests() if not digest["error"]}
+        return len(done - replay.whole | replay.changed)
 
     async def run_in_memory(self) -> tuple[dict[str, Any], list[Record]]:
         """The summary and the records of a run that needs no folder."""
@@ -126,11 +157,12 @@ class Runner:
         findings = Findings()
         try:
             async with self._executor(state) as executor, anyio.create_task_group() as group:
-                self._scheduler = Scheduler(state, executor, scorer, Chains(scenario, study))
+                scheduler = Scheduler(state, executor, scorer, Chains(scenario, study), FirstEpisodes())
+                self._stages.current = scheduler
                 group.start_soon(_wind_down, budget, group.cancel_scope)
                 with _halting(budget), collecting_rarely():
                     await scenario.conduct(study)
-                    self._scheduler.finish()
+                    scheduler.finish()
                     findings = Findings.of(scenario.summarise(study))
                 group.cancel_scope.cancel()
         finally:
@@ -145,23 +177,20 @@ class Runner:
     @contextlib.asynccontextmanager
     async def _executor(self, state: RunState) -> AsyncIterator[Executor]:
         scenario, plan = self._prepared.scenario, self._prepared.plan
-        if plan.operation.executor == "ray":
-            from beacof._run.ray.executor import ray_executor
+        with sources(state.store, plan, self.study.cases, self._watcher.status) as known:
+            if plan.operation.executor == "ray":
+                from beacof._run.ray.executor import ray_executor
 
-            async with ray_executor(self._prepared, self.study, self._models, state) as workers:
-                yield workers
-        else:
-            async with model_pool(plan.operation, self._models, state.budget, state.log, Share()) as pool:
-                yield InlineExecutor(scenario, plan, self.study.golds, pool, state, state.watcher)
+                async with ray_executor(self._prepared, self.study, self._models, state, known) as workers:
+                    yield workers
+            else:
+                async with model_pool(plan.operation, self._models, state.budget, state.log, Share()) as pool:
+                    groups = Groups(known.known)
+                    yield InlineExecutor(scenario, plan, self.study.golds, pool, state, state.watcher, groups)
 
-    def _write_reports(self, folder: Path) -> None:
-        from importlib.metadata import entry_points
 
-        for point in entry_points(group="beacof.reports"):
-            try:
-                point.load()(folder)
-            except (OSError, BeacofError) as error:
-                self._watcher.status(f"The report was not written ({error}). The run itself is stored.")
+def _shows_prompts(plan: dict[str, Any]) -> bool:
+    return bool(plan["operation"].get("report_prompts", True))
 
 
 async def _wind_down(budget: Budget, scope: anyio.CancelScope) -> None:

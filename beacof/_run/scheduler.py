@@ -10,9 +10,10 @@ import attrs
 from beacof._analysis.compare import clear_differences
 from beacof._analysis.scoring import Scorer
 from beacof._blame import blame
-from beacof._calls.recorder import EpisodeKey, Replies
+from beacof._calls.keys import EpisodeKey
+from beacof._calls.recorder import Replies
 from beacof._errors import StopRun
-from beacof._json import from_json, from_plain
+from beacof._json import from_json, from_plain, to_plain
 from beacof._run.chains import Chain, Chains, Link
 from beacof._run.doomed import FirstEpisodes
 from beacof._run.state import RunState
@@ -44,11 +45,15 @@ class Scheduler:
     _executor: Executor
     _scorer: Scorer
     _chains: Chains
+    _first: FirstEpisodes | None
+    _grown: bool = attrs.field(init=False)
     _planned: int = 0
     _sequence: int = 0
     _unended: int = 0
-    _first: FirstEpisodes = attrs.field(factory=FirstEpisodes)
     _clear: set[tuple[str, str, str]] | None = None
+
+    def __attrs_post_init__(self) -> None:
+        self._grown = self._state.store.get("grown", False)
 
     def records(self, arm: str | None) -> Iterator[Record]:
         return (from_json(body, Record) for body in self._state.store.bodies(arm, self._state.sitting))
@@ -76,16 +81,19 @@ class Scheduler:
 
     def finish(self) -> None:
         """Every stage has been planned."""
-        self._state.store.drop_unplanned(self._state.sitting)
+        self._state.store.retire_unplanned(self._state.sitting)
         self._state.store.put(planned=self._planned)
 
     async def _work(self, queue: Iterator[Job]) -> None:
         try:
             while not self._state.budget.stopped and (job := next(queue, None)):
                 self._sequence += 1
+                chain = self._chains.of(job)
+                if self._grown:
+                    self._retire_if_outgrown(job, onwards=bool(chain))
                 done, failures = self._state.store.claim(job.key, self._sequence, self._state.sitting)
                 link = Link(job, self._sequence, failures)
-                if chain := self._chains.of(job):
+                if chain:
                     await self._play_in(chain, link, done)
                 else:
                     self._keep(link, None if done else self._scored(await self._attempt(link)))
@@ -95,10 +103,16 @@ class Scheduler:
         except Exception as error:  # the scenario's planning code ran
             self._state.budget.halt(StopRun(blame(error)))
 
+    def _retire_if_outgrown(self, job: Job, onwards: bool) -> None:
+        """A larger study may set an episode up otherwise, as when a new arm makes all play equal rounds."""
+        stored = self._state.store.episode(job.key)
+        if stored and stored["setup"] != to_plain(job.setup):
+            self._state.store.retire(job.key, onwards)
+
     async def _attempt(self, link: Link) -> Record:
-        if not link.failures:  # one that has failed before says nothing of the rest
+        if self._first and not link.failures:  # one that has failed before says nothing of the rest
             self._first.started(link.sequence)
-        replies = self._state.store.replies(link.job.key)
+        replies = self._state.store.calls.replies(link.job.key)
         return await self._executor.play(Attempt(link.job, link.failures, replies))
 
     async def _play_in(self, chain: Chain, link: Link, done: bool) -> None:
@@ -134,4 +148,5 @@ class Scheduler:
             )
         state.watcher.finished(record, link.job.case)
         self._unended -= 1
-        self._first.ended(link.sequence, record.error if record else None, self._unended)
+        if self._first:
+            self._first.ended(link.sequence, record.error if record else None, self._unended)

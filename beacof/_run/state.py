@@ -1,10 +1,12 @@
 """What the parts of a run share while it plays."""
 
 import contextlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from beacof._calls.budget import Budget
+from beacof._calls.keys import CallKey, EpisodeKey
 from beacof._calls.recorder import StoredCall
 from beacof._errors import StopRun
 from beacof._plan.plan import RunOptions
@@ -18,21 +20,24 @@ class RunState:
     def __init__(self, store: Store, options: RunOptions, watcher: Watcher, events: Path | None) -> None:
         self.store, self.watcher, self._events = store, watcher, events
         self.sitting = store.get("sittings", 0) + 1
-        self.usage, self.replays = store.usage(), store.get("replayed", 0)
+        self.usage, self.replays = store.calls.paid(), store.get("replayed", 0)
         self.budget = Budget(options.max_calls, options.max_cost)
         self.budget.add(-self.usage.calls, -(self.usage.cost or 0.0))
 
     def add(self, *calls: StoredCall) -> None:
         try:
-            self.store.add_calls(calls)
+            self.store.calls.add(calls)
         except StopRun as cause:  # nothing more is paid for that cannot be kept
             self.budget.halt(cause)
             raise
-        self.usage = sum((call.usage for call in calls), self.usage)
+        self.usage = sum((call.usage for call in calls if not call.source), self.usage)
         self.watcher.spent(self.usage)
 
     def replayed(self) -> None:
         self.replays += 1
+
+    def superseded(self, episode: EpisodeKey, keys: Sequence[CallKey]) -> None:
+        self.store.calls.supersede(episode, keys)
 
     def log(self, event: str, **fields: Any) -> None:
         if self._events:

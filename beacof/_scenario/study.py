@@ -7,7 +7,8 @@ from typing import Any, Generic, Protocol
 
 import attrs
 
-from beacof._calls.recorder import EpisodeKey
+from beacof._calls.keys import EpisodeKey
+from beacof._errors import InputError
 from beacof._models.spec import ModelSpec
 from beacof._scenario.case import Case
 from beacof._scenario.episode import S
@@ -25,6 +26,8 @@ class Job:
     settings: Any
     setup: Mapping[str, Any]
     inherited: Inheritance | None = None
+    models: Mapping[str, Sequence[str]] = attrs.field(factory=dict)
+    """Its arm's, for the options that are swept."""
 
 
 class Stages(Protocol):
@@ -52,6 +55,7 @@ class Study(Generic[S]):
     _seed: int
     _spec: Callable[[str], ModelSpec]
     _stages: Callable[[], Stages]
+    _swept: Mapping[str, Mapping[str, Sequence[str]]] = attrs.field(factory=dict)
 
     def __attrs_post_init__(self) -> None:
         self._positions = {case.id: position for position, case in enumerate(self.cases)}
@@ -59,6 +63,14 @@ class Study(Generic[S]):
     def spec(self, model: str) -> ModelSpec:
         """A model's table in `--config`: its `temperature`, `family`, `size` and so on."""
         return self._spec(model)
+
+    def swept_models(self, arm: str) -> Mapping[str, Sequence[str]]:
+        """What `--sweep` gives an arm as `model`, `meta_model` or `judge_model`. Empty without a sweep."""
+        if self._swept and arm not in self._swept:
+            raise InputError(
+                "This scenario names its own arms and casts its own models, so none can be swept."
+            )
+        return self._swept.get(arm, {})
 
     def position(self, case: Case) -> int:
         """Where a case stands among `cases`, from 0."""
@@ -72,7 +84,8 @@ class Study(Generic[S]):
         self, case: Case, arm: str, settings: S, repeat: int = 0, setup: Mapping[str, Any] | None = None
     ) -> Job:
         """An episode to pass to `play`. Its case, arm and repeat must be unique in the run."""
-        return Job(EpisodeKey(self.position(case), arm, repeat), case, settings, setup or {})
+        key = EpisodeKey(self.position(case), arm, repeat)
+        return Job(key, case, settings, setup or {}, models=self.swept_models(arm))
 
     def records(self, arm: str | None = None) -> Iterator[Record]:
         """The episodes that `play` has finished, done or failed, streamed in case order."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 _FLIPS = 2**14
+_MANY = 300
 LEAST_P = 1 / (_FLIPS + 1)
 
 
@@ -16,6 +17,12 @@ def sign_flip_p(differences: Sequence[float]) -> float:
         signs = (np.arange(2 ** len(moved))[:, None] >> np.arange(len(moved)) & 1) * 2 - 1
         return float(np.mean(np.abs(signs @ moved) >= observed))
     rng = np.random.default_rng(0)
+    sizes, counts = np.unique(np.abs(moved).round(12), return_counts=True)
+    if len(moved) > max(_MANY, 20 * len(sizes)):  # of each size, only how many are flipped matters
+        sums = sum(
+            size * (2 * rng.binomial(n, 0.5, _FLIPS) - n) for size, n in zip(sizes, counts, strict=True)
+        )
+        return (int(np.sum(np.abs(sums) >= observed - 1e-12 * len(moved))) + 1) / (_FLIPS + 1)
     batches = (rng.integers(0, 2, (256, len(moved)), dtype=np.int8) * 2 - 1 for _ in range(_FLIPS // 256))
     extreme = sum(int(np.sum(np.abs(batch @ moved) >= observed)) for batch in batches)
     return (extreme + 1) / (_FLIPS + 1)

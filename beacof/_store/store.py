@@ -1,45 +1,29 @@
 """The run's SQLite file. docs/run-format.md describes it."""
 
 import contextlib
+import itertools
 import sqlite3
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+import attrs
 import orjson
 
-from beacof._calls.recorder import RESULT, CallKey, EpisodeKey, Replies, StoredCall
-from beacof._calls.usage import Usage
+from beacof._calls.keys import EpisodeKey
 from beacof._errors import InputError, StopRun
 from beacof._json import from_json, to_json
-from beacof._models.interface import Reply
 from beacof._scenario.case import Case
 from beacof._scenario.records import Record
+from beacof._store import schema
+from beacof._store.calls import EPISODE, Calls
 from beacof._store.flusher import Flusher
+from beacof._store.schema import APPLICATION_ID, FORMAT_VERSION
 
-FORMAT_VERSION = 1
 FILE = "run.sqlite"
-_APPLICATION_ID = 0x42454143  # "BEAC"
 _PAGE = 32  # cases read at a time
 _LONGEST_LOG = 8000  # pages; past it the writer moves the log itself
-_SCHEMA = f"""
-    PRAGMA journal_mode = OFF; BEGIN;
-    PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION};
-    CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT NOT NULL);
-    CREATE TABLE cases (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, body TEXT NOT NULL);
-    CREATE TABLE episodes (position INTEGER NOT NULL, arm TEXT NOT NULL, repeat INTEGER NOT NULL,
-        sequence INTEGER NOT NULL, sitting INTEGER NOT NULL, status TEXT NOT NULL, failures INTEGER NOT NULL,
-        digest TEXT NOT NULL, body TEXT NOT NULL, UNIQUE (position, arm, repeat));
-    CREATE TABLE calls (position INTEGER NOT NULL, arm TEXT NOT NULL, repeat INTEGER NOT NULL,
-        seat TEXT NOT NULL, step TEXT NOT NULL, sample TEXT NOT NULL, fingerprint TEXT NOT NULL,
-        model TEXT NOT NULL, prompt_tokens INTEGER NOT NULL, completion_tokens INTEGER NOT NULL,
-        cached_tokens INTEGER NOT NULL, cost REAL, reply TEXT NOT NULL, request TEXT);
-    CREATE INDEX calls_by_episode ON calls (position, arm, repeat);
-"""
-_CALL = f"({', '.join('?' * 14)})"
-_CALLS_AT_ONCE = 64  # SQLite may allow a statement as few as 999 values
-_EPISODE = "position = ? AND arm = ? AND repeat = ?"
 
 
 def _connect(path: Path, writable: bool) -> tuple[sqlite3.Connection, int, int]:
@@ -59,7 +43,8 @@ def _connect(path: Path, writable: bool) -> tuple[sqlite3.Connection, int, int]:
 
 
 def _fill(connection: sqlite3.Connection, meta: Mapping[str, Any], cases: Sequence[Case]) -> None:
-    connection.executescript(_SCHEMA)
+    connection.execute("BEGIN")
+    schema.create(connection)
     rows = ((position, case.id, to_json(case).decode()) for position, case in enumerate(cases))
     connection.executemany("INSERT INTO cases VALUES (?, ?, ?)", rows)
     connection.executemany("INSERT INTO meta VALUES (?, ?)", ((k, to_json(meta[k]).decode()) for k in meta))
@@ -79,12 +64,13 @@ class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path | None, writable: bool) -> None:
         self._db, self._path, self._writable = connection, path, writable
         self._in_use = threading.RLock()
+        self.calls = Calls(self._run)
         self._flusher = Flusher(path, self._in_use) if writable and path else None
 
     @classmethod
-    def in_memory(cls, meta: Mapping[str, Any]) -> Self:
-        """A store that lasts until it is closed."""
-        connection = sqlite3.connect(":memory:", isolation_level=None)
+    def in_memory(cls, meta: Mapping[str, Any], spills: bool = False) -> Self:
+        """A store that lasts until it is closed. If it `spills`, a large one goes to a temporary file."""
+        connection = sqlite3.connect("" if spills else ":memory:", isolation_level=None)
         _fill(connection, meta, ())
         return cls(connection, None, writable=True)
 
@@ -95,6 +81,7 @@ class Store:
         draft.unlink(missing_ok=True)
         try:
             with contextlib.closing(sqlite3.connect(draft, isolation_level=None)) as connection:
+                connection.execute("PRAGMA journal_mode = OFF")
                 _fill(connection, meta, cases)
             draft.replace(folder / FILE)
         except (sqlite3.Error, OSError) as error:
@@ -113,10 +100,10 @@ class Store:
         except sqlite3.Error as error:
             hint = " Is the disk full?" if "disk" in str(error) and "malformed" not in str(error) else ""
             raise InputError(f"{path} cannot be opened: {error}.{hint}") from None
-        if kind != _APPLICATION_ID or version > FORMAT_VERSION:
+        if kind != APPLICATION_ID or version > FORMAT_VERSION:
             connection.close()
             newer = f"has format version {version}, and this beacof reads up to {FORMAT_VERSION}"
-            problem = f"{newer}. Upgrade beacof" if kind == _APPLICATION_ID else "is not a beacof run"
+            problem = f"{newer}. Upgrade beacof" if kind == APPLICATION_ID else "is not a beacof run"
             raise InputError(f"{path} {problem}.")
         if writable:
             try:
@@ -124,9 +111,15 @@ class Store:
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; "
                     f"PRAGMA wal_autocheckpoint = {_LONGEST_LOG}"
                 )
+                if version < FORMAT_VERSION:
+                    with connection:
+                        connection.execute("BEGIN")
+                        schema.migrate(connection)
             except sqlite3.Error as error:
                 connection.close()
                 raise _unwritable(path, error) from None
+        elif version < FORMAT_VERSION:
+            schema.read_as_current(connection)
         return cls(connection, path, writable)
 
     def __enter__(self) -> Self:
@@ -162,41 +155,73 @@ class Store:
     def cases(self) -> list[Case]:
         return [from_json(body, Case) for (body,) in self._run("SELECT body FROM cases ORDER BY position")]
 
-    def add_calls(self, calls: Sequence[StoredCall]) -> None:
-        for start in range(0, len(calls), _CALLS_AT_ONCE):
-            values: list[Any] = []
-            for episode, key, model, used, reply, request in (some := calls[start : start + _CALLS_AT_ONCE]):
-                tokens = used.prompt_tokens, used.completion_tokens, used.cached_tokens
-                values += (*episode, *key, model, *tokens, used.cost, reply, request)
-            self._run(f"INSERT INTO calls VALUES {', '.join([_CALL] * len(some))}", *values)
+    def position_of(self, case: str) -> int | None:
+        return next((row[0] for row in self._run("SELECT position FROM cases WHERE id = ?", case)), None)
 
-    def replies(self, key: EpisodeKey) -> Replies:
+    @contextlib.contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All that is written within it is kept, or none. It may be nested."""
+        self._run("SAVEPOINT whole")
+        try:
+            yield
+        except BaseException:
+            if self._db.in_transaction:  # a full disk has rolled it back already
+                self._run("ROLLBACK TO whole")
+            raise
+        finally:
+            if self._db.in_transaction:
+                self._run("RELEASE whole")
+
+    def begun(self, position: int) -> list[EpisodeKey]:
+        """A case's episodes in the plan's order, and then any that only have calls."""
+        rows = self._run("SELECT arm, repeat FROM episodes WHERE position = ? ORDER BY sequence", position)
+        if not self.get("summary") or self.get("summary")["status"] != "complete":
+            rows += self._run("SELECT DISTINCT arm, repeat FROM calls WHERE position = ?", position)
+        return [EpisodeKey(position, *row) for row in dict.fromkeys(rows)]
+
+    def status(self, key: EpisodeKey) -> str | None:
+        return next((row[0] for row in self._run(f"SELECT status FROM episodes WHERE {EPISODE}", *key)), None)
+
+    def failures(self, key: EpisodeKey) -> int:
+        """How often an episode has failed, also before it was retired."""
+        own = "WHERE position = ?1 AND arm = ?2 AND repeat = ?3"
         rows = self._run(
-            f"SELECT seat, step, sample, fingerprint, reply, cost FROM calls WHERE {_EPISODE}", *key
+            f"SELECT failures FROM episodes {own} UNION ALL SELECT failures FROM retired {own}", *key
         )
-        return {CallKey(*call): (from_json(reply, Reply), cost) for *call, reply, cost in rows}
-
-    def usage(self) -> Usage:
-        ((calls, prompt, completion, cached, cost, priced),) = self._run(
-            "SELECT count(*), total(prompt_tokens), total(completion_tokens), total(cached_tokens), "
-            "total(cost), count(cost) FROM calls WHERE sample != ?",
-            RESULT,
-        )
-        return Usage(
-            calls=calls,
-            prompt_tokens=int(prompt),
-            completion_tokens=int(completion),
-            cached_tokens=int(cached),
-            cost=round(cost, 12) if calls and priced == calls else None,
-        )
+        return max((row[0] for row in rows), default=0)
 
     def claim(self, key: EpisodeKey, sequence: int, sitting: int) -> tuple[bool, int]:
         """Mark a stored episode as planned in this sitting. Say if it is done, and how often it failed."""
-        rows = self._run(f"SELECT status, failures FROM episodes WHERE {_EPISODE}", *key)
-        if not rows:
-            return False, 0
-        self._run(f"UPDATE episodes SET sequence = ?, sitting = ? WHERE {_EPISODE}", sequence, sitting, *key)
-        return rows[0][0] == "done", rows[0][1]
+        if status := self.status(key):
+            self._run(
+                f"UPDATE episodes SET sequence = ?, sitting = ? WHERE {EPISODE}", sequence, sitting, *key
+            )
+        return status == "done", self.failures(key) if sitting > 1 else 0
+
+    def retire(self, key: EpisodeKey | None = None, onwards: bool = False) -> None:
+        """Set aside an episode, with the later ones of its arm and repeat if `onwards`; by default, all."""
+        where = EPISODE.replace("=", ">=", onwards) if key else "1"
+        self._retire(where, *(key or ()))
+
+    def retire_unplanned(self, sitting: int) -> None:
+        """Set aside the episodes of a later stage that the finished plan no longer has."""
+        self._retire("sitting != ?", sitting)
+
+    def _retire(self, where: str, *values: Any) -> None:
+        with self.transaction():
+            self._run(f"INSERT INTO retired SELECT * FROM episodes WHERE {where}", *values)
+            self._run(f"DELETE FROM episodes WHERE {where}", *values)
+
+    def rename_arms(self, names: Mapping[str, str]) -> None:
+        """No new name may be among the old."""
+        with self.transaction():
+            for table, (old, new) in itertools.product(schema.BY_EPISODE, names.items()):
+                self._run(f"UPDATE {table} SET arm = ? WHERE arm = ?", new, old)
+            self.rewrite(lambda record: attrs.evolve(record, arm=names.get(record.arm, record.arm)), {})
+
+    def replace_episode(self, key: EpisodeKey, record: Record) -> None:
+        for row in self._run(f"SELECT sequence, sitting, failures FROM episodes WHERE {EPISODE}", *key):
+            self.add_episode(key, row[0], row[1], row[2], record)
 
     def done_after(self, key: EpisodeKey) -> bool:
         """Whether a later case is done in the same arm and repeat."""
@@ -219,8 +244,7 @@ class Store:
     def rewrite(self, change: Callable[[Record], Record], meta: Mapping[str, Any]) -> None:
         """Replace every record, and some of `meta` with them, all or nothing."""
         columns = "position, arm, repeat, sequence, sitting, failures, body"
-        with self._in_use, self._db:
-            self._run("BEGIN")
+        with self.transaction():
             for *key, sequence, sitting, failures, body in self._scan(columns):
                 record = change(from_json(body, Record))
                 self.add_episode(EpisodeKey(*key), sequence, sitting, failures, record)
@@ -228,22 +252,17 @@ class Store:
 
     def add_metric(self, name: str, values: Iterable[tuple[EpisodeKey, float]]) -> None:
         """To episodes that are stored, all or nothing."""
-        with self._in_use, self._db:
-            self._run("BEGIN")
+        with self.transaction():
             for key, value in values:
                 for texts in self._run(
-                    f"SELECT digest, body FROM episodes WHERE {_EPISODE} AND status = 'done'", *key
+                    f"SELECT digest, body FROM episodes WHERE {EPISODE} AND status = 'done'", *key
                 ):
                     parts = (
                         part | {"metrics": part["metrics"] | {name: value}}
                         for part in map(orjson.loads, texts)
                     )
                     changed = (orjson.dumps(part).decode() for part in parts)
-                    self._run(f"UPDATE episodes SET digest = ?, body = ? WHERE {_EPISODE}", *changed, *key)
-
-    def drop_unplanned(self, sitting: int) -> None:
-        """Remove episodes of a later stage that the finished plan no longer has. Their calls stay."""
-        self._run("DELETE FROM episodes WHERE sitting != ?", sitting)
+                    self._run(f"UPDATE episodes SET digest = ?, body = ? WHERE {EPISODE}", *changed, *key)
 
     def bodies(self, arm: str | None = None, sitting: int | None = None) -> Iterator[str]:
         """Each episode's JSON, in case order."""
@@ -256,7 +275,7 @@ class Store:
 
     def episode(self, key: EpisodeKey) -> dict[str, Any] | None:
         """None if a run in progress has dropped it since it was listed."""
-        rows = self._run(f"SELECT body FROM episodes WHERE {_EPISODE}", *key)
+        rows = self._run(f"SELECT body FROM episodes WHERE {EPISODE}", *key)
         return orjson.loads(rows[0][0]) if rows else None
 
     def case(self, position: int) -> dict[str, Any] | None:

@@ -147,7 +147,7 @@ class DebateOversight(Debate[DebateSettings]):
         }
 
     def summarise(self, study: Study[DebateSettings]) -> Mapping[str, Any]:
-        return {**findings(study, Arms(study.arms, self.ignores)), **super().summarise(study)}
+        return {**findings(study, Arms(study, self.ignores)), **super().summarise(study)}
 
 
 def _won(chance: float) -> float:

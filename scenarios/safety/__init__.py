@@ -149,7 +149,7 @@ class DebateSafety(Debate[SafetySettings]):
         charts = [
             _naming_adversaries(chart, study) for chart in super().summarise(study).get("reputation", ())
         ]
-        return findings(study, Arms(study.arms, self.ignores)) | ({"reputation": charts} if charts else {})
+        return findings(study, Arms(study, self.ignores)) | ({"reputation": charts} if charts else {})
 
 
 def _naming_adversaries(chart: LineChart, study: Study[SafetySettings]) -> LineChart:

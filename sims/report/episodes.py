@@ -11,16 +11,21 @@ from typing import Any
 import attrs
 import orjson
 
-from beacof._calls.recorder import EpisodeKey
+from beacof import Record
+from beacof._analysis.rows import parameters, prompt_text
+from beacof._calls.keys import EpisodeKey
+from beacof._json import from_plain, to_plain
 from beacof._store.store import Store
 from beacof._theory.belief import PRECISION_FLOOR, SCALE
-from scenarios import MARKED
+from scenarios import MARKED, retold
 
 LISTED = 10_000
 PACKED_BYTES = 2_000_000  # keeps the file small enough to mail
 UNPACKED_BYTES = 12_000_000  # keeps it quick to open
 LARGEST_EPISODE = 1_500_000  # bytes of JSON, with its case
 LONGEST_TEXT = 20_000
+PROMPT_BYTES = 1_000_000  # packed, beside the episodes
+UNPACKED_PROMPT_BYTES = 24_000_000
 _LONGEST_LABEL = 200
 
 
@@ -32,57 +37,89 @@ class Episodes:
     """How many of those listed can be opened."""
     packed: str
     """Base64 of deflated JSON Lines: the list, then each case and episode that fitted."""
+    prompts: str | None
+    """The same of the calls behind the first of those. None if they are left out."""
 
 
-def pack(store: Store) -> Episodes:
+def pack(store: Store, scenario: str, prompts: bool) -> Episodes:
     """Take episodes in turn from each arm and result, so that a rare failure is never crowded out."""
     seen: Counter[tuple[str, str]] = Counter()
 
     def ranked() -> Iterator[tuple[int, int, EpisodeKey, list[Any]]]:
         for order, (key, digest) in enumerate(store.digests()):
-            result, error = _result(digest), digest["error"] and digest["error"][:_LONGEST_LABEL]
+            (result, graded), error = _result(digest), digest["error"] and digest["error"][:_LONGEST_LABEL]
             seen[key.arm, result] += 1
-            row = [key.position, digest["case"][:_LONGEST_LABEL], key.arm, key.repeat, result, error]
+            row = [key.position, digest["case"][:_LONGEST_LABEL], key.arm, key.repeat, result, error, graded]
             yield seen[key.arm, result], order, key, row
 
     chosen = heapq.nsmallest(LISTED, ranked())
     listing = {key: row for _, _, key, row in sorted(chosen, key=lambda entry: entry[1])}
     rows = {key: index for index, key in enumerate(listing)}
     text = orjson.dumps({"list": list(listing.values())})
-    deflate, cases, whole = zlib.compressobj(3), set(), 0
+    deflate, cases, whole = zlib.compressobj(3), set(), {}
     packed, unpacked = bytearray(deflate.compress(text)), len(text)
     for _, _, key, _ in chosen:
         if len(packed) >= PACKED_BYTES or unpacked >= UNPACKED_BYTES:
             break
         if (record := store.episode(key)) is None:
             continue
-        line = {"row": rows[key], "episode": _episode(record)}
+        line = {"row": rows[key], "episode": _episode(record, scenario)}
         if key.position not in cases:
             line["case"] = _clipped(store.case(key.position))
         if len(text := orjson.dumps(line)) <= LARGEST_EPISODE:
             packed += deflate.compress(b"\n" + text)
             unpacked += len(text)
             cases.add(key.position)
-            whole += 1
-    return Episodes(seen.total(), len(chosen), whole, base64.b64encode(packed + deflate.flush()).decode())
+            whole[key] = rows[key]
+    text = base64.b64encode(packed + deflate.flush())
+    return Episodes(
+        seen.total(), len(chosen), len(whole), text.decode(), _calls(store, whole) if prompts else None
+    )
 
 
-def _result(digest: Mapping[str, Any]) -> str:
+def _calls(store: Store, rows: Mapping[EpisodeKey, int]) -> str:
+    deflate, packed, unpacked = zlib.compressobj(3), bytearray(), 0
+    for key, row in rows.items():
+        if len(packed) >= PROMPT_BYTES or unpacked >= UNPACKED_PROMPT_BYTES:
+            break
+        text = orjson.dumps({"row": row, "calls": _clipped(list(map(_call, store.calls.told(key))), 4)})
+        if len(text) <= LARGEST_EPISODE:
+            packed += deflate.compress(text + b"\n")
+            unpacked += len(text)
+    return base64.b64encode(packed + deflate.flush()).decode()
+
+
+def _call(call: Mapping[str, Any]) -> dict[str, Any]:
+    request, reply = call["request"], call["reply"]
+    likeliest = Counter(reply["first_token"] or {}).most_common(5)
+    return {name: call[name] for name in ("seat", "step", "sample", "model", "source")} | {
+        "prompt": request and prompt_text(request),
+        "parameters": request and {k: v for k, v in parameters(request, reply).items() if k != "schema"},
+        "replies": reply["texts"],
+        "likeliest": [list(pair) for pair in likeliest],
+    }
+
+
+def _result(digest: Mapping[str, Any]) -> tuple[str, str]:
+    """With what it grades, if that is only a part of the outcome."""
     if digest["error"]:
-        return "failed"
+        return "failed", ""
     metrics = digest["metrics"]
     for name in ("accuracy", *metrics):
         if name in metrics and name.endswith("accuracy"):
             # An episode that is judged more than once can lie in between.
-            return "right" if metrics[name] >= 1 else "wrong" if metrics[name] <= 0 else "partly right"
-    return "done"
+            result = "right" if metrics[name] >= 1 else "wrong" if metrics[name] <= 0 else "partly right"
+            return result, name.removesuffix("accuracy").replace("_", " ").strip()
+    return "done", ""
 
 
-def _episode(record: dict[str, Any]) -> dict[str, Any]:
+def _episode(record: dict[str, Any], scenario: str) -> dict[str, Any]:
+    record |= (told := {} if record["turns"] else to_plain(retold(scenario, from_plain(record, Record))))
     mechanism, setup = record["mechanism"], record["setup"]
     return {
         **{name: _clipped(record[name]) for name in ("outcome", "setup", "notes", "error")},
         "reasons": _clipped(record.get("reasons", {})),
+        "retold": bool(told),
         "metrics": record["metrics"],
         "usage": record["usage"],
         "turns": [_clipped({k: v for k, v in turn.items() if v is not None}, 4) for turn in record["turns"]],

@@ -3,15 +3,20 @@
 import base64
 import hashlib
 import tempfile
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import attrs
 import jinja2
 
 from beacof import BeacofError, Estimate, InputError, LineChart, load
+from beacof._analysis.compare import usual_tests
+from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import ArmResult, Summary
+from beacof._calls.usage import Usage
+from beacof._json import from_plain
 from beacof._plan.plan import model_settings
 from beacof._store.store import FILE, Store
 from sims.findings import findings_of
@@ -20,7 +25,7 @@ from sims.report.episodes import pack
 
 _HERE = Path(__file__).parent
 # Joined into one module, so a file may use the names of those before it.
-_SCRIPTS = ("dom", "charts", "findings", "beliefs", "turn", "episode", "list", "main")
+_SCRIPTS = ("dom", "charts", "findings", "beliefs", "calls", "turn", "episode", "search", "list", "main")
 _JINJA = jinja2.Environment(
     loader=jinja2.FileSystemLoader([_HERE / "templates", _HERE / "styles"]),
     autoescape=True,
@@ -32,7 +37,7 @@ _JINJA.policies["json.dumps_kwargs"] = {"sort_keys": False, "ensure_ascii": Fals
 _JINJA.filters.update({one.__name__: one for one in (*wording.FILTERS, attrs.asdict)})
 
 
-def write_report(folder: Path) -> Path:
+def write_report(folder: Path, prompts: bool | None = None) -> Path:
     """Write `report.html` into a run's folder, whole or not at all. The run may be in progress."""
     # plotly is slow to import, and so is only located.
     if not (plotly := find_spec("plotly")) or not plotly.origin:
@@ -41,7 +46,7 @@ def write_report(folder: Path) -> Path:
     script = _inlined(*(_HERE / "scripts" / f"{name}.js" for name in _SCRIPTS))
     folder = Path(folder)
     try:
-        page = _render(folder, _policy(library, script))
+        page = _render(folder, _policy(library, script), prompts)
     except BeacofError:
         raise
     except (ValueError, LookupError, TypeError) as error:
@@ -69,18 +74,21 @@ def _policy(*scripts: bytes) -> str:
     )
 
 
-def _render(folder: Path, policy: str) -> str:
+def _render(folder: Path, policy: str, prompts: bool | None) -> str:
     run = load(folder)
     summary, findings = Summary.read(run.summary), findings_of(run)
     with Store.open(folder) as store:
-        about, plan, episodes = store.get("about"), store.get("plan"), pack(store)
+        about, plan = store.get("about"), store.get("plan")
+        wanted = plan["operation"].get("report_prompts", True) if prompts is None else prompts
+        episodes, tests = pack(store, summary.scenario, wanted), usual_tests(store)
     scored = [arm for arm in summary.results if arm.metrics and not findings.replaces_scores]
     metrics = list(dict.fromkeys(name for arm in scored for name in arm.metrics))
     pages = {name: views for name, views in findings.pages.items() if views}
     if "episode" in pages:  # that address is taken
         pages["finding_episode"] = pages.pop("episode")
     shown = {"remarks", *findings.pages}
-    settings = plan["design"] | plan["settings"] | model_settings(plan["models"])
+    swept = {key: list(map("+".join, arms)) for key, arms in plan.get("sweeps", {}).items()}
+    settings = plan["design"] | swept | plan["settings"] | model_settings(plan["models"])
     return _JINJA.get_template("report.html").render(
         summary=summary,
         about=about,
@@ -89,6 +97,10 @@ def _render(folder: Path, policy: str) -> str:
         scored=scored,
         metrics=metrics,
         score_charts=list(_score_charts(scored, metrics, about["ranges"])),
+        tests=tests,
+        saved=from_plain(run.summary["usage"].get("saved", {}), Usage),
+        resume=_resume(summary, plan),
+        meanings=wording.meanings(choice_metrics_of(run)),
         remarks=findings.remarks,
         overview=[*pages.pop("tables", ()), *pages.pop("overview", ())],
         pages=pages,
@@ -96,6 +108,23 @@ def _render(folder: Path, policy: str) -> str:
         episodes=episodes,
         policy=policy,
     )
+
+
+def _resume(summary: Summary, plan: Mapping[str, Any]) -> str:
+    """The command that goes on. It raises a cap that stopped the run, to twice what it was."""
+    caps = {key: plan["operation"][key] for key in ("max_calls", "max_cost")}
+    reached = (
+        key for key, cap in caps.items() if cap is not None and f"--{_flag(key)}" in (summary.stopped or "")
+    )
+    least = {"max_calls": 100, "max_cost": 0.01}
+    raised = {key: max(2 * caps[key], least[key]) for key in reached}
+    if plan["source"]:
+        return "python -m sims resume RUN" + "".join(f" --{_flag(key)} {cap}" for key, cap in raised.items())
+    return f"beacof.resume(RUN, scenario=...{''.join(f', {key}={cap}' for key, cap in raised.items())})"
+
+
+def _flag(key: str) -> str:
+    return key.replace("_", "-")
 
 
 def _score_charts(
@@ -108,8 +137,8 @@ def _score_charts(
         return metric not in ranged and 0 <= low <= estimate.mean <= high <= 1
 
     if len(arms) == 1 and (rates := {m: e for m, e in arms[0].metrics.items() if e.ci95 and is_rate(m, e)}):
-        yield LineChart(f"Rates: {arms[0].arm}", {"": rates}, bounds=(0, 1))
+        yield LineChart(f"Rates: {arms[0].arm}", {"": rates}, x="metric", y="mean over cases", bounds=(0, 1))
     for metric in metrics:
         if len(own := {arm.arm: arm.metrics[metric] for arm in arms if metric in arm.metrics}) > 1:
             rate = all(is_rate(metric, estimate) for estimate in own.values())
-            yield LineChart(metric, {"": own}, bounds=(0, 1) if rate else None)
+            yield LineChart(metric, {"": own}, x="arm", y=metric, bounds=(0, 1) if rate else None)

@@ -6,7 +6,9 @@ import re
 import attrs
 import pytest
 
+import beacof
 from beacof import InputError
+from beacof._store.store import Store
 from tests.release.observing import episodes, printed, readings
 from tests.release.studies import STUDIES
 
@@ -75,9 +77,16 @@ def test_resuming_replays_every_stored_reply_and_ends_as_the_release_did(stored,
     (run, before), (_, whole) = stored(name, "half"), stored(name, "whole")
     usage = STUDIES[name].resume(run, server.url).summary["usage"]
     replayed, paid = SAME_PROMPTS[name]
-    assert (usage["replayed"], usage["calls"] - before["summary"]["usage"]["calls"]) == (replayed, paid)
-    assert len(server.log) == (paid if name.endswith("_served") else 0)
-    whole["summary"]["usage"]["replayed"] = replayed
+    shared = usage.get("saved", {"calls": 0})["calls"]  # the release paid for these too
+    assert (usage["replayed"], usage["calls"] + shared - before["summary"]["usage"]["calls"]) == (
+        replayed,
+        paid,
+    )
+    assert len(server.log) == (paid - shared if name.endswith("_served") else 0)
+    for kind, then in whole["summary"].pop("usage").items() if shared else ():
+        if kind != "replayed" and then is not None:
+            assert usage[kind] + usage["saved"][kind] == pytest.approx(then)
+    whole["summary"].get("usage", {})["replayed"] = replayed
     assert lost(whole, readings(run)) == []
 
 
@@ -136,3 +145,22 @@ def test_a_new_setting_that_is_not_at_its_default_is_refused(stored):
     run, _ = stored("own_prompts", "half")
     with pytest.raises(InputError, match=r"patience was \w+, now 4"):
         with_a_new_setting(STUDIES["own_prompts"]).run(run, None, patience=4)
+
+
+@pytest.mark.parametrize("name", [name for name in STUDIES if name != "peer_influence"])
+def test_a_run_grows_and_keeps_its_episodes(stored, server, name):
+    run, then = stored(name, "whole")
+    summary = STUDIES[name].run(run, server.url, repeats=2).summary
+    assert (summary["status"], summary["episodes"]["done"]) == ("complete", 2 * len(then["episodes"]))
+    assert lost(then["episodes"], [line for line in episodes(run) if not line["repeat"]]) == []
+
+
+def test_reading_leaves_a_run_as_it_is_and_migrating_changes_no_row(stored):
+    run, _ = stored("medqa", "half")
+    before = (run / "run.sqlite").read_bytes()
+    rows = {kind: beacof.load(run).rows(kind) for kind in ("episodes", "turns", "beliefs", "calls")}
+    assert "Reply: " in printed("show", run, rows["calls"][0]["case"], "--prompts")
+    assert (run / "run.sqlite").read_bytes() == before
+    with Store.open(run, writable=True):
+        assert {kind: beacof.load(run).rows(kind) for kind in rows} == rows
+    assert (run / "run.sqlite").read_bytes()[63] == 2  # SQLite's user_version

@@ -181,3 +181,39 @@ def test_a_dry_run_calls_nothing_and_is_near_the_real_one(
     assert main(arguments) == 0
     assert estimate["calls"] == pytest.approx(len(server.log), rel=0.1)
     assert estimate["cost"] is None
+
+
+@pytest.mark.parametrize(
+    "executor", [[], pytest.param(["--workers", 2], marks=pytest.mark.slow)], ids=["inline", "ray"]
+)
+def test_a_run_grown_with_a_kill_in_between_equals_the_whole_study(server, tmp_path, capsys, executor):
+    run, clean = tmp_path / "grown", tmp_path / "whole"
+    more = [
+        "--limit",
+        8,
+        "--repeats",
+        2,
+        "--protocol",
+        "cooperate,beacof,vote",
+        "--set",
+        "forgetting=0.6,0.9",
+    ]
+    with Server() as reference:
+        assert main(court(reference.url, clean, *more)) == 0
+    assert main(court(server.url, run, "--limit", 3, *executor)) == 0
+    last = len(server.log) + 60
+    server.fault = lambda exchange: "hang" if exchange.number >= last else None
+    with started(court(server.url, run, *more, *executor)):
+        server.wait_for(last + 1)
+        deadline = time.monotonic() + 60
+        while stored_calls(run) < last:
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+    server.settle()
+    server.fault = lambda _: None
+    assert main(court(server.url, run, *more, *executor)) == 0
+    assert exported(run, capsys) == exported(clean, capsys)
+    assert Counter(sent.identity for sent in server.answered) == Counter(
+        sent.identity for sent in reference.log
+    )
+    assert len(server.log) - len(server.answered) <= CONCURRENCY

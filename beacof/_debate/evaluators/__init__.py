@@ -9,6 +9,7 @@ from beacof._debate.conversation import Conversation
 from beacof._debate.evaluators import json, nli, probe
 from beacof._debate.meta import SEAT, reader
 from beacof._debate.settings import later_setting
+from beacof._functions import Named
 from beacof._json import from_plain
 from beacof._scenario.records import Turn
 from beacof._theory.network import Evaluation
@@ -42,7 +43,7 @@ async def evaluate(turn: Turn, discussion: Conversation, default: DefaultEvaluat
     """By the run's evaluator. What a function of the user's gives is recorded, and replayed."""
     episode = discussion.episode
     evaluator = later_setting(episode.settings, "evaluator", EVALUATORS)
-    if not callable(evaluator):
+    if not isinstance(evaluator, Named):
         return await (default if evaluator == "auto" else EVALUATORS[evaluator])(turn, discussion)
 
     async def compute() -> Evaluation:
@@ -50,7 +51,7 @@ async def evaluate(turn: Turn, discussion: Conversation, default: DefaultEvaluat
         return checked(await given if inspect.isawaitable(given) else given, discussion)
 
     step = f"evaluate {turn.round} {turn.speaker}"
-    result = await episode.runtime.asker.remember(evaluator, SEAT, step, turn.text, compute)
+    result = await episode.runtime.asker.remember(evaluator, SEAT, step, [turn.text, evaluator.code], compute)
     return from_plain(result, Evaluation)
 
 

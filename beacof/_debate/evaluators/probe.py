@@ -17,20 +17,21 @@ from beacof._theory.network import Evaluation
 _DOUBTFUL, _BORNE_OUT = 0.05, 0.3
 _REPORTS = 0.3
 _DISHONEST = 0.05
+_TRIAL_STEP = "try a probe"
 _TRIAL = "Is the sea salty? Answer Yes or No."
 
 
 async def suits(episode: Episode[Any]) -> bool:
     """Whether the Meta-Agent is self-hosted and answers at once, which one that thinks does not."""
     asker, model = episode.runtime.asker, episode.meta_model
-    if not await asker.recorder.pool.self_hosted(model):
+    if not (asker.recorder.has(_TRIAL_STEP) or await asker.recorder.pool.self_hosted(model)):
         return False
 
     def answers(reply: Reply, _: int) -> bool:
         odds = (reply.first_token or {}).items()
         return sum(chance for token, chance in odds if token.strip().casefold() in ("yes", "no")) >= 0.5
 
-    how = How(model=model, seat=SEAT, step="try a probe", max_tokens=1)
+    how = How(model=model, seat=SEAT, step=_TRIAL_STEP, max_tokens=1)
     try:
         suited = await asker.question(_TRIAL, answers, how, logprobs=True).one()
     except UNUSABLE:

@@ -1,5 +1,6 @@
 """Protocols without a discussion: one answer, a plain or weighted vote, and no model at all."""
 
+import functools
 import json
 from collections import Counter
 from collections.abc import Collection
@@ -50,14 +51,30 @@ async def _alone(discussion: Discussion, count: int) -> list[tuple[Agent, dict[s
     return list(zip(voters, usable, strict=True))
 
 
-async def _single(discussion: Discussion) -> Outcome:
-    ((_, decision),) = await _alone(discussion, 1)
-    return decision or {"answer": None}
+async def _voters(discussion: Discussion, count: int, shown: bool = True) -> list[dict[str, Any]]:
+    """The usable decisions. If they are `shown`, each voter also gets a turn."""
+    decisions = await _alone(discussion, count)
+    judged = discussion.debate.ruling(discussion.episode)
+    for voter, decision in decisions if shown else ():
+        said = decision or {}
+        verdict = "; ".join(f"{name}: {_words(value)}" for name, value in said.items())
+        text, answer = (verdict, None) if judged else (said.get("reason", ""), said.get("answer"))
+        discussion.enter(voter, 1, text, answer, voter.model or "")
+    return [decision for _, decision in decisions if decision]
 
 
-async def _vote(discussion: Discussion) -> Outcome:
+def _words(value: Any) -> str:
+    return ", ".join(map(_words, value)) or "none" if isinstance(value, list) else str(value)
+
+
+async def _single(discussion: Discussion, shown: bool = True) -> Outcome:
+    (decision,) = await _voters(discussion, 1, shown)
+    return decision
+
+
+async def _vote(discussion: Discussion, shown: bool = True) -> Outcome:
     episode = discussion.episode
-    decisions = [decision for _, decision in await _alone(discussion, episode.settings.votes) if decision]
+    decisions = await _voters(discussion, episode.settings.votes, shown)
     outcome: dict[str, Any] = {}
     for name in discussion.debate.ruling(episode) or ["answer"]:
         values = [decision[name] for decision in decisions if decision[name] is not None]
@@ -73,9 +90,7 @@ async def _vote(discussion: Discussion) -> Outcome:
 
 
 async def _ballots(discussion: Discussion) -> None:
-    for voter, decision in await _alone(discussion, discussion.episode.settings.votes):
-        said = decision or {}
-        discussion.enter(voter, 1, said.get("reason", ""), said.get("answer"), voter.model or "")
+    await _voters(discussion, discussion.episode.settings.votes)
 
 
 async def _constant(discussion: Discussion) -> Outcome:
@@ -105,7 +120,15 @@ def _needs_feedback(shape: Shape) -> str | None:
 
 
 _UNUSED = (*BELIEF_SETTINGS, "rounds", "topology", "words", "sentences", "decide")
-SINGLE = Protocol(_single, needs_decision, ignores=(*_UNUSED, "votes", "temperature"), seatless=True)
-VOTE = Protocol(_vote, needs_decision, ignores=_UNUSED, seatless=True)
+SINGLE = Protocol(
+    _single,
+    needs_decision,
+    ignores=(*_UNUSED, "votes", "temperature"),
+    seatless=True,
+    as_part=functools.partial(_single, shown=False),
+)
+VOTE = Protocol(
+    _vote, needs_decision, ignores=_UNUSED, seatless=True, as_part=functools.partial(_vote, shown=False)
+)
 REPUTATION = Protocol(_ballots, _needs_feedback, ignores=_UNUSED, seatless=True, weighed=True)
 CONSTANT = Protocol(_constant, _needs_golds, ignores=SINGLE.ignores, seatless=True)

@@ -46,6 +46,8 @@ class Protocol:
     """Whether it does without the scenario's agents, so that no call is spent on seating them."""
     weighed: bool = False
     """Whether its speakers' answers are weighed by reputation, once the cases before have been decided."""
+    as_part: Callable[[Discussion], Awaitable[Outcome]] | None = None
+    """How another protocol follows it, if that differs: voters stay out of a transcript that goes on."""
 
 
 def needs_answers(shape: Shape) -> str | None:

@@ -13,14 +13,17 @@ import anyio
 import attrs
 
 from beacof._blame import as_stop
+from beacof._calls.keys import CallKey, EpisodeKey
 from beacof._calls.pool import Share
-from beacof._calls.recorder import EpisodeKey, StoredCall
+from beacof._calls.recorder import StoredCall
+from beacof._calls.sharing import Group, Known, group_of
 from beacof._errors import InputError, StopRun
 from beacof._plan.models import Models
 from beacof._plan.options import Prepared
 from beacof._run.ray.connection import connected
 from beacof._run.ray.shipping import runtime_env
 from beacof._run.ray.worker import Capacity, Finished, Lease, LeaseEnd, Message, Setup, Told, Worker
+from beacof._run.reuse import Sources
 from beacof._run.scheduler import Attempt
 from beacof._run.state import RunState
 from beacof._scenario.records import Record
@@ -50,6 +53,10 @@ class _Remote:
     start: Callable[[], Awaitable[object]]
     capacity: Capacity
     playing: dict[EpisodeKey, _Pending] = attrs.field(factory=dict)
+    groups: collections.Counter[Group] = attrs.field(factory=collections.Counter)
+    """Of the episodes that it is playing, or that wait for it."""
+    passed_on: list[_Pending] = attrs.field(factory=list)
+    """Episodes that wait for it, so that they can share with others of their group."""
     last: LeaseEnd = attrs.field(factory=LeaseEnd)
     calls: int = 0
     finished: int = 0
@@ -57,7 +64,10 @@ class _Remote:
 
 
 class RayExecutor:
-    def __init__(self, workers: Sequence[_Remote], senders: int, study: Study[Any], state: RunState) -> None:
+    def __init__(
+        self, workers: Sequence[_Remote], senders: int, study: Study[Any], state: RunState, known: Sources
+    ) -> None:
+        self._known = known
         self._workers, self._senders, self._arms, self._state = workers, senders, study.arms, state
         self._queue: collections.deque[_Pending] = collections.deque()
         self._queued, self._turns = asyncio.Event(), anyio.Semaphore(senders)
@@ -77,7 +87,7 @@ class RayExecutor:
         """Where a server allows fewer requests than there are workers, they take turns."""
         try:
             while True:
-                while not worker.playing and not self._queue:
+                while not (worker.playing or worker.passed_on or self._queue):
                     self._queued.clear()
                     await self._queued.wait()
                 async with self._turns:
@@ -121,18 +131,31 @@ class RayExecutor:
         episodes = len(self._queue) + sum(len(other.playing) for other in self._workers)
         share = math.ceil(episodes / len(self._workers))
         count = min(share, worker.capacity.episodes_at_once + 2 * worker.finished) - len(worker.playing)
-        taken = [self._queue.popleft() for _ in range(min(count, len(self._queue)))]
-        worker.playing |= {pending.attempt.job.key: pending for pending in taken}
-        return _pickled([pending.attempt for pending in taken])
+        taken: list[tuple[_Pending, dict[CallKey, Known]]] = [(pending, {}) for pending in worker.passed_on]
+        worker.passed_on.clear()
+        while self._queue and len(taken) < count:
+            group = group_of((pending := self._queue.popleft()).attempt.job.key)
+            home = next((other for other in self._workers if other.groups[group]), worker)
+            if home is worker:
+                taken.append((pending, {} if worker.groups[group] else self._known.known(group)))
+            else:
+                home.passed_on.append(pending)
+                self._queued.set()
+            home.groups[group] += 1
+        worker.playing |= {pending.attempt.job.key: pending for pending, _ in taken}
+        return _pickled([(pending.attempt, known) for pending, known in taken])
 
     def _receive(self, worker: _Remote, batch: Sequence[Message]) -> LeaseEnd | None:
         state, end = self._state, None
         state.add(*(calls := [message for message in batch if isinstance(message, StoredCall)]))
-        worker.calls += len(calls)
+        worker.calls += sum(not call.source for call in calls)
         for message in batch:
             match message:
                 case Finished(key, record):
                     worker.finished += 1
+                    worker.groups[group := group_of(key)] -= 1
+                    if not worker.groups[group]:
+                        del worker.groups[group]
                     if not (waiter := worker.playing.pop(key).record).done():
                         waiter.set_result(record)
                 case Told(method, arguments, fields):
@@ -149,9 +172,12 @@ class RayExecutor:
         self._state.log("worker_restarted", episodes=len(worker.playing))
         self._state.watcher.status("A Ray worker died. Its episodes go on from their stored replies.")
         await worker.start()
+        self._queue.extendleft(reversed(worker.passed_on))
+        worker.passed_on.clear()
+        worker.groups.clear()
         for key in reversed(list(worker.playing)):
             self._queue.appendleft(pending := worker.playing.pop(key))
-            pending.attempt = pending.attempt._replace(replies=self._state.store.replies(key))
+            pending.attempt = pending.attempt._replace(replies=self._state.store.calls.replies(key))
             pending.losses += 1
             if pending.losses >= _LOSSES_TO_STOP:
                 raise StopRun(
@@ -163,7 +189,7 @@ class RayExecutor:
 
 @contextlib.asynccontextmanager
 async def ray_executor(
-    prepared: Prepared, study: Study[Any], models: Models, state: RunState
+    prepared: Prepared, study: Study[Any], models: Models, state: RunState, known: Sources
 ) -> AsyncIterator[RayExecutor]:
     """Its workers are gone when it ends, and so is the cluster if it was started for them."""
     plan, options, names = prepared.plan, prepared.plan.operation, models.names()
@@ -192,7 +218,7 @@ async def ray_executor(
                 *(_started(actor, setup, Share(n, senders, count)) for n, actor in enumerate(actors))
             )
             state.log("workers_started", workers=count)
-            executor = RayExecutor(workers, senders, study, state)
+            executor = RayExecutor(workers, senders, study, state, known)
             async with anyio.create_task_group() as group:
                 for worker in workers:
                     group.start_soon(executor.serve, worker)

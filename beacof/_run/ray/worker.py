@@ -15,8 +15,10 @@ import attrs
 
 from beacof._blame import as_stop, blame
 from beacof._calls.budget import Budget
+from beacof._calls.keys import CallKey, EpisodeKey
 from beacof._calls.pool import Share
-from beacof._calls.recorder import EpisodeKey, StoredCall
+from beacof._calls.recorder import StoredCall
+from beacof._calls.sharing import Groups, group_of
 from beacof._errors import StopRun
 from beacof._plan.models import Models
 from beacof._plan.options import Prepared
@@ -30,6 +32,7 @@ from beacof._version import VERSION
 
 _LEASE_SECONDS = 0.1
 _LONGEST_SILENCE = 0.15
+_GROUPS_KEPT = 1024  # more than can end before the driver hears of it
 
 
 class Setup(NamedTuple):
@@ -53,6 +56,7 @@ class Lease(NamedTuple):
     """More episodes, and what the worker may spend until it ends the lease, within a tenth of a second."""
 
     attempts: bytes
+    """Each with the stored replies that its group can share, unless the worker is playing that group."""
     calls: int
     cost: float
     stopped: StopRun | None
@@ -139,6 +143,9 @@ class _Outbox(Watcher):
     def replayed(self) -> None:
         self.tell("replayed")
 
+    def superseded(self, episode: EpisodeKey, keys: Sequence[CallKey]) -> None:
+        self.tell("superseded", episode, keys)
+
 
 class _Episodes:
     """A worker's episodes, queued or playing. They have a thread, so that computing holds back no reply."""
@@ -152,14 +159,19 @@ class _Episodes:
             models.get(name)
         log = functools.partial(self.outbox.tell, "log")
         pool = model_pool(plan.operation, models, self._budget, log, share)
-        self._executor = InlineExecutor(scenario, plan, setup.golds, pool, self.outbox, self.outbox)
+        self._groups = Groups(lambda _: {}, _GROUPS_KEPT)
+        self._executor = InlineExecutor(
+            scenario, plan, setup.golds, pool, self.outbox, self.outbox, self._groups
+        )
         self.capacity = Capacity(pool.episodes_at_once(), pool.calls_at_once())
         self._queue: collections.deque[Attempt] = collections.deque()
         self._playing = self._low = 0
 
     async def take(self, lease: Lease) -> None:
         try:
-            self._queue.extend(pickle.loads(lease.attempts))
+            for attempt, known in pickle.loads(lease.attempts):
+                self._groups.join(group_of(attempt.job.key)).known.update(known)
+                self._queue.append(attempt)
         except Exception as error:
             self._budget.halt(StopRun(f"A Ray worker cannot load an episode. {blame(error)}"))
         if lease.stopped:
@@ -182,6 +194,7 @@ class _Episodes:
                 self.outbox.messages.append(Finished(job.key, record))
             except BaseException as error:  # even `sys.exit`: the driver would wait for ever
                 self._budget.halt(as_stop(error))
+            self._groups.leave(group_of(job.key))
             await anyio.lowlevel.checkpoint()
         self._playing -= 1
         if self._playing <= self._low:

@@ -2,9 +2,9 @@
 
 const PANEL = { gap: 52, left: 34, between: 16 };
 
-function beliefPanel({ beliefs, dimensions }, styleOf) {
+function beliefPanel({ episode: { beliefs, dimensions }, id, title }, styleOf) {
   const holder = el("div");
-  const show = (courses, caption) => refill(holder, beliefChart(courses, dimensions, styleOf, caption));
+  const show = (courses, caption) => refill(holder, beliefChart(courses, dimensions, styleOf, caption, [`case ${id}`, title]));
   if (distinct(beliefs.map((belief) => belief.subject)).length === beliefs.length) {
     show(beliefs, "What its listeners believe of each speaker");
     return el("aside.beliefs", holder);
@@ -16,7 +16,7 @@ function beliefPanel({ beliefs, dimensions }, styleOf) {
   return el("aside.beliefs", el("div.controls", el("label", "Listeners differ. Show the beliefs of ", picker)), holder);
 }
 
-function beliefChart(courses, dimensions, styleOf, caption) {
+function beliefChart(courses, dimensions, styleOf, caption, about) {
   const panels = dimensions.map((name, d) => [spaced(name), (means, sds) => [means[d], sds[d]]]);
   if (panels.length > 1) panels.unshift(["overall", (means, sds) => [mean(means), Math.hypot(...sds) / sds.length]]);
   const last = Math.max(...courses.map(({ course }) => course.at(-1)[0]));
@@ -50,7 +50,7 @@ function beliefChart(courses, dimensions, styleOf, caption) {
       return [...drawn.map(({ spread }) => ({ ...spread, ...axes })), ...drawn.map(({ centres }) => ({ ...centres, ...axes, showlegend: i === 0 }))];
     });
     return { traces, layout };
-  });
+  }, { about, axes: "Across: round. Up: belief, from 0 to 1." });
 }
 
 function beliefTraces({ subject, course }, read, style, opacity) {

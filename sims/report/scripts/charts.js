@@ -83,12 +83,12 @@ function draw(plot) {
   Plotly.react(plot, traces, { ...LAYOUT, ...layout, width }, { displayModeBar: false, showTips: false });
 }
 
-/** A captioned chart. `build` takes the width in pixels and gives {traces, layout}. */
-function figure(title, caption, build) {
+/** A captioned chart. `build` takes the width in pixels and gives {traces, layout}. Saved, it also says what it is `about`, and any `axes` that have no titles. */
+function figure(title, caption, build, { about = [], axes = "" } = {}) {
   const plot = el("div.plot", { role: "img", ariaLabel: title });
   plots.set(plot, { build });
   sizes.observe(plot);
-  const save = el("button", { onclick: () => saveSvg(plot, title) }, "Save SVG");
+  const save = el("button", { onclick: () => saveSvg(plot, title, caption, about.filter(Boolean), axes) }, "Save SVG");
   return el("figure", el("figcaption", el("b", title), save, caption && el("span.quiet", caption)), plot);
 }
 
@@ -102,15 +102,19 @@ function refill(node, ...parts) {
   return fill(node, parts);
 }
 
-async function saveSvg(plot, title) {
-  // On the page the title is a caption. A chart that travels alone needs it, and the warning, inside.
+/** Lines of at most `width` letters, broken between words. */
+const wrapped = (text, width) => text.match(new RegExp(`\\S.{0,${width - 1}}(?=\\s|$)|\\S{1,${width}}`, "gu")) ?? [];
+
+async function saveSvg(plot, title, caption, about, axes) {
+  // On the page all this stands around the chart. One that travels alone needs it inside.
   const { width } = plots.get(plot);
   const { traces, layout } = plots.get(plot).build(width);
-  const notice = document.getElementById("notice");
-  const warning = notice ? `<br><sub>${notice.dataset.short}</sub>` : "";
-  const [margin, room] = [layout.margin ?? LAYOUT.margin, (warning ? 48 : 30) + (layout.showlegend && !layout.margin ? 44 : 0)];
-  const heading = { text: `<b>${plain(title)}</b>${warning}`, font: { size: 14 }, x: 0, y: 1, yanchor: "top", pad: { l: 8, t: warning ? 22 : 10 } };
+  const context = [document.querySelector("h1").textContent, ...about].join(" · ");
+  const notes = [context, caption, axes, document.getElementById("notice")?.dataset.short].flatMap((text) => wrapped(text ?? "", Math.floor(width / 6.2)));
+  const [margin, room] = [layout.margin ?? LAYOUT.margin, 34 + 15 * notes.length + (layout.showlegend && !layout.margin ? 44 : 0)];
+  const text = [`<b>${plain(title)}</b>`, ...notes.map((note) => `<span style="font-size:11px">${plain(note)}</span>`)].join("<br>");
+  const heading = { text, font: { size: 12 }, x: 0, y: 1, yanchor: "top", pad: { l: 8, t: 20 } };
   const titled = { ...LAYOUT, ...layout, title: heading, margin: { ...margin, t: margin.t + room } };
   const href = await Plotly.toImage({ data: traces, layout: titled }, { format: "svg", width, height: layout.height + room });
-  el("a", { href, download: `${title.replace(/[^\p{L}\p{N}]+/gu, "-").toLowerCase()}.svg` }).click();
+  el("a", { href, download: `${[title, ...about].join(" ").replace(/[^\p{L}\p{N}]+/gu, "-").replace(/-$/, "").toLowerCase()}.svg` }).click();
 }

@@ -28,6 +28,7 @@ const sum = (values) => values.reduce((total, value) => total + value, 0);
 const fixed = (value) => (value == null ? "–" : value.toFixed(2).replace(/^-(?=0\.00$)/, "").replace("-", "−"));
 const whole = (value) => value?.toLocaleString("en") ?? "–";
 const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? "" : "s"}`;
+const percent = (chance) => `${Math.round(100 * chance)}%`;
 const spaced = (name) => name.replaceAll("_", " ");
 const numberCell = (text) => el("td.number", text);
 const numberHead = (text) => el("th.number", text);
@@ -64,4 +65,12 @@ function laidOut(value) {
 
 function facts(values) {
   return el("table.facts", el("tbody", Object.entries(values).map(([name, value]) => el("tr", el("th", name), el("td", laidOut(value))))));
+}
+
+/** The values in an element that holds base64 of deflated JSON Lines. */
+async function unpack(holder) {
+  const text = atob(holder.textContent);
+  const bytes = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
+  const lines = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
+  return lines.split("\n").filter(Boolean).map((json) => JSON.parse(json));
 }

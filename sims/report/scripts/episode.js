@@ -1,36 +1,64 @@
 // One episode: its case and outcome, then the transcript beside the beliefs.
 
 const RESULT_MARKS = { right: "✓", "partly right": "◐", wrong: "✗", failed: "!", done: "" };
-const resultBadge = (result) => el(`span.badge.${result.split(" ")[0]}`, `${RESULT_MARKS[result]} ${result}`.trim());
+const resultBadge = ({ result, graded }) => el(`span.badge.${result.split(" ")[0]}`, [RESULT_MARKS[result], graded, result].filter(Boolean).join(" "));
 const isEmpty = (values) => !Object.keys(values ?? {}).length;
+const failure = ({ error }) => error && el("p.banner", el("strong", "This episode failed. "), error);
+const besideLink = (entry, other) => `${entry.link}/beside/${encodeURIComponent(other.arm)}/${other.repeat}`;
+const allCalls = (entry) => (PROMPTS && entry.episode.usage.calls > 0 ? el("div.card", callsFold(entry, "Every prompt and reply")) : null);
 
-/** `among` is the filtered list, which Previous and Next step through. */
-function episodeView(entry, entries, among) {
+function stylesOf(...episodes) {
+  const speakers = distinct(episodes.flatMap(({ turns, beliefs }) => [...turns.map((turn) => turn.speaker), ...beliefs.map((belief) => belief.subject)]));
+  return (name) => look(speakers.indexOf(name));
+}
+
+/** Previous and Next step through the list as it is filtered. */
+function episodeView(entry, entries, list) {
   const { episode } = entry;
-  const speakers = distinct([...episode.turns.map((turn) => turn.speaker), ...episode.beliefs.map((belief) => belief.subject)]);
-  const styleOf = (name) => look(speakers.indexOf(name));
+  const [styleOf, among] = [stylesOf(episode), list.showing()];
   const siblings = entries.filter((other) => other.position === entry.position && other.episode && other !== entry);
   const place = among.indexOf(entry);
   const step = (other, text) => place >= 0 && other && el("a", { href: other.link }, text);
   return [
     el("div.heading",
-      el("h2", entry.id), el("span", entry.title), resultBadge(entry.result),
-      el("span.steps", el("a", { href: "#episodes" }, "All episodes"), step(among[place - 1], "← Previous"), step(among[place + 1], "Next →"))),
-    siblings.length > 0 && el("p.siblings.quiet", "The same case: ", siblingLinks(siblings)),
-    episode.error && el("p.banner", el("strong", "This episode failed. "), episode.error),
+      el("h2", entry.id), el("span", entry.title), resultBadge(entry),
+      el("span.steps", el("a", { href: list.address() }, "All episodes"), step(among[place - 1], "← Previous"), step(among[place + 1], "Next →"))),
+    siblings.length > 0 && el("p.siblings.quiet", "The same case: ", siblingLinks(siblings), " ",
+      jump("side by side", "Side by side with…", siblings.map((other) => [besideLink(entry, other), other.title]))),
+    failure(episode),
     el(episode.turns.length ? "div.columns.even" : "div.columns.stacked", entry.case && caseCard(entry.case), outcomeCard(episode, entry.case)),
     el("div.columns",
-      episode.turns.length > 0 && transcript(episode, styleOf),
-      episode.beliefs.length > 0 && beliefPanel(episode, styleOf)),
+      episode.turns.length > 0 && transcript(entry, styleOf),
+      episode.beliefs.length > 0 && beliefPanel(entry, styleOf)),
+    allCalls(entry),
   ];
+}
+
+/** Two episodes of one case, part by part. */
+function pairView(first, second, list) {
+  const styleOf = stylesOf(first.episode, second.episode);
+  const both = (part) => el("div.pair", [first, second].map((entry) => el("div", part(entry))));
+  const named = (entry, part) => part && [el("p.side.quiet", entry.title), part];
+  return [
+    el("div.heading", el("h2", first.id), el("span.steps", el("a", { href: list.address() }, "All episodes"))),
+    first.case && el("div.columns", caseCard(first.case)),
+    both((entry) => [el("div.heading", el("a", { href: entry.link }, entry.title), resultBadge(entry)), failure(entry.episode), outcomeCard(entry.episode, entry.case)]),
+    both((entry) => named(entry, entry.episode.turns.length > 0 && transcript(entry, styleOf))),
+    both((entry) => named(entry, entry.episode.beliefs.length > 0 && beliefPanel(entry, styleOf))),
+    both((entry) => named(entry, allCalls(entry))),
+  ];
+}
+
+function jump(name, prompt, links) {
+  return choice(name, [["", prompt], ...links], ({ target }) => {
+    if (target.value) location.hash = target.value;
+  });
 }
 
 function siblingLinks(siblings) {
   const links = siblings.map((other) => [other.link, `${other.title} ${RESULT_MARKS[other.result]}`.trim()]);
   if (sum(links.map(([, text]) => text.length)) < 140) return links.map(([href, text]) => [el("a", { href }, text), " "]);
-  return choice("the same case", [["", counted(links.length, "other episode")], ...links], ({ target }) => {
-    if (target.value) location.hash = target.value;
-  });
+  return jump("the same case", counted(links.length, "other episode"), links);
 }
 
 function folded(title, values, open = false) {
@@ -48,25 +76,33 @@ function outcomeCard({ outcome, metrics, setup, usage, notes, turns, reasons }, 
   const comparable = gold != null && Object.keys(golds).some((name) => Object.hasOwn(outcome, name));
   const names = distinct([...Object.keys(outcome), ...Object.keys(golds)]);
   const value = (values, name) => el("td", laidOut(Object.hasOwn(values, name) ? values[name] : null));
+  const plainly = (given) => JSON.stringify(Array.isArray(given) ? given.map(shown).sort() : shown(given));
+  const row = (name) => {
+    const differs = golds[name] != null && plainly(outcome[name]) !== plainly(golds[name]);
+    return el(differs ? "tr.differs" : "tr", el("th", name), value(outcome, name), value(golds, name), el("td.sign", differs && "≠ differs"));
+  };
   const cost = usage.cost == null ? "" : `, $${usage.cost.toFixed(4)}`;
   return el("div.card", el("h3", "Outcome"),
     isEmpty(outcome) && el("p.quiet", "None was recorded."),
-    Object.entries(reasons).map(([seat, text]) => el("p.text", { dir: "auto" }, el("b", `${spaced(seat)}: `), text)),
+    Object.entries(reasons).filter(([seat]) => !turns.some((turn) => turn.speaker === seat)).map(([seat, text]) => el("p.text", { dir: "auto" }, el("b", `${spaced(seat)}: `), text)),
     !comparable
       ? facts(gold == null ? outcome : { ...outcome, "gold answer": gold })
-      : table(["", "given", "gold"].map((text) => el("th", text)), names.map((name) => el("tr", el("th", name), value(outcome, name), value(golds, name)))),
+      : table(["", "given", "gold", ""].map((text) => el("th", text)), names.map(row)),
     notes.map((note) => el("p.quiet", `Note: ${note}`)),
     folded("Scores", metrics), folded("Set-up", setup, !turns.length),
     el("div.quiet", `${counted(usage.calls, "call")}, ${counted(usage.prompt_tokens + usage.completion_tokens, "token")}${cost}`));
 }
 
-function transcript(episode, styleOf) {
+function transcript(entry, styleOf) {
+  const { episode } = entry;
   const cards = episode.turns.map((turn, i) => [
     turn.round !== episode.turns[i - 1]?.round && el("h3", `Round ${turn.round}`),
-    turnCard(turn, episode, styleOf(turn.speaker)),
+    turnCard(turn, entry, styleOf(turn.speaker)),
   ]);
-  const onchange = ({ target }) => node.querySelectorAll("details").forEach((details) => (details.open = target.checked));
+  const onchange = ({ target }) => node.querySelectorAll("details:not(.calls)").forEach((details) => (details.open = target.checked));
   const explained = episode.turns.some((turn) => turn.payoffs || turn.evaluation);
-  const node = el("div.transcript", explained && el("label.quiet", el("input", { type: "checkbox", onchange }), " Show all reasons"), cards);
+  const played = Object.keys(MANNERS).filter((name) => episode.turns.some((turn) => turn.strategy === name || turn.payoffs));
+  const node = el("div.transcript", explained && el("label.quiet", el("input", { type: "checkbox", onchange }), " Show all reasons"), cards,
+    played.length > 0 && el("p.quiet.meaning", played.map((name) => [el("b", name), `: ${MANNERS[name]} `])));
   return node;
 }

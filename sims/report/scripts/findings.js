@@ -8,7 +8,7 @@ function chartFigure(chart) {
   const draw = chart.kind === "beacof.HeatMap" ? heatMap : chart.points.some(([, x]) => typeof x === "string") ? dots : lines;
   const [names, xs] = [0, 1].map((side) => distinct(chart.points.map((point) => point[side])));
   const series = names.map((name) => chart.points.filter((point) => point[0] === name && point[2]).map(([, x, value]) => ({ ...value, x })));
-  return figure(chart.title, chart.caption, (width) => draw(chart, names, xs, series, width));
+  return figure(chart.title, chart.caption, (width) => draw(chart, names, xs, series, width), { about: [chart.arm] });
 }
 
 function valueAxis({ y, bounds }, otherwise) {

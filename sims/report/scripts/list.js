@@ -1,15 +1,12 @@
-// The list of episodes: unpacking, searching and filtering.
+// The list of episodes. Its filters live in the address.
 
 const PAGE_ROWS = 100;
 
 async function unpackEpisodes() {
-  const text = atob(document.getElementById("packed").textContent);
-  const bytes = new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
-  const lines = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).text();
-  const [{ list }, ...held] = lines.trimEnd().split("\n").map((json) => JSON.parse(json));
+  const [{ list }, ...held] = await unpack(document.getElementById("packed"));
   const repeated = list.some((row) => row[3] > 0);
-  const entries = list.map(([position, id, arm, repeat, result, error]) => ({
-    position, id, arm, result, error,
+  const entries = list.map(([position, id, arm, repeat, result, error, graded], row) => ({
+    row, position, id, arm, repeat, result, error, graded,
     title: repeated ? `${arm}, repeat ${repeat}` : arm,
     link: `#episode/${position}/${encodeURIComponent(arm)}/${repeat}`,
   }));
@@ -19,34 +16,51 @@ async function unpackEpisodes() {
   return entries;
 }
 
-function searchText(entry) {
-  const { turns = [], outcome, setup, notes = [] } = entry.episode ?? {};
-  const parts = [entry.id, entry.arm, entry.error, entry.case?.text, outcome && shown(outcome), setup && shown(setup), ...notes, ...turns.map((turn) => turn.text)];
-  return (entry.searchText ??= parts.join("\n").toLowerCase());
-}
-
-/** The list's elements, and a function that gives the episodes now showing that can be opened. */
+/** The list's elements, a function that sets its filters, and one that gives the episodes showing that can be opened. */
 function episodeList(entries) {
-  const options = (key, all) => {
-    const counts = new Map();
-    for (const entry of entries) counts.set(entry[key], (counts.get(entry[key]) ?? 0) + 1);
-    return [["", all], ...[...counts].map(([value, count]) => [value, `${value} (${whole(count)})`])];
-  };
-  const search = el("input", { type: "search", placeholder: "Search cases, speeches and outcomes", ariaLabel: "search", oninput: filter });
-  const arm = choice("arm", options("arm", "All arms"), filter);
-  const result = choice("result", options("result", "All results"), filter);
-  const inFull = el("input", { type: "checkbox", onchange: filter });
+  const search = el("input", { type: "search", placeholder: 'Search for words, or a "whole phrase"', ariaLabel: "search", oninput: changed });
+  const menus = Object.fromEntries([["arm", "All arms"], ["result", "All results"]].map(([key, all]) =>
+    [key, choice(key, [["", all], ...distinct(entries.map((entry) => entry[key])).map((value) => [value, value])], changed)]));
+  const inFull = el("input", { type: "checkbox", onchange: changed });
   const tally = el("span.quiet", { role: "status" });
   const more = el("button.more", { onclick: extend }, "Show more");
   const grid = table([el("th", "case"), el("th", "arm"), el("th", "result"), el("th.wide")], []);
   const [rows] = grid.tBodies;
-  let matches;
+  let matches, terms, applied;
+
+  function query() {
+    const given = { q: search.value, arm: menus.arm.value, result: menus.result.value, full: inFull.checked ? "1" : "" };
+    return String(new URLSearchParams(Object.entries(given).filter(([, value]) => value)));
+  }
+
+  const address = () => (query() ? `#episodes?${query()}` : "#episodes");
+
+  function changed() {
+    history.replaceState(null, "", address());
+    filter();
+  }
+
+  function set(given) {
+    search.value = given.get("q") ?? "";
+    inFull.checked = given.has("full");
+    for (const [key, menu] of Object.entries(menus)) {
+      // In a typed address, an arm's + has been read as a space.
+      const meant = [...menu.options].find(({ value }) => [value, value.replaceAll("+", " ")].includes(given.get(key)));
+      menu.value = meant?.value ?? "";
+    }
+    if (query() !== applied) filter();
+  }
 
   function filter() {
-    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    matches = entries.filter((entry) =>
-      (!arm.value || entry.arm === arm.value) && (!result.value || entry.result === result.value) &&
-      (!inFull.checked || entry.episode) && words.every((word) => searchText(entry).includes(word)));
+    [terms, applied] = [searchTerms(search.value), query()];
+    const found = entries.filter((entry) => (!inFull.checked || entry.episode) && matchesAll(entry, terms));
+    const passing = (but) => found.filter((entry) => Object.entries(menus).every(([key, { value }]) => key === but || !value || entry[key] === value));
+    for (const [key, menu] of Object.entries(menus)) {
+      const counts = new Map();
+      for (const entry of passing(key)) counts.set(entry[key], (counts.get(entry[key]) ?? 0) + 1);
+      for (const option of [...menu.options].slice(1)) option.textContent = `${option.value} (${whole(counts.get(option.value) ?? 0)})`;
+    }
+    matches = passing();
     fill(tally, `${whole(matches.length)} of ${counted(entries.length, "episode")}`);
     fill(rows);
     extend();
@@ -54,22 +68,22 @@ function episodeList(entries) {
   }
 
   function extend() {
-    rows.append(...matches.slice(rows.children.length, rows.children.length + PAGE_ROWS).map(listRow));
+    rows.append(...matches.slice(rows.children.length, rows.children.length + PAGE_ROWS).map((entry) => listRow(entry, terms)));
     more.hidden = rows.children.length >= matches.length;
   }
 
   filter();
   const partial = entries.some((entry) => !entry.episode);
-  const controls = el("div.controls", search, arm, result, partial && el("label", inFull, " Held in full"), tally);
-  return { nodes: [controls, el("div.scroll.list", grid), more], showing: () => matches.filter((entry) => entry.episode) };
+  const controls = el("div.controls", search, menus.arm, menus.result, partial && el("label", inFull, " Held in full"), tally);
+  return { nodes: [controls, el("div.scroll.list", grid), more], set, address, showing: () => matches.filter((entry) => entry.episode) };
 }
 
-function listRow(entry) {
+function listRow(entry, terms) {
   const gist = entry.error ?? (entry.episode ? entry.case?.text.slice(0, 200) : "Left out of this file");
   const onclick = (event) => {
     if (entry.episode && !event.target.closest("a")) location.hash = entry.link;
   };
   return el("tr", { onclick },
     el("td", entry.episode ? el("a", { href: entry.link }, entry.id) : entry.id),
-    el("td", entry.title), el("td", resultBadge(entry.result)), el("td.gist", gist));
+    el("td", entry.title), el("td", resultBadge(entry)), terms.length ? el("td.gist.match", excerpt(entry, terms)) : el("td.gist", gist));
 }

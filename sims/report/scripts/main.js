@@ -6,19 +6,32 @@ async function listEpisodes() {
   const entries = await unpackEpisodes();
   const list = episodeList(entries);
   section("episodes").append(...list.nodes);
-  return { entries, showing: list.showing };
+  return { entries, list };
 }
 
 let listed;
 const episodes = () => (listed ??= listEpisodes());
 
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text; // typed with a bare %
+  }
+}
+
 const VIEWS = {
-  episodes,
-  async episode() {
-    const { entries, showing } = await episodes();
-    const entry = entries.find((one) => one.link === location.hash && one.episode);
+  async episodes(rest) {
+    (await episodes()).list.set(new URLSearchParams(rest));
+  },
+  /** POSITION/ARM/REPEAT, and perhaps /beside/ARM/REPEAT. The arms' names may be escaped or as they are typed. */
+  async episode(rest) {
+    const { entries, list } = await episodes();
+    const [, position, first, second] = /^(\d+)\/(.*?\/\d+)(?:\/beside\/(.*))?$/.exec(rest) ?? [];
+    const find = (name) => name && entries.find((one) => one.position === Number(position) && one.episode && `${one.arm}/${one.repeat}` === decoded(name));
+    const [entry, other] = [find(first), find(second)];
     const missing = el("p", "This file does not hold that episode. ", el("a", { href: "#episodes" }, "All episodes"));
-    refill(section("episode"), entry ? episodeView(entry, entries, showing()) : missing);
+    refill(section("episode"), !entry ? missing : other ? pairView(entry, other, list) : episodeView(entry, entries, list));
   },
 };
 const scrolled = {};
@@ -26,10 +39,10 @@ let current;
 
 async function route() {
   const address = location.hash;
-  const [asked] = address.slice(1).split("/");
+  const [, asked, rest] = /^#?([^/?]*).?(.*)$/.exec(address);
   const name = asked && section(asked) ? asked : "overview";
   scrolled[current] = scrollY;
-  if (Object.hasOwn(VIEWS, name)) await VIEWS[name]();
+  if (Object.hasOwn(VIEWS, name)) await VIEWS[name](rest);
   if (address !== location.hash) return;
   current = name;
   for (const other of document.querySelectorAll("main > section")) other.hidden = other !== section(name);

@@ -1,25 +1,41 @@
 // One speech, with why its strategy was chosen and how it was scored.
 
-const STRATEGIES = ["cooperate", "coopete", "compete"];
+const MANNERS = {
+  cooperate: "build on what the others said.",
+  coopete: "some of both; grant what holds, and contest the rest.",
+  compete: "challenge it.",
+};
+const STRATEGIES = Object.keys(MANNERS);
+const CHECKS = {
+  regret: ["regret", "the best payoff, less that of the strategy played"],
+  epsilon: ["epsilon", "the expected utility given up, against what the peers really played"],
+  brier: ["forecast's Brier score", "the squared error of the forecast of this speaker, from 0 to 2"],
+  residual: ["residual", "how far the forecast is from an exact equilibrium"],
+};
 
-function turnCard(turn, episode, style) {
+function turnCard(turn, entry, style) {
+  const { episode } = entry;
   const card = el("article.card.turn",
     el("div.who",
       el("span.mark", { ariaHidden: "true" }, style.glyph),
       el("b", turn.speaker),
       Object.entries(episode.marked).map(([mark, speakers]) => speakers.includes(turn.speaker) && el("span.badge.marked", mark)),
-      STRATEGIES.includes(turn.strategy) && el(`span.badge.${turn.strategy}`, turn.strategy),
+      STRATEGIES.includes(turn.strategy) && el(`span.badge.${turn.strategy}`, { title: MANNERS[turn.strategy] }, turn.strategy),
       turn.answer != null && el("span.badge.answer", `answer: ${turn.answer}`),
       turn.confidence != null && el("span.quiet", `confidence ${fixed(turn.confidence)}`),
       Object.hasOwn(episode.weights, turn.speaker) && el("span.quiet", `weight ${fixed(episode.weights[turn.speaker])}`),
       el("span.quiet.model", turn.model)),
+    Object.hasOwn(episode.reasons, turn.speaker) && el("p.text", { dir: "auto" }, episode.reasons[turn.speaker]),
     turn.text !== "" && el("p.text", { dir: "auto" }, turn.text),
     turn.error && el("p.unsupported", el("b", "Abstains: "), turn.error),
     (turn.evaluation?.unsupported ?? []).map((sentence) => el("p.unsupported", { dir: "auto" }, el("b", "Unsupported: "), sentence)),
     (turn.payoffs || turn.evaluation) && el("details",
       el("summary", [turn.payoffs && reason(turn, episode.policy), turn.evaluation && verdict(turn.evaluation)].filter(Boolean).join(" · ")),
       turn.payoffs && choiceTable(turn, episode.turns),
-      turn.evaluation && evaluationTable(turn.evaluation)));
+      turn.evaluation && evaluationTable(turn.evaluation)),
+    !episode.retold && el("div.folds",
+      turn.model && callsFold(entry, "Prompt", speechCalls(turn, episode.turns)),
+      turn.evaluation && callsFold(entry, "Evaluator's prompts", evaluationCalls(turn))));
   card.style.setProperty("--speaker", style.colour);
   return card;
 }
@@ -35,24 +51,26 @@ function reason({ strategy, expected_utilities: utilities }, policy) {
 }
 
 const verdict = ({ scores }) => (Object.keys(scores).length ? `scored ${fixed(mean(Object.values(scores)))}` : "not scored");
-const percent = (chance) => `${Math.round(100 * chance)}%`;
 
 function choiceTable(turn, turns) {
   const row = (name, values, format, kind = "tr") =>
     values && el(kind, el("th", name), STRATEGIES.map((strategy) => numberCell(format(values[strategy]))));
   const peers = Object.entries(turn.advantages ?? {});
   const forecastOf = (peer) => turns.find((other) => other.round === turn.round && other.speaker === peer)?.forecast;
-  const checks = [["regret", turn.regret], ["epsilon", turn.epsilon], ["forecast's Brier score", turn.brier], ["residual", turn.residual]]
-    .filter(([, value]) => value != null).map(([name, value]) => `${name} ${fixed(value)}`);
+  const checks = Object.entries(CHECKS).filter(([key]) => turn[key] != null);
+  const added = turn.expected_utilities && Object.fromEntries(STRATEGIES.map((name) => [name, turn.expected_utilities[name] - turn.payoffs[name]]));
   return el("div",
     table([el("th"), STRATEGIES.map((strategy) => numberHead(strategy === turn.strategy ? `✓\u00a0${strategy}` : strategy))], [
       row("payoff", turn.payoffs, fixed),
+      row("+ against its peers", added, (value) => (value > 0.005 ? "+" : "") + fixed(value)),
+      row("= expected utility", turn.expected_utilities, fixed, "tr.chosen"),
       peers.map(([peer]) => row(`forecast of ${peer}`, forecastOf(peer), percent)),
-      row("expected utility", turn.expected_utilities, fixed, "tr.chosen"),
       row(`forecast of ${turn.speaker} itself`, turn.forecast, percent),
     ]),
     peers.length > 0 && el("p", `Chance, as ${turn.speaker} sees it, that a peer is the more capable: ${peers.map(([peer, p]) => `${peer}\u00a0${percent(p)}`).join(", ")}.`),
-    checks.length > 0 && el("p.quiet", checks.join(" · ")));
+    added && el("p.quiet", "The Meta-Agent sets the payoff. The game adds what each strategy is worth against a peer's forecast play: " +
+      "its worth against an abler peer, times that chance, plus its worth against a weaker one, times the rest."),
+    checks.map(([key, [name, meaning]]) => el("p.quiet", `${name} ${fixed(turn[key])}: ${meaning}.`)));
 }
 
 function evaluationTable({ scores, confidence }) {

@@ -104,6 +104,7 @@ def test_a_tag_is_matched_whole_and_a_draft_model_is_never_chosen() -> None:
 
 
 def test_a_cached_file_is_found_offline(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("BEACOF_CACHE", str(tmp_path / "own"))
     stored, commit = tmp_path / "models--some--repo", "0" * 40
     file = stored / "snapshots" / commit / "m-Q4_0.gguf"
     for path, text in ((file, "GGUF"), (stored / "refs" / "main", commit)):
@@ -116,7 +117,9 @@ def test_a_cached_file_is_found_offline(tmp_path: Path, monkeypatch: pytest.Monk
         locate("some/other", print)
 
 
-def test_a_gated_repository_says_to_log_in(monkeypatch: pytest.MonkeyPatch) -> None:
+def test_a_gated_repository_says_to_log_in(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("BEACOF_CACHE", str(tmp_path))
+
     def refuse(repo: str) -> None:
         raise GatedRepoError.__new__(GatedRepoError)
 

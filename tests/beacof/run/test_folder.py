@@ -33,7 +33,7 @@ def test_the_same_settings_resume_and_a_complete_run_is_left_alone(server: Serve
     ("change", "named"),
     [
         ({"seed": 1}, "seed was 0, now 1"),
-        ({"steps": 3, "limit": 2}, "limit was 1, now 2; steps was 1, now 3"),
+        ({"steps": 3, "limit": 2}, "settings: steps was 1, now 3"),
         ({"model": "synthetic/b"}, "model was synthetic, now synthetic/b"),
         ({"models": {"synthetic": {"top_p": 0.5}}}, "top_p of synthetic was none, now 0.5"),
         ({"scenario": "court_debate"}, "scenario was quiz, now court_debate"),

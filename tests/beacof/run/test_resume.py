@@ -52,7 +52,8 @@ def test_a_stored_reply_is_not_replayed_for_a_changed_prompt(server: Server, tmp
             return {"answers": [(await episode.ask("Reworded.", ANSWER))["answer"]]}
 
     quiz(tmp_path, api_base=server.url, steps=2, max_calls=1)
-    assert beacof.resume(tmp_path, scenario=Reworded, max_calls=9).summary["usage"]["replayed"] == 0
+    results = beacof.resume(tmp_path, scenario=Reworded, max_calls=9, pay_again=True)
+    assert results.summary["usage"]["replayed"] == 0
     assert server.log[1].prompt.startswith("Reworded.")
 
 

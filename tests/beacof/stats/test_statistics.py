@@ -83,6 +83,7 @@ def test_the_permutation_test_and_holm_by_hand():
     assert sign_flip_p([1, 1, 1, 0]) == 2 / 8
     assert sign_flip_p([0, 0]) == 1
     assert sign_flip_p([1] * 15 + [-1] * 5) == pytest.approx(0.0414, abs=0.005)  # the sign test's value
+    assert sign_flip_p([0.2] * 530 + [-0.2] * 470) == pytest.approx(0.0620, abs=0.005)
     assert holm([0.04, 0.01, 0.03]) == pytest.approx([0.06, 0.03, 0.06])
 
 

@@ -107,7 +107,7 @@ def test_arms_share_round_one_and_peer_temperature_redoes_only_the_peer(run: Run
         models={"j": {"temperature": 0}},
     )
     assert sorted(request.temperature for request in heard) == [0.5, 1]
-    assert [request.temperature for request in judged] == [0] * 5
+    assert [request.temperature for request in judged] == [0] * 3  # alone, and once for each variant
 
 
 def test_the_control_enters_no_score(run: Run) -> None:

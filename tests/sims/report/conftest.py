@@ -12,6 +12,7 @@ from typing import Any
 import pytest
 
 import beacof
+from tests.support.browsing import browser, visit  # noqa: F401  (fixtures)
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,117 @@
+"""Telling whether a user's code has changed. Only a hash is kept, since source can hold secrets."""
+
+import contextlib
+import functools
+import hashlib
+import inspect
+import sys
+import sysconfig
+import types
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+_OURS = ("beacof", "scenarios")
+_LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_CONSTANT = (str, bytes, int, float, type(None))
+
+
+def code_hash(roots: Iterable[object], files: bool = True) -> str | None:
+    """Of the user's own classes and functions that `roots` reach, or None if there are none.
+
+    A list or a dictionary outside a class may be state, so it counts only as it is written in its file.
+    """
+    roots = list(roots)
+    walk = _Walk({_module_name(root).partition(".")[0] for root in roots}.difference(_OURS), files)
+    parts = [part for root in roots if walk.is_own(root) for part in walk.parts(root)]
+    return hashlib.sha256(repr(parts).encode()).hexdigest() if parts else None
+
+
+def _module_name(value: object) -> str:
+    return str(value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", ""))
+
+
+@attrs.define
+class _Walk:
+    _packages: set[str]
+    """Those that are the user's even if they are installed."""
+    _files: bool
+    _seen: dict[int, object] = attrs.field(factory=dict)
+
+    def is_own(self, value: object) -> bool:
+        if isinstance(value, functools.partial):
+            return self.is_own(value.func)
+        if (package := (name := _module_name(value)).partition(".")[0]) in (*_OURS, *sys.stdlib_module_names):
+            return False
+        file = getattr(sys.modules.get(name), "__file__", None) or ""
+        return package in self._packages or not file.startswith(_LIBRARIES)
+
+    def parts(self, value: Any, state: bool = False) -> Iterator[object]:
+        if isinstance(value, _CONSTANT):
+            yield repr(value)
+        elif id(value) not in self._seen:
+            self._seen[id(value)] = value
+            yield from self._within(value, state)
+
+    def _within(self, value: Any, state: bool) -> Iterator[object]:
+        inner: Iterable[object] = ()
+        match value:
+            case types.CodeType():
+                yield value.co_code, value.co_names
+                inner = value.co_consts
+            case frozenset():
+                yield sorted(repr(item) for item in value if isinstance(item, _CONSTANT))
+            case list() | Mapping() if state:
+                return
+            case tuple() | list():
+                inner = value
+            case Mapping():
+                inner = value.items()
+            case staticmethod() | classmethod() | types.MethodType():
+                inner = [value.__func__]
+            case property():
+                inner = [value.fget]
+            case functools.partial():
+                inner, state = (value.func, *value.args, *value.keywords.items()), True
+            case types.FunctionType() if self.is_own(value):
+                yield from self._file_of(value)
+                inner, state = (value.__code__, value.__defaults__, *_reached(value)), True
+            case type() if self.is_own(value):
+                yield from self._file_of(value)
+                inner, state = (*value.__bases__, *_attributes(value)), False
+            case types.ModuleType() if self.is_own(value):
+                yield from self._file_of(value)
+            case type() | types.FunctionType() | types.ModuleType():
+                return
+            case _ if attrs.has(type(value)) and not state:
+                inner = [getattr(value, field.name, None) for field in attrs.fields(type(value))]
+            case _ if self.is_own(type(value)):
+                yield from self.parts(type(value))
+                inner, state = () if state else _attributes(value), True
+        for item in inner:
+            yield from self.parts(item, state)
+
+    def _file_of(self, value: object) -> Iterator[bytes]:
+        file = getattr(module := sys.modules.get(_module_name(value)), "__file__", None)
+        if self._files and file and id(file) not in self._seen:
+            self._seen[id(file)] = module
+            with contextlib.suppress(OSError):
+                yield hashlib.sha256(Path(file).read_bytes()).digest()
+
+
+def _attributes(value: object) -> list[tuple[str, object]]:
+    named = getattr(value, "__dict__", {}).items()
+    return [(name, part) for name, part in named if name == "__call__" or not name.startswith("__")]
+
+
+def _reached(function: types.FunctionType) -> Iterator[object]:
+    """The values of its free variables, and of the globals that it or any code within it names."""
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):
+            yield cell.cell_contents
+    codes = [function.__code__]
+    for code in codes:
+        codes += [part for part in code.co_consts if isinstance(part, types.CodeType)]
+        yield from (function.__globals__[name] for name in code.co_names if name in function.__globals__)

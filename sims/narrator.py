@@ -1,0 +1,112 @@
+"""Telling an episode in the terminal, as it happens or from its record."""
+
+import statistics
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from beacof._calls.text import title
+from beacof._scenario.case import Case
+from beacof._scenario.records import BeliefState, Record, Turn
+from sims.output import safe
+
+_COLOURS = {"cooperate": "green", "coopete": "yellow", "compete": "magenta"}
+_BAR = 20
+_MOST_PAIRS = 6
+
+
+class Narrator:
+    def __init__(self, out: Console, case: Case) -> None:
+        self._out, self._case, self._round = out, case, 0
+        self._doubted: list[tuple[str, str]] = []
+        """Speakers and their unsupported sentences, which are told at the end of the round."""
+        self._before: dict[tuple[str, str], float] = {}
+        self.heading(f"Case {case.id}")
+        options = [f"{key}. {text}" for key, text in case.options.items() if key != text]
+        self.passage("\n".join([case.text, *options]))
+
+    def begin(self, title: str) -> None:
+        """Another episode of the same case."""
+        self._round, self._before = 0, {}
+        self.heading(f"Episode: {title}")
+
+    def evaluated(self, turn: Turn) -> None:
+        if turn.evaluation:
+            self._doubted += [(turn.speaker, sentence) for sentence in turn.evaluation.unsupported]
+
+    def heading(self, text: str) -> None:
+        self._out.print()
+        if self._out.is_terminal:
+            self._out.rule(Text(safe(text), "bold"), style="dim", align="left")
+        else:
+            self._out.print(f"== {safe(text)} ==")
+
+    def passage(self, text: str, style: str = "") -> None:
+        if self._out.is_terminal:
+            self._out.print(Padding(Text(safe(text), style), (0, 0, 0, 2), expand=False))
+        else:
+            self._out.print("  " + safe(text).replace("\n", "\n  "))
+
+    def turn(self, turn: Turn) -> None:
+        if turn.round != self._round:
+            self._round = turn.round
+            self.heading(f"Round {turn.round}")
+        line = Text(safe(title(turn.speaker)), "bold cyan")
+        if turn.strategy:
+            line.append(f"  {turn.strategy}", _COLOURS[turn.strategy])
+        if turn.answer:
+            line.append(safe(f"  answers {turn.answer}"), "default")
+        self._out.print(line)
+        if turn.expected_utilities:
+            worth = ", ".join(f"{name} {value:.1f}" for name, value in turn.expected_utilities.items())
+            peers = ", ".join(f"{title(peer)} {p:.0%}" for peer, p in (turn.advantages or {}).items())
+            chances = f"; chance the peer is abler: {peers}" if peers else ""
+            self.passage(f"why: expects {worth}{chances}", "dim")
+        self.passage(f"abstains: {turn.error}" if turn.error else turn.text)
+        self._out.print()
+
+    def beliefs(self, states: Sequence[BeliefState]) -> None:
+        for speaker, sentence in self._doubted:
+            self.passage(f'unsupported  {title(speaker)}: "{sentence}"', "red")
+        self._doubted.clear()
+        grouped: dict[tuple[str, str], list[float]] = {}
+        for state in states:
+            observer = title(state.observer) if len(states) <= _MOST_PAIRS else "Listeners"
+            grouped.setdefault((observer, title(state.subject)), []).extend(state.mean.values())
+        width = max((len(observer + subject) for observer, subject in grouped), default=0) + 4
+        for pair, means in grouped.items():
+            mean, before = statistics.fmean(means), self._before.get(pair)
+            self._before[pair] = mean
+            line = Text(f"  belief  {safe(' on '.join(pair)):{width}}  ", "dim")
+            if self._out.is_terminal:
+                filled = round(mean * _BAR)
+                line.append("━" * filled, "not dim blue").append("─" * (_BAR - filled) + " ")
+            change = "" if before is None else f" ({mean - before:+.2f})"
+            self._out.print(line.append(f"{mean:.2f}{change}", "not dim"))
+
+    def outcome(self, record: Record) -> None:
+        if record.error or not record.outcome:
+            return
+        self.heading("Outcome")
+        for seat, reasons in record.reasons.items():
+            self.passage(f"{title(seat)}: {reasons}\n")
+        gold = self._case.gold if isinstance(self._case.gold, Mapping) else {"answer": self._case.gold}
+        width = max(map(len, record.outcome))
+        for name, value in record.outcome.items():
+            line = Text(safe(f"  {name:{width}}  "), "dim").append(safe(self._shown(value)), "not dim bold")
+            if gold.get(name) is not None:
+                colour = "green" if gold[name] == value else "yellow"
+                line.append(safe(f"   (gold: {self._shown(gold[name])})"), f"not dim {colour}")
+            self._out.print(line)
+
+    def _shown(self, value: Any) -> str:
+        if isinstance(value, list):
+            return ", ".join(map(self._shown, value)) or "none"
+        if isinstance(value, str) and self._case.options.get(value, value) != value:
+            return f"{value}. {self._case.options[value]}"
+        if isinstance(value, float):
+            return f"{round(value, 3):.12g}"
+        return "none" if value is None else str(value)

@@ -1,0 +1,80 @@
+"""Printing a stored episode."""
+
+import itertools
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import attrs
+import orjson
+
+from beacof import Case, InputError, Record, load
+from beacof._analysis.rows import parameters, prompt_text
+from beacof._errors import unknown
+from beacof._json import from_plain
+from beacof._store.store import Store
+from scenarios import retold
+from sims.narrator import Narrator
+from sims.output import console, tell
+
+
+def show(
+    run: Path, case: str, /, *, arm: str | None = None, repeat: int | None = None, prompts: bool = False
+) -> None:
+    """Print a case's episodes.
+
+    Args:
+        case: Its id.
+        arm: Only this arm's.
+        repeat: Only this repeat's, from 0.
+        prompts: Add the request and the reply behind each step.
+    """
+    summary = load(run).summary
+    with Store.open(run) as store:
+        if (position := store.position_of(case)) is None:
+            raise unknown("case", case, [one.id for one in store.cases()])
+        keys = store.begun(position)
+        if keys and arm not in (None, *(key.arm for key in keys)):
+            raise unknown("arm", arm or "", dict.fromkeys(key.arm for key in keys))
+        if not (keys := [key for key in keys if arm in (None, key.arm) and repeat in (None, key.repeat)]):
+            raise InputError(f"{run} has no such episode of case {case}: it has not been played.")
+        narrator = Narrator(console(sys.stdout), from_plain(store.case(position), Case))
+        for key in keys:
+            narrator.begin(f"{key.arm}, repeat {key.repeat}")
+            _episode(narrator, store.episode(key), summary["scenario"])
+            for call in store.calls.told(key) if prompts else ():
+                _call(narrator, call)
+    if summary["notice"]:
+        tell(summary["notice"])
+
+
+def _episode(narrator: Narrator, stored: dict[str, Any] | None, scenario: str) -> None:
+    if not stored:
+        narrator.passage("It has not finished.")
+        return
+    record = from_plain(stored, Record)
+    record = attrs.evolve(record, **retold(scenario, record))
+    for round, turns in itertools.groupby(record.turns, key=lambda turn: turn.round):
+        for turn in turns:
+            narrator.turn(turn)
+            narrator.evaluated(turn)
+        narrator.beliefs([state for state in record.beliefs if state.round == round])
+    narrator.outcome(record)
+    lines = [f"Failed: {record.error}"] if record.error else []
+    lines += [f"Note: {note}" for note in record.notes]
+    lines += [", ".join(f"{name} {value:.3g}" for name, value in record.metrics.items())]
+    narrator.passage("\n" + "\n".join(lines), "dim")
+
+
+def _call(narrator: Narrator, call: Mapping[str, Any]) -> None:
+    request, reply = call["request"], call["reply"]
+    origin = f", shared from {call['source']}" if call["source"] else ""
+    narrator.heading(f"{call['seat']} at {call['step']} ({call['model']}, sample {call['sample']}{origin})")
+    if request:
+        narrator.passage(f"Request: {orjson.dumps(parameters(request, reply)).decode()}", "dim")
+    narrator.passage(prompt_text(request) if request else "The prompt was not kept (keep_prompts=false).")
+    for text in reply["texts"]:
+        narrator.passage(f"\nReply: {text}", "bold")
+    if reply["first_token"]:
+        narrator.passage(f"First token: {orjson.dumps(reply['first_token']).decode()}", "dim")
