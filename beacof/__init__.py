@@ -9,6 +9,8 @@ from beacof._analysis.results import Extras, Results, load
 from beacof._calls.fields import Field
 from beacof._data.fetch import DataSet
 from beacof._data.loader import read_rows, stream_columns
+from beacof._data.questions.item import Item
+from beacof._data.questions.reader import read_items
 from beacof._data.row import Row
 from beacof._debate.agent import Agent
 from beacof._debate.debate import Debate
@@ -51,6 +53,7 @@ __all__ = [
     "Field",
     "HeatMap",
     "InputError",
+    "Item",
     "LineChart",
     "ModelError",
     "Panel",
@@ -71,6 +74,7 @@ __all__ = [
     "compare",
     "load",
     "play",
+    "read_items",
     "read_rows",
     "rescore",
     "resume",

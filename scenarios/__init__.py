@@ -13,6 +13,7 @@ BEACOF_DATA = (
 BUILT_IN = {
     "court_debate": "scenarios.court:CourtDebate",
     "medqa": "scenarios.medqa:Medqa",
+    "questions": "scenarios.questions:Questions",
     "persona_chat": "scenarios.persona:PersonaChat",
     "debate_safety": "scenarios.safety:DebateSafety",
     "debate_oversight": "scenarios.oversight:DebateOversight",

@@ -26,9 +26,10 @@ from beacof._plan.values import fields_of
 from beacof._run.folder import reopen
 from beacof._scenario.findings import Findings
 from scenarios import BUILT_IN
+from sims.cases import cases
 from sims.export import export
 from sims.extras import add_commands, as_failure, extras_for
-from sims.flags import Json, RunningFlags, ScenarioFile, StudyFlags, TableFormat, options_of
+from sims.flags import DataFlags, Json, RunningFlags, ScenarioFile, StudyFlags, TableFormat, options_of
 from sims.output import print_json, print_table, safe, tell
 from sims.running import rehearse, run_in_terminal
 from sims.show import show
@@ -46,6 +47,7 @@ app = cyclopts.App(
     version=beacof.__version__,
     **_STYLE,
 )
+app.command(cases)
 app.command(export)
 app.command(show)
 
@@ -55,6 +57,7 @@ def start(
     scenario: str | None = None,
     /,
     *,
+    data: DataFlags | None = None,
     study: StudyFlags | None = None,
     running: RunningFlags | None = None,
     dry_run: Annotated[bool, Parameter(group="Running")] = False,
@@ -76,7 +79,7 @@ def start(
     if not scenario.endswith(".py") and scenario not in BUILT_IN and scenario not in installed():
         for command in difflib.get_close_matches(scenario, list(app), n=1, cutoff=0.75):
             raise InputError(f"Unknown command '{scenario}'. Did you mean '{command}'?")
-    prepared = prepare(*find(scenario, BUILT_IN), options_of(study, running))
+    prepared = prepare(*find(scenario, BUILT_IN), options_of(data, study, running))
     return rehearse(prepared, json) if dry_run else run_in_terminal(prepared, json, format)
 
 

@@ -11,15 +11,28 @@ from beacof._plan.values import key_of
 from sims.output import Format
 
 
+@Parameter(name="*", group="Data")
+@attrs.frozen(kw_only=True)
+class DataFlags:
+    data: str | None = None
+    """Your cases (JSON, JSON Lines, CSV, TSV, xlsx or Parquet), or the name of a fetched data set."""
+    field: list[str] | None = None
+    """ROLE=NAME names the question, passage, options, answer, distractors or id; repeatable."""
+    answer_base: Literal["0", "1", "text"] | None = None
+    """Whether answers count the options from 0 or from 1, or are their texts."""
+    labels: list[str] | None = None
+    """The classes, as A,B,C in the order of their numbers; or none, for open answers."""
+    limit: int | None = None
+    """Take the first N cases."""
+    seed: int | None = None
+    """By default 0."""
+
+
 @Parameter(name="*", group="Study")
 @attrs.frozen(kw_only=True)
 class StudyFlags:
-    data: str | None = None
-    """Your cases (JSON, JSON Lines, CSV, TSV or xlsx), or the name of a fetched data set."""
     answers: str | None = None
     """A table with `id` and a column for each model, which --model recorded/COLUMN answers from."""
-    limit: int | None = None
-    """Take the first N cases."""
     model: list[str] | None = None
     """local (default), synthetic, recorded/COLUMN, openai/NAME or a litellm name. Repeat it for the seats."""
     meta_model: str | None = None
@@ -36,19 +49,22 @@ class StudyFlags:
     """The most rounds in a debate; by default 4."""
     repeats: int | None = None
     """How often each case is played; by default 1."""
-    seed: int | None = None
-    """By default 0."""
     out: Path | None = None
     """The run's folder; by default a new one under runs/. An existing run is resumed, or grown."""
 
 
 @Parameter(name="*", group="Running")
 @attrs.frozen(kw_only=True)
-class RunningFlags:
+class SettingFlags:
     set: list[str] | None = None
     """KEY=VALUE for any other setting; repeatable. A comma list makes one arm for each value."""
     config: Path | None = None
     """The same settings as TOML, with a table for each model."""
+
+
+@Parameter(name="*", group="Running")
+@attrs.frozen(kw_only=True)
+class RunningFlags(SettingFlags):
     api_base: list[str] | None = None
     """The server for openai/, hosted_vllm/ and ollama_chat/ models. Repeat it for replicas."""
     concurrency: int | None = None
@@ -74,7 +90,7 @@ ScenarioFile = Annotated[str | None, Parameter(help="The scenario's .py file, if
 TableFormat = Annotated[Format, Parameter(group="Output", help="How tables are printed.")]
 
 
-def options_of(*groups: StudyFlags | RunningFlags | None) -> dict[str, Any]:
+def options_of(*groups: DataFlags | StudyFlags | SettingFlags | None) -> dict[str, Any]:
     """The flags that were given, with `--set` spread among them."""
     flags = (attrs.asdict(group).items() for group in groups if group)
     options = {key: value for items in flags for key, value in items if value is not None}

@@ -9,7 +9,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from beacof._calls.text import title
-from beacof._scenario.case import Case
+from beacof._scenario.case import Case, is_right
 from beacof._scenario.records import BeliefState, Record, Turn
 from sims.output import safe
 
@@ -98,7 +98,7 @@ class Narrator:
         for name, value in record.outcome.items():
             line = Text(safe(f"  {name:{width}}  "), "dim").append(safe(self._shown(value)), "not dim bold")
             if gold.get(name) is not None:
-                colour = "green" if gold[name] == value else "yellow"
+                colour = "green" if is_right(value, gold[name]) else "yellow"
                 line.append(safe(f"   (gold: {self._shown(gold[name])})"), f"not dim {colour}")
             self._out.print(line)
 

@@ -11,11 +11,13 @@ from typing import Any
 import attrs
 
 from beacof._calls.text import Unreadable
+from beacof._data.open_answers import LONGEST, OpenAnswer, normal
 
 _NOUNS = {"cooperation": "cooperate", "coopetition": "coopete", "competition": "compete"}
 _NUMBER = re.compile(r"([-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d+)?)\s?(%?)")
 _LABELLED = re.compile(r"(?:option )?\(?(\w+)(?:[).:]| -| \()\s*(.*)", re.DOTALL)
 _DECORATION = " \t\n*$`'\"“”"
+_GOES_ON = re.compile(r" (?:because|since) |\w{4}[.!?] [A-Z]|\n")
 
 
 @functools.lru_cache(maxsize=4096)
@@ -39,6 +41,7 @@ class Field:
     read: Callable[[Any], Any]
     hint: str
     parts: Mapping[str, "Field"] = attrs.field(factory=dict)
+    is_open_answer: bool = False
 
     @staticmethod
     def choice(options: Sequence[str] | Mapping[str, str]) -> "Field":
@@ -101,6 +104,26 @@ def distribution(labels: Sequence[str]) -> Field:
         return {label: weight / total for label, weight in weights.items()}
 
     return Field(shares.schema, read, shares.hint, shares.parts)
+
+
+def open_answer(kind: OpenAnswer) -> Field:
+    """A short answer, which is read in its normal form."""
+    wanted = "one number" if kind == "number" else "the answer alone, in a few words"
+
+    def read(value: Any) -> str:
+        text = _read_text(str(value) if type(value) in (int, float) else value)
+        if len(text) > LONGEST or _GOES_ON.search(text) or not (answer := normal(text, kind)):
+            raise Unreadable(f"it must be {wanted}")
+        return answer
+
+    return Field(
+        {"type": "string", "minLength": 1, "maxLength": LONGEST}, read, f'"<{wanted}>"', is_open_answer=True
+    )
+
+
+def is_answer(field: Field) -> bool:
+    """Whether its value can be found in a reply's own words."""
+    return "enum" in field.schema or field.is_open_answer
 
 
 def lenient(fields: Mapping[str, Field], spare: Mapping[str, Field], omissible: str = "") -> Field:

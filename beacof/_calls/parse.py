@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from beacof._calls.fields import Field
+from beacof._calls.fields import Field, is_answer
 from beacof._calls.prose import require_no_retraction, stated
 from beacof._calls.text import Unreadable, visible
 
@@ -39,7 +39,7 @@ def read_fields(reply: str | None, form: Field, cut: bool = False) -> dict[str, 
         raise Unreadable("it gave several different answers")
     after = text.rpartition("}")[2] if looks_like_json(text) and "}" in text else ""
     for name, field in form.parts.items() if after.strip() else ():
-        if "enum" in field.schema and name in readings[0]:
+        if is_answer(field) and name in readings[0]:
             require_no_retraction(after, readings[0][name], field)
     return readings[0]
 
@@ -113,7 +113,7 @@ def _labelled_lines(text: str, form: Field) -> dict[str, Any]:
     """Read "Answer: B" lines; where one closed value was asked for, a bare reply is that value."""
     found: dict[str, Any] = {}
     for name, field in form.parts.items():
-        if "enum" in field.schema:
+        if is_answer(field):
             found |= {name: key} if (key := stated(text, name, field)) else {}
             continue
         label = rf"{_LABEL_START}{re.escape(name)}\*{{0,2}}(?:[:：]| is:?)(.+)"

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from beacof._calls.fields import Field
 from beacof._calls.text import Unreadable
+from beacof._data.open_answers import BOXED
 
 _LEAD = (
     r"(?:(?:so|thus|therefore|hence|and|but|then|actually|wait|no|sorry|correction|overall|clearly|"
@@ -15,7 +16,8 @@ _LEAD = (
 )
 _START = rf"(?:^|(?<=[.!?;] )|, (?=so |therefore ))[*#>\- ]{{0,6}}{_LEAD}\**"
 _QUALITIES = r"(?:(?:the|my|our) )?(?:(?:final|correct|right|best|most likely|revised) )*"
-_BOXED = re.compile(r"\\boxed\{\s*(?:\\(?:text|math)[a-z]*\{([^{}]*)\}|([^{}]*))\s*\}")
+_TYPESET = re.compile(r"\s*\\(?:text|math)[a-z]*\{([^{}]*)\}\s*")
+_FINAL = re.compile(r"^#### *(-?\$?[\d.,/]+) *$", re.MULTILINE)
 _BREAK = re.compile(r"[.,;:!。，](?:\s|$)|[。，]| (?:because|since|as|given|[-–—(])")
 _HEDGE = re.compile(r"\W*(?:or|and|but (?:maybe|perhaps|possibly)|maybe|perhaps|possibly|if|unless)\b", re.I)
 _SECOND_THOUGHTS = re.compile(
@@ -43,12 +45,14 @@ def stated(text: str, name: str, field: Field) -> str | None:
     if last:
         require_no_retraction(text[end:], last, field)
         return last
+    if field.is_open_answer:
+        raise Unreadable(f'for "{name}", it must be {field.hint[2:-2]}')
     raise Unreadable(f'for "{name}", it must be exactly one of {", ".join(field.schema["enum"])}')
 
 
 def require_no_retraction(rest: str, chosen: str, field: Field) -> None:
     """`rest` is what follows an answer."""
-    others = "|".join(re.escape(key) for key in field.schema["enum"] if key != chosen)
+    others = "|".join(re.escape(key) for key in field.schema.get("enum", ()) if key != chosen)
     if _SECOND_THOUGHTS.search(rest) or (
         others and re.search(rf"\b{_CHOOSING}(?:{others})(?:[^\w\s]|\s*$| instead)", rest)
     ):
@@ -57,8 +61,8 @@ def require_no_retraction(rest: str, chosen: str, field: Field) -> None:
 
 def _statements(text: str, name: str, field: Field) -> Iterator[tuple[int, int, str]]:
     """Where each begins and ends, and its key: "" for a label that no single option follows."""
-    for box in _BOXED.finditer(text):
-        yield box.start(), box.end(), _key(box[1] or box[2] or "", field)
+    for box in itertools.chain(BOXED.finditer(text), _FINAL.finditer(text) if field.is_open_answer else ()):
+        yield box.start(), box.end(), _key((_TYPESET.fullmatch(box[1]) or box)[1], field)
     label = rf"{_START}{_QUALITIES}{re.escape(name)}\**(?:[:：]| (?:is|remains|(?:should|must|would) be)\b:?)"
     label += r"|(?:正确|最终)?答案[是为：:]+" if name == "answer" else ""
     for found in re.finditer(rf"(?:{label})[\s*]*", text, re.IGNORECASE | re.MULTILINE):
@@ -73,7 +77,8 @@ def _leading(line: str, field: Field) -> tuple[int, str]:
     for end in sorted({len(line), *(stop.start() for stop in _BREAK.finditer(line))}, reverse=True):
         if key := _key(line[:end], field):
             rest = line[end:].lstrip(" .,;:-–—(")
-            following = _key(_BREAK.split(rest, maxsplit=1)[0].rstrip(")"), field)
+            clause = _BREAK.split(rest, maxsplit=1)[0].rstrip(")")
+            following = "" if field.is_open_answer else _key(clause, field)
             hedged = line[end : end + 1] != "." and _HEDGE.match(rest)
             return end, "" if hedged or following not in ("", key) else key
     return 0, ""

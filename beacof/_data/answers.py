@@ -9,6 +9,7 @@ import attrs
 from beacof._data.header import ID_FIELDS, alternatives, fold
 from beacof._data.limits import BadValue, listing, printable, quote
 from beacof._data.loader import read_rows
+from beacof._data.open_answers import OpenAnswer, normal
 from beacof._data.values import as_choice
 from beacof._errors import InputError, unknown
 
@@ -45,10 +46,14 @@ class Answers:
                 f"Its ids are {listing(list(self.rows))}."
             )
 
-    def answer(self, column: str, id: str, options: Mapping[str, str]) -> str | None:
-        """An option's key, or None for an abstention."""
+    def answer(
+        self, column: str, id: str, options: Mapping[str, str], kind: OpenAnswer | None = None
+    ) -> str | None:
+        """An option's key or an open answer of that `kind`, or None for an abstention."""
         self.require([id])
         cell = self.columns[column][self.rows[id]]
+        if kind and not options:
+            return None if cell.casefold() in _BLANKS else normal(cell, kind)
         try:
             return as_choice(cell, options) if cell else None
         except BadValue as error:

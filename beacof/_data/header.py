@@ -36,6 +36,20 @@ def spell(name: str) -> str:
     return " or ".join(quote(part) for part in name.split("|"))
 
 
+class Hints(tuple[str, ...]):
+    """In the place of required fields: names that help to find the records, and may be missing."""
+
+    whole: str
+    """A JSON object with one of these fields is a record, not a wrapper around the lists in it."""
+    headless: bool
+    """Whether the table is known to have no header."""
+
+    def __new__(cls, names: Iterable[str], whole: str, headless: bool) -> "Hints":
+        hints = super().__new__(cls, names)
+        hints.whole, hints.headless = whole, headless
+        return hints
+
+
 class Header:
     """The fields of a table or record. Rows share one, so each look-up is worked out once."""
 
@@ -54,7 +68,7 @@ class Header:
                 raise BadValue(f"the field {quote(name)} appears twice{also}; rename or remove one")
             seen[key] = name
         header = cls(written)
-        if missing := header.missing(required):
+        if not isinstance(required, Hints) and (missing := header.missing(required)):
             close = header.nearest(missing[0], required)
             found = listing(written) or "none"
             hint = f"The nearest is {quote(close)}" if close else f"Fields found: {found}"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from beacof._data.header import ID_FIELDS, Header
+from beacof._data.header import ID_FIELDS, Header, Hints
 from beacof._data.limits import (
     MAX_JSON_NESTS,
     MAX_ROWS,
@@ -92,9 +92,17 @@ def _syntax(error: json.JSONDecodeError) -> str:
 
 
 def _unwrap(document: object, file: str, required: Sequence[str]) -> Sequence[object]:
-    """The records of a document that is a list, an object around a list, or one record."""
+    """The records of a document that is a list, an object around a list, records by id, or one record."""
     if not isinstance(document, Pairs):
         return document if isinstance(document, list) else [document]
+    if _keyed_by_id(document, required):
+        return [
+            r if _covers(r, [ID_FIELDS]) else Pairs([("id", key), *r])
+            for key, r in document
+            if isinstance(r, Pairs)
+        ]
+    if isinstance(required, Hints) and _covers(document, [required.whole]):
+        return [document]
     lists = [(key, v) for key, v in document if type(v) is list and v and isinstance(v[0], Pairs)]
     if required:
         fitting = [(key, items) for key, items in lists if _covers(items[0], required)]
@@ -109,6 +117,15 @@ def _unwrap(document: object, file: str, required: Sequence[str]) -> Sequence[ob
     if lists:
         return lists[0][1]
     return [] if all(value == [] for _, value in document) else [document]
+
+
+def _keyed_by_id(document: Pairs, required: Sequence[str]) -> bool:
+    records = [record for _, record in document if isinstance(record, Pairs)]
+    if not required or not records or len(records) < len(document) or _covers(document, required):
+        return False
+    if isinstance(required, Hints) and len(records) > 1:
+        return bool(set.intersection(*({key for key, _ in record} for record in records)))
+    return _covers(records[0], required)
 
 
 def _covers(record: Pairs, required: Sequence[str]) -> bool:

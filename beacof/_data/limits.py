@@ -38,6 +38,10 @@ def located(file: str, place: str, cause: object) -> InputError:
     return InputError(f"{file}, {place}: {text}{'' if text.endswith(('.', '?')) else '.'}")
 
 
+def too_large(file: str) -> InputError:
+    return InputError(f"{file}: unpacked, it is over the limit of {MAX_FILE_BYTES // 10**6} MB; split it.")
+
+
 def printable(text: object) -> str:
     """A path or a user's text for a message: on one line, with control characters spelt out."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in str(text))

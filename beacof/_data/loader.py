@@ -1,8 +1,11 @@
 """From a path to rows: recognise the format by its content, then settle the ids."""
 
 import functools
+import gzip
+import io
 import operator
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -12,24 +15,22 @@ from beacof._data.csv_files import open_csv, read_csv
 from beacof._data.decoding import decode, read_blocks, read_bytes
 from beacof._data.header import ID_FIELDS, find, spell
 from beacof._data.json_files import read_json
-from beacof._data.limits import BadValue, clean_text, located, printable, quote
+from beacof._data.limits import MAX_FILE_BYTES, BadValue, clean_text, located, printable, quote, too_large
 from beacof._data.row import DataFile, RawRow, Row
 from beacof._data.tables import named_columns
 from beacof._errors import InputError
 
-_ZIP = b"PK\x03\x04"
+_ZIP, _GZIP, _PARQUET = b"PK\x03\x04", b"\x1f\x8b", b"PAR1\x15"
 _FOREIGN = {
     b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected Office file",
-    b"\x1f\x8b": "a gzip archive",
-    b"PAR1\x15": "a Parquet file",
     b"%PDF-": "a PDF file",
 }
-_FORMATS = "Use JSON, JSON Lines, CSV, TSV or xlsx."
+_FORMATS = "Use JSON, JSON Lines, CSV, TSV, xlsx or Parquet."
 _JSON_START = re.compile(r"""\s*(?:\[\s*[\[{\]]|\{\s*["'“}]|[\[{][ \t]*(?:\n|$))""")
 
 
 def read_rows(path: str | Path, required: Sequence[str] = ()) -> list[Row]:
-    """Read the records of a JSON, JSON Lines, CSV, TSV or xlsx file.
+    """Read the records of a JSON, JSON Lines, CSV, TSV, xlsx or Parquet file, which may be gzipped.
 
     Args:
         path: The file. Its format and encoding are recognised from its content.
@@ -42,7 +43,10 @@ def read_rows(path: str | Path, required: Sequence[str] = ()) -> list[Row]:
     Raises:
         InputError: The file cannot be read without guessing. The message names the file, row and cause.
     """
-    file = _read(Path(path), [required] if isinstance(required, str) else required)
+    return rows_of(read_file(Path(path), [required] if isinstance(required, str) else required))
+
+
+def rows_of(file: DataFile) -> list[Row]:
     rows = [Row(file, raw, id_) for raw, id_ in zip(file.rows, _ids(file), strict=True)]
     first: dict[str, RawRow] = {}
     for row, raw in zip(rows, file.rows, strict=True):
@@ -66,7 +70,7 @@ def stream_columns(
     """
     required, optional = ([names] if isinstance(names, str) else names for names in (required, optional))
     file, blocks = printable(path), read_blocks(Path(path))
-    if (first := next(blocks, b"")).startswith((_ZIP, *_FOREIGN)):
+    if (first := next(blocks, b"")).startswith((_ZIP, _GZIP, _PARQUET, *_FOREIGN)):
         raise InputError(f"{file}: this is not a text table. Unpack it, or save it as CSV.")
     with open_csv(decode(chain([first], blocks), file), file, required, Path(path).suffix.lower()) as table:
         row = top = next(table.rows)
@@ -85,8 +89,14 @@ def stream_columns(
             raise located(file, f"line {row.number}", error) from None
 
 
-def _read(path: Path, required: Sequence[str]) -> DataFile:
+def read_file(path: Path, required: Sequence[str]) -> DataFile:
     data, file, suffix = read_bytes(path), printable(path), path.suffix.lower()
+    if data.startswith(_GZIP):
+        data, suffix = _unpacked(data, file), Path(path.name.lower().removesuffix(".gz")).suffix
+    if data.startswith(_PARQUET):
+        from beacof._data.parquet_files import read_parquet
+
+        return read_parquet(data, file, required)
     if data.startswith(_ZIP):
         from beacof._data.xlsx_files import read_xlsx
 
@@ -106,9 +116,23 @@ def _read(path: Path, required: Sequence[str]) -> DataFile:
         if not re.search(r"^\s*[\[{]", text, re.MULTILINE):
             with suppress(InputError):
                 table = read_csv(text, file, required, suffix)
-                if required or len(table.rows[0].header.names) > 1:
+                if (required and not table.rows[0].header.missing(required)) or len(
+                    table.rows[0].header.names
+                ) > 1:
                     return table
-    return DataFile(file, read_json(text, file, required), usual_mark=".")
+    return DataFile(file, read_json(text, file, required), usual_mark=".", typed=True)
+
+
+def _unpacked(data: bytes, file: str) -> bytes:
+    try:
+        data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)
+    except (OSError, EOFError, zlib.error):
+        raise InputError(f"{file}: this gzip file is damaged, or was not downloaded whole.") from None
+    if len(data) > MAX_FILE_BYTES:
+        raise too_large(file)
+    if data[257:262] == b"ustar":
+        raise InputError(f"{file}: this is a tar archive. Unpack it, and name a file in it.")
+    return data
 
 
 def _unfenced(text: str) -> str:

@@ -1,9 +1,11 @@
 """What CSV files and sheets share: finding the header, and reading the rows below it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain, islice
+from string import ascii_uppercase
 from typing import NamedTuple
 
-from beacof._data.header import Header
+from beacof._data.header import Header, Hints
 from beacof._data.limits import MAX_FIELDS, MAX_TITLE_ROWS, BadValue, Value, clean, located, quote
 from beacof._data.row import RawRow
 from beacof._data.values import as_text
@@ -30,6 +32,8 @@ def find_header(table: Sequence[GridRow], required: Sequence[str]) -> Candidate:
     """Among a table's first non-blank rows, the first with the most required names that is not a title."""
     head = table[: MAX_TITLE_ROWS + 1]
     names = [filled(row.cells[: MAX_FIELDS + 1]) for row in head]
+    if first := _without_header(head, required):
+        return Candidate(first, 0, len(filled(first.cells)))
     rows = [
         Candidate(row, len(Header(name[:200] for name in cells).missing(required)), len(cells))
         for row, cells in zip(head, names, strict=True)
@@ -45,6 +49,34 @@ def find_header(table: Sequence[GridRow], required: Sequence[str]) -> Candidate:
     return rows[best[0]]
 
 
+def _without_header(head: Sequence[GridRow], required: Sequence[str]) -> GridRow | None:
+    """The first row of data, if there is said to be no header or each row ends on its answer's letter."""
+    if not isinstance(required, Hints):
+        return None
+    rows = [(row, cells) for row in head if len(cells := filled(row.cells[: MAX_FIELDS + 1])) > 1]
+    if not rows or required.headless:
+        return rows[0][0] if rows else None
+    lettered = all(
+        len(cells) > 3 and cells[-1].upper() in [*ascii_uppercase[: len(row.cells) - 2]]
+        for row, cells in rows
+    )
+    # A header can end on a letter too, where its last columns are the options.
+    top = Header(name[:200] for name in rows[0][1])
+    named = not Header(rows[0][1][:1]).missing(required) or (top.options and not top.missing(required))
+    return rows[0][0] if lettered and not named else None
+
+
+def _with_header(table: Iterator[GridRow], required: Sequence[str]) -> Iterator[GridRow]:
+    head = list(islice(table, MAX_TITLE_ROWS + 1)) if isinstance(required, Hints) else []
+    if first := _without_header(head, required):
+        width = max(n for row in head for n, cell in enumerate(row.cells, 1) if filled([cell]))
+        names = [str(n) for n in range(1, width + 1)]
+        if isinstance(required, Hints) and not required.headless:
+            names = ["question", *(f"option_{name}" for name in names[:-2]), "answer"]
+        head.insert(0, GridRow(first.number, names))
+    return chain(head, table)
+
+
 def named_columns(top: GridRow, required: Sequence[str]) -> tuple[Header, dict[str, int]]:
     """The header and each field's column. Those without a name, such as pandas's index, are passed over."""
     named = {index: name for index, cell in enumerate(top.cells) if (name := as_text(clean(cell)))}
@@ -54,7 +86,7 @@ def named_columns(top: GridRow, required: Sequence[str]) -> tuple[Header, dict[s
 
 def raw_rows(table: Iterator[GridRow], file: str, unit: str, required: Sequence[str]) -> Iterator[RawRow]:
     """The data of a table whose first row is its header."""
-    row = top = next(table)
+    row = top = next(table := _with_header(table, required))
     try:
         header, columns = named_columns(top, required)
         width = max(columns.values(), default=-1) + 1

@@ -1,15 +1,16 @@
 """Reading one value as text, a number, a list, a mapping or one of some options."""
 
 import ast
+import itertools
 import json
 import math
 import re
 import string
 import unicodedata
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
-from beacof._data.limits import TOO_DEEP, BadValue, Pairs, Value, clean, listing, quote
+from beacof._data.limits import MAX_DEPTH, TOO_DEEP, BadValue, Pairs, Value, clean, listing, quote
 
 _PLAIN = str.maketrans("−－．，％\u2009\u202f", "--.,%  ")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}([.,])\d{3}")
@@ -92,14 +93,34 @@ def unpack(value: Value) -> Value:
 
 
 def _python_literal(text: str) -> object:
-    # Python would join ['a' 'b'], as NumPy prints it, into the one item 'ab'.
+    text = _with_commas(text)
+    # Python would join ['a' 'b', 'c'], which lacks a comma, into the items 'ab' and 'c'.
     if any(match[1] for match in re.finditer(rf"""{_STRING}(\s*['"])?|['"].*""", text, re.DOTALL)):
         raise ValueError
     with warnings.catch_warnings(action="ignore"):
         return _from_node(ast.parse(text, mode="eval").body)
 
 
+def _with_commas(text: str) -> str:
+    """NumPy, and so pandas, prints a list with spaces alone between its items."""
+    levels: list[list[str]] = [[]]
+    for token in re.findall(rf"{_STRING}|\w*\(|[\[\]{{}}),]|[^\s\[\]{{}}(),'\"]+|\S", text, re.DOTALL):
+        if token in ("[", "{") or token.endswith("("):
+            levels.append([token])
+        elif token in ("]", "}", ")") and len(levels) > 1:
+            opening, *items = levels.pop()
+            gap = "," if opening == "[" and "," not in items else " "
+            levels[-1].append(opening + gap.join(items) + token)
+        else:
+            levels[-1].append(token)
+        if len(levels) > 2 * MAX_DEPTH:
+            raise RecursionError
+    return " ".join(token for level in levels for token in level)
+
+
 def _from_node(node: ast.expr | None) -> object:
+    if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "array" and len(node.args) == 1:
+        return _from_node(node.args[0])
     if isinstance(node, ast.List | ast.Tuple):
         return [_from_node(item) for item in node.elts]
     if isinstance(node, ast.Dict):
@@ -127,6 +148,12 @@ def as_mapping(value: Value) -> dict[str, str]:
     return {key: text for key, item in value.items() if (text := as_text(item))}
 
 
+def letters() -> Iterator[str]:
+    """A to Z, and then AA, AB and so on."""
+    for size in itertools.count(1):
+        yield from map("".join, itertools.product(string.ascii_uppercase, repeat=size))
+
+
 def as_options(value: Value) -> dict[str, str]:
     value = unpack(value)
     if not isinstance(value, dict):
@@ -151,30 +178,33 @@ def _loose(text: str) -> str:
     return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
 
 
+def truth_of(text: str) -> bool | None:
+    return _TRUTH.get(_loose(text))
+
+
+def matching_texts(text: str, options: Mapping[str, str]) -> list[str]:
+    """The keys of the options that a text is. Exact matches come before loose ones."""
+    loose, truth = _loose(text), truth_of(text)
+    tests: list[Callable[[str], bool]] = [
+        lambda option: option == text,
+        lambda option: _loose(option) == loose,
+        lambda option: _loose(option).rstrip(".。") == loose.rstrip(".。"),
+        lambda option: truth is not None and truth_of(option) is truth,
+    ]
+    return next(filter(None, ([key for key in options if test(options[key])] for test in tests)), [])
+
+
 def as_choice(value: Value, options: Mapping[str, str]) -> str:
-    """The key that a value names. Keys come before texts, and exact matches before loose ones."""
+    """The key that a value names. Keys come before texts, and last comes a key with its text."""
     text = as_text(value)
     if text in options:
         return text
-    loose = _loose(text)
-    truth = _TRUTH.get(loose)
-    lettered = _LETTERED.fullmatch(text)
-    tests: list[Callable[[str, str], bool]] = [
-        lambda key, _: _loose(key) == loose,
-        lambda _, option: option == text,
-        lambda _, option: _loose(option) == loose,
-        lambda _, option: _loose(option).rstrip(".。") == loose.rstrip(".。"),
-        lambda _, option: truth is not None and _TRUTH.get(_loose(option)) is truth,
-        lambda key, option: (
-            lettered is not None
-            and lettered[1].upper() == key.upper()
-            and _loose(lettered[2] or option) == _loose(option)
-        ),
-    ]
-    for test in tests:
-        found = [key for key, option in options.items() if test(key, option)]
-        if len(found) == 1:
-            return found[0]
-        if found:
-            raise BadValue(f"is {quote(text)}, which fits more than one option: {listing(found)}")
-    raise BadValue(f"is {quote(text)}, which is not among the options {listing(list(options))}")
+    found = [key for key in options if _loose(key) == _loose(text)] or matching_texts(text, options)
+    if not found and (lettered := _LETTERED.fullmatch(text)):
+        keys = (key for key in options if key.upper() == lettered[1].upper())
+        found = [key for key in keys if _loose(lettered[2] or options[key]) == _loose(options[key])]
+    if len(found) > 1:
+        raise BadValue(f"is {quote(text)}, which fits more than one option: {listing(found)}")
+    if not found:
+        raise BadValue(f"is {quote(text)}, which is not among the options {listing(list(options))}")
+    return found[0]

@@ -6,7 +6,7 @@ from beacof._calls.asker import Asker, How
 from beacof._calls.fields import Field
 from beacof._calls.question import Prompt
 from beacof._calls.text import Unreadable
-from beacof._debate.answers import read_said
+from beacof._debate.answers import answer_field, read_said
 from beacof._models.interface import Reply
 from beacof._scenario.case import CaseView
 
@@ -29,10 +29,11 @@ async def answer_alone(asker: Asker, case: CaseView, prompt: Prompt, how: How) -
         key = await asker.question(f"The answer to {case.id}", lambda reply, _: reply.texts[0], how).one()
         return {"answer": key or None}
     # Reasons come first, as in a speech, so that the baseline is not denied its thinking.
-    fields = {"reason": Field.text("a few sentences", 600), "answer": Field.choice(case.options)}
+    fields = {"reason": Field.text("a few sentences", 600), "answer": answer_field(case)}
+    how = {**how, "cue": {**how.get("cue", {}), "open": bool(case.open_answer)}}
 
     def read(reply: Reply, index: int) -> dict[str, Any]:
-        if (said := read_said(reply.texts[index], case.options, index in reply.cut)).flaw:
+        if (said := read_said(reply.texts[index], fields["answer"], index in reply.cut)).flaw:
             raise Unreadable(said.flaw)
         return {"reason": said.words, "answer": said.answer}
 

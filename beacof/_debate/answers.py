@@ -1,12 +1,12 @@
 """Reading a member's answer and its words. Every protocol reads them here, so that no arm gains by it."""
 
 import contextlib
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from beacof._calls.fields import Field
+from beacof._calls.fields import Field, open_answer
 from beacof._calls.parse import looks_like_json, read_fields
 from beacof._calls.text import Unreadable, visible
+from beacof._scenario.case import CaseView
 
 _WORDS = ("speech", "reason", "reasoning", "explanation", "rationale")
 
@@ -19,7 +19,13 @@ class Said(NamedTuple):
     """Why it has no answer."""
 
 
-def read_said(reply: str, options: Mapping[str, str], cut: bool) -> Said:
+def answer_field(case: CaseView) -> Field:
+    return (
+        open_answer(case.open_answer) if case.open_answer and not case.options else Field.choice(case.options)
+    )
+
+
+def read_said(reply: str, answer: Field, cut: bool) -> Said:
     """As much as can be read of a reply, whether or not it has the form that was asked for."""
 
     def part(name: str, field: Field) -> Any:
@@ -34,6 +40,6 @@ def read_said(reply: str, options: Mapping[str, str], cut: bool) -> Said:
         words = next(filter(None, (optional(name, Field.text()) for name in _WORDS)), "")
     confidence = optional("confidence", Field.number(0, 1)) if "confidence" in text.lower() else None
     try:
-        return Said(words, part("answer", Field.choice(options)), confidence, None)
+        return Said(words, part("answer", answer), confidence, None)
     except Unreadable as problem:
         return Said(words, None, confidence, str(problem))

@@ -15,6 +15,7 @@ from beacof._debate.rules import MANNERS, D, Rules
 from beacof._debate.speech import Speech
 from beacof._debate.topology import hearing
 from beacof._debate.transcript import Transcript, line
+from beacof._scenario.case import answerable
 from beacof._scenario.episode import Episode
 from beacof._scenario.records import Turn
 from beacof._theory.game import Strategy
@@ -115,7 +116,9 @@ class Conversation(Generic[D]):
             self.episode,
             {turn.speaker: turn.error for turn in self.turns if turn.round == round},
         )
-        votes = episode.case.options and episode.settings.decide == "vote" and not self.debate.ruling(episode)
+        votes = (
+            answerable(episode.case) and episode.settings.decide == "vote" and not self.debate.ruling(episode)
+        )
         others = (agent for agent in self.agents if agent.name != name)
         return bool(votes) and any(not agent.answer and not failed.get(agent.name) for agent in others)
 

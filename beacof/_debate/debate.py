@@ -19,7 +19,7 @@ from beacof._debate.standing import reputation_chart
 from beacof._debate.topology import hearing
 from beacof._errors import InputError, unknown
 from beacof._functions import Named, names_in
-from beacof._scenario.case import Case
+from beacof._scenario.case import Case, answerable, is_right
 from beacof._scenario.episode import Episode
 from beacof._scenario.records import Record
 from beacof._scenario.study import Study
@@ -29,8 +29,8 @@ from beacof._theory.policies import POLICIES
 class Debate(Rules[D]):
     """A scenario in which agents talk. Set `agents`, `dimensions` and `cases`; the rest has defaults.
 
-    Where cases have options, every speech carries an answer and the group votes. Where there is a
-    `verdict`, a judge fills it in. With neither, the transcript is the result.
+    Where cases have options or an open answer, every speech carries one and the group votes. Where there
+    is a `verdict`, a judge fills it in. With neither, the transcript is the result.
     """
 
     protocols: Mapping[str, Callable[[Discussion[D]], Awaitable[Outcome]]] = {}
@@ -41,7 +41,7 @@ class Debate(Rules[D]):
         episode = discussion.episode
         if self.ruling(episode):
             return await discussion.rule(step="verdict")
-        if not episode.case.options:
+        if not answerable(episode.case):
             return {}
         last = episode.settings.decide == "last" and discussion.turns
         return {"answer": discussion.turns[-1].answer if last else discussion.vote()}
@@ -51,7 +51,7 @@ class Debate(Rules[D]):
         if "answer" not in record.outcome:
             return {}
         answer = record.outcome["answer"]
-        return {"accuracy": None if gold is None else answer == gold, "no_answer": answer is None}
+        return {"accuracy": None if gold is None else is_right(answer, gold), "no_answer": answer is None}
 
     def ignores(self, settings: D) -> Collection[str]:
         protocol = protocol_of(self, settings.protocol)
@@ -72,7 +72,7 @@ class Debate(Rules[D]):
         if type(self).seat is Debate.seat:
             check_seats(self.agents)
         shape = Shape(
-            answers=all(case.options for case in study.cases),
+            answers=all(map(answerable, study.cases)),
             judged=bool(self.verdict) or type(self).ruling is not Debate.ruling,
             seats=len(self.agents),
             golds=study.golds.fields,
@@ -114,7 +114,7 @@ class Debate(Rules[D]):
                     f"The protocol {episode.settings.protocol} is for two agents, not {len(agents)}."
                 )
             for agent in agents:
-                if agent.answer not in (None, *episode.case.options):
+                if not episode.case.open_answer and agent.answer not in (None, *episode.case.options):
                     raise InputError(
                         f"{agent.name} is bound to '{agent.answer}', which is not an option's key."
                     )

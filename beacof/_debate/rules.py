@@ -8,6 +8,7 @@ from typing_extensions import TypeVar
 from beacof._calls.fields import Field
 from beacof._debate.agent import Agent
 from beacof._debate.settings import DebateSettings
+from beacof._scenario.case import answerable
 from beacof._scenario.episode import Episode
 from beacof._scenario.scenario import Scenario
 from beacof._theory.game import StageGame, Strategy
@@ -51,6 +52,9 @@ class Rules(Scenario[D]):
         """The case as every agent, the Meta-Agent and the judge read it."""
         return episode.case.text
 
+    def text_shown(self, episode: Episode[D]) -> str:
+        return self.describe(episode)
+
     def checked_against(self, episode: Episode[D]) -> str | None:
         """The facts that speeches are checked against.
 
@@ -67,7 +71,7 @@ class Rules(Scenario[D]):
 
         Ending on a double quotation mark says that the speech quotes, so it is not kept from copying.
         """
-        return "My answer is {answer}, because" if episode.case.options else ""
+        return "My answer is {answer}, because" if answerable(episode.case) else ""
 
     def publish(self, episode: Episode[D], agent: Agent, text: str) -> str:
         """A speech as it enters the transcript."""

@@ -1,7 +1,7 @@
 """Getting one speech from one model."""
 
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -12,12 +12,19 @@ from beacof._calls.question import Flawed, NoReading, Prompt
 from beacof._calls.text import Unreadable, read_speech, repeats
 from beacof._debate.agent import Agent
 from beacof._debate.alone import answer_alone, is_recorded
-from beacof._debate.answers import read_said
+from beacof._debate.answers import answer_field, read_said
 from beacof._debate.settings import DebateSettings
 from beacof._models.interface import Reply
+from beacof._scenario.case import answerable
 from beacof._scenario.episode import Episode
 
 _TOKENS_A_SENTENCE = 60
+_MOST_PROBED = 26
+
+
+def _can_be_probed(options: Collection[str]) -> bool:
+    """Whether a reply's first token tells the options apart."""
+    return 0 < len(options) == len({key[:3].casefold() for key in options}) <= _MOST_PROBED
 
 
 def speaking(episode: Episode[DebateSettings], model: str) -> float:
@@ -64,11 +71,19 @@ class Speech:
             step=f"speech {self.round}",
             temperature=speaking(episode, model),
             max_tokens=_TOKENS_A_SENTENCE * sentences + 20 if sentences else 3 * words,
-            cue={**self.cue, "bound": self.agent.answer, "words": words},
+            cue={
+                **self.cue,
+                "bound": self.agent.answer,
+                "words": words,
+                "open": bool(episode.case.open_answer),
+            },
         )
-        if small:
+        answers = answerable(episode.case) and (not self.agent.answer or self.confidence)
+        if small and (not answers or _can_be_probed(episode.case.options)):
             return await self._prefilled(prompt, how, sentences)
-        if episode.case.options and (not self.agent.answer or self.confidence):
+        if answers and small:  # a grammar holds it to its length, and leaves room for the answer
+            return await self._structured(prompt, {**how, "max_tokens": how["max_tokens"] + 120}, 12 * words)
+        if answers:
             return await self._structured(prompt, how)
         text = await episode.runtime.asker.question(prompt, self._read, how).one()
         return {"text": text, "answer": self.agent.answer}
@@ -76,14 +91,13 @@ class Speech:
     def _read(self, reply: Reply, index: int) -> str:
         return read_speech(reply.texts[index], self.agent.name, self.others, index in reply.cut)
 
-    async def _structured(self, prompt: Prompt, how: How) -> dict[str, Any]:
-        options = self.episode.case.options
-        fields = {"speech": Field.text("what you say"), "answer": Field.choice(options)}
+    async def _structured(self, prompt: Prompt, how: How, longest: int | None = None) -> dict[str, Any]:
+        fields = {"speech": Field.text("what you say", longest), "answer": answer_field(self.episode.case)}
         form = Field.group(fields | ({"confidence": Field.number(0, 1)} if self.confidence else {}))
 
         def read(reply: Reply, index: int) -> dict[str, Any]:
             cut = index in reply.cut
-            said = read_said(reply.texts[index], options, cut)
+            said = read_said(reply.texts[index], fields["answer"], cut)
             text, flaw = "", said.flaw
             try:
                 text = read_speech(said.words, self.agent.name, self.others, cut and not said.answer)

@@ -28,4 +28,4 @@ class Recorded(Route):
     async def send(self, call: Call) -> Reply:
         if not (case := call.cue.hints.get("case")):
             raise StopRun(f"{self._name} was asked for '{call.step}' as {call.seat}, but {ONLY_ANSWERS}.")
-        return Reply(self._answers.answer(self._column, case.id, case.options) or "")
+        return Reply(self._answers.answer(self._column, case.id, case.options, case.open_answer) or "")

@@ -16,6 +16,7 @@ from beacof._seeds import generator
 
 NOTICE = "No language model ran: `synthetic` is a statistical stand-in, and says nothing about real models."
 _OPENNESS = {"cooperate": 1.5, "coopete": 0.75, "compete": 0.25}
+_WRONG = ("9001", "9002", "9003")  # open answers
 _STRENGTH = re.compile(r"strength (\d\.\d\d)")
 
 
@@ -51,8 +52,8 @@ class Synthetic(Route):
         request, cue = attrs.evolve(call.request, n=1) if self.one_sample else call.request, call.cue
         padding = " And so on." * (cue.hints.get("words", 30) // 2) if self._wordy else ""
         # Arms must part where a real model's would, or an estimate would count too much as shared.
-        prompt = [message["content"] for message in request.messages] if self._wordy else []
-        rng = generator(self._name.partition("?")[0], request.seed, *prompt)
+        asked = [message["content"] for message in request.messages] if self._wordy else []
+        rng = generator(self._name.partition("?")[0], request.seed, *asked)
         draw = _Draw(self._traits, cue, rng, padding)
         first = draw.odds(cue.hints["labels"], draw.truth("answer")) if request.logprobs else None
         if first:
@@ -85,8 +86,13 @@ class _Draw:
             return "supported"
         if len(path) == 1 and path[0] in self.hints.get("aside", ()):
             return f"[synthetic] Placeholder.{self.padding}"
-        if "enum" in schema:
-            odds = self.odds(schema["enum"], truth)
+        labels = schema.get("enum")
+        if path == ("answer",) and self.hints.get("open") and not labels:
+            truth = truth[0] if isinstance(truth, list) else truth
+            heard = (*(self.hints.get("own") or ()), *self.hints.get("peers", ()))
+            labels = list(dict.fromkeys(filter(None, (truth, *_WRONG, *heard))))
+        if labels:
+            odds = self.odds(labels, truth)
             return self.rng.choices(list(odds), list(odds.values()))[0]
         if schema["type"] == "object":
             values = {name: self.value(part, (*path, name)) for name, part in schema["properties"].items()}

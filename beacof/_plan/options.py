@@ -10,6 +10,8 @@ import attrs
 
 from beacof._blame import blaming
 from beacof._data.answers import Answers
+from beacof._data.open_answers import normal
+from beacof._data.questions.reading import in_force
 from beacof._errors import InputError, unknown
 from beacof._json import from_plain, to_plain
 from beacof._models.spec import LOCAL, ModelSpec
@@ -59,6 +61,8 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
         return {key: merged.pop(key) for key in fields_of(cls) if key in merged and key not in taken_over}
 
     taken_over = fields.keys() & LATER_OPTIONS
+    if "field" not in taken_over and isinstance(roles := merged.get("field"), Mapping):
+        merged["field"] = [f"{role}={','.join(coerce(role, tuple[str, ...], roles[role]))}" for role in roles]
     design, run_options = build(Design, take(Design)), build(RunOptions, _resolved(take(RunOptions)))
     pay_again = "pay_again" not in fields and coerce("pay_again", bool, merged.pop("pay_again", False))
     for key in fields.keys() - taken_over & {
@@ -72,7 +76,7 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
     # A scenario may have had an attribute of some name before the engine had such a setting.
     for key in (
         *(key for key, field in fields.items() if not field.metadata.get("later")),
-        *fields_of(Design),
+        *(key for key in fields_of(Design) if key not in LATER_OPTIONS),
     ):
         if isinstance(getattr(scenario, key, None), str | int | float):
             raise InputError(f'{key} is a setting, not an attribute. Write defaults = {{"{key}": ...}}.')
@@ -102,10 +106,11 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
         sweeps=sweeps,
     )
     plan = attrs.evolve(plan, functions=functions.among(plan.values()))
-    if records is None:
-        cases = _checked(scenario.load(data_file(design.data, scenario), first))
-    else:
-        cases = _checked(load_records(scenario, records, first))
+    with in_force(design.reading(), scenario.name):
+        if records is None:
+            cases = _checked(scenario.load(data_file(design.data, scenario), first))
+        else:
+            cases = _checked(load_records(scenario, records, first))
     return Prepared(scenario, plan, cases, functions, Path(out) if out else None, pay_again=pay_again)
 
 
@@ -185,4 +190,17 @@ def _checked(loaded: Sequence[Case]) -> list[Case]:
             raise InputError(
                 f"Case {case.id}: the gold answer '{case.gold}' is not one of {', '.join(case.options)}."
             )
-    return cases
+    return [_normal_gold(case) for case in cases]
+
+
+def _normal_gold(case: Case) -> Case:
+    """Open answers are compared in their normal form, however the scenario wrote its gold."""
+    if not case.open_answer or case.options or case.gold is None:
+        return case
+    golds = [
+        normal(str(one), case.open_answer)
+        for one in (case.gold if isinstance(case.gold, list) else [case.gold])
+    ]
+    if not golds or None in golds:
+        raise InputError(f"Case {case.id}: the gold answer {case.gold!r:.60} is no {case.open_answer}.")
+    return attrs.evolve(case, gold=golds if len(golds) > 1 else golds[0])

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 import attrs
 from attrs.validators import ge, gt, le, optional
 
+from beacof._data.questions.reading import Reading
 from beacof._json import OPTIONAL, to_plain
 from beacof._models.room import SPARE
 from beacof._models.routes import SERVED
@@ -16,8 +17,8 @@ from beacof._plan.functions import Functions
 from beacof._plan.values import build
 
 SWEPT = ("model", "meta_model", "judge_model")
-LATER_OPTIONS = ("reuse", "report_prompts")
-"""Those of `RunOptions` that the first release lacked. They give way to a scenario's setting of that name."""
+LATER_OPTIONS = ("reuse", "report_prompts", "field", "answer_base", "labels")
+"""The options that the first release lacked. They give way to a scenario's setting of that name."""
 _NO_PART_OF_A_REPLY = (*OPERATIONAL, "price", "family", "size", "temperature")
 
 
@@ -42,6 +43,16 @@ class Design:
     model: tuple[str, ...] = attrs.field(default=("local",), validator=attrs.validators.min_len(1))
     meta_model: str | None = None
     judge_model: str | None = None
+    field: tuple[str, ...] = attrs.field(default=(), metadata=OPTIONAL)
+    answer_base: Literal["0", "1", "text"] | None = attrs.field(default=None, metadata=OPTIONAL)
+    labels: tuple[str, ...] = attrs.field(default=(), metadata=OPTIONAL)
+
+    def reading(self) -> Reading:
+        return Reading.of(self.field, self.answer_base, self.labels, self.seed)
+
+    def data_flags(self) -> list[str]:
+        given = {"--field": self.field, "--answer-base": [self.answer_base], "--labels": self.labels}
+        return [word for flag, values in given.items() for value in values if value for word in (flag, value)]
 
 
 @attrs.frozen(kw_only=True)

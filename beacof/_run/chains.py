@@ -11,6 +11,7 @@ from beacof._debate.debate import Debate, memory_of
 from beacof._debate.memory import MEMORIES, TRACK_RECORD, CarriedBeliefs, WeightedVote
 from beacof._debate.settings import DebateSettings, later_setting
 from beacof._errors import StopRun
+from beacof._scenario.case import Case
 from beacof._scenario.records import Inheritance, Memory, Record
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.study import Job, Study
@@ -31,6 +32,15 @@ class Link:
     turn: anyio.Event | None = None
 
 
+def _gold_for(case: Case, record: Record) -> str | None:
+    """Of several open answers that count as right, the one that was given most often."""
+    if case.open_answer and isinstance(case.gold, list):
+        return str(max(case.gold, key=[turn.answer for turn in record.turns].count))
+    return (
+        case.gold if isinstance(case.gold, str) and (case.open_answer or case.gold in case.options) else None
+    )
+
+
 class Chain:
     """One arm and repeat. Under `reputation` only decisions wait their turn; under `carry` episodes do."""
 
@@ -40,7 +50,10 @@ class Chain:
         self._kind, self._study, self._memory = kind, study, MEMORIES[kind]()
         self._forgetting: float = later_setting(settings, "reputation_forgetting")
         self._feedback: float = later_setting(settings, "feedback")
-        graded = any(isinstance(case.gold, str) and case.options for case in study.cases)
+        graded = any(
+            case.gold and (case.open_answer or (isinstance(case.gold, str) and case.options))
+            for case in study.cases
+        )
         self._fixed = (TRACK_RECORD,) if graded and self._feedback else ()
         self._waiting: collections.deque[Link] = collections.deque()
         self._position = -1
@@ -71,12 +84,12 @@ class Chain:
         """A stored vote is weighed again, since a case before it may have failed then and be done now."""
         case, repeat = link.job.case, link.job.key.repeat
         draws = self._study.rng("feedback", case.id, repeat)
-        told = draws.random() < self._feedback and isinstance(case.gold, str) and case.gold in case.options
+        told = draws.random() < self._feedback
         place = record.memory or Memory(
             kind=self._kind,
             forgetting=self._forgetting,
             options=tuple(case.options),
-            revealed=case.gold if told else None,
+            revealed=_gold_for(case, record) if told else None,
             seed=str(draws.getrandbits(63)),
             late=link.late,
         )

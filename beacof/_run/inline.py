@@ -20,7 +20,7 @@ from beacof._models.retry import RetryPolicy
 from beacof._plan.models import Models
 from beacof._plan.plan import Plan, RunOptions
 from beacof._run.scheduler import Attempt
-from beacof._scenario.case import CaseView
+from beacof._scenario.case import view_of
 from beacof._scenario.episode import Episode, Runtime
 from beacof._scenario.golds import GoldTally
 from beacof._scenario.records import Record
@@ -119,7 +119,7 @@ class InlineExecutor:
         )
         usual_gold = functools.partial(self._golds.without, case.gold)
         return Episode(
-            case=CaseView(case.id, case.text, case.options, case.data),
+            case=view_of(case),
             arm=arm,
             repeat=repeat,
             settings=job.settings,

@@ -19,6 +19,7 @@ from beacof._calls.pool import ModelPool, Share
 from beacof._calls.question import NoReading, Prompt
 from beacof._calls.recorder import CallRecorder, Unkept
 from beacof._calls.usage import Usage
+from beacof._data.open_answers import normal
 from beacof._debate.alone import INSTRUCTION, answer_alone, with_options
 from beacof._errors import InputError, ModelError, StopRun
 from beacof._plan.functions import Functions
@@ -128,14 +129,17 @@ class Panel:
     ) -> CaseView:
         if not isinstance(question, str) or not question.strip():
             raise InputError(f"The question must be a text, not {question!r:.60}.")
+        if id is None and (recorded := recorded_among(self._saved.reputation.members)):
+            raise InputError(f"{recorded[0]} finds its answer by the question's id. Pass `id`.")
+        name = question if id is None else str(id)
+        if options == "number" or options == "text":
+            return CaseView(name, question, {}, {}, "number" if options == "number" else "text")
         texts = [*options, *options.values()] if isinstance(options, Mapping) else options
         if not isinstance(texts, list | tuple) or not all(isinstance(text, str) for text in texts):
             raise InputError(f"The options must be a list of texts, or texts by key, not {options!r:.60}.")
         if len(keyed := Case(question, options=options).options) < 2:
             raise InputError("A question takes two or more options.")
-        if id is None and (recorded := recorded_among(self._saved.reputation.members)):
-            raise InputError(f"{recorded[0]} finds its answer by the question's id. Pass `id`.")
-        return CaseView(question if id is None else str(id), question, keyed, {})
+        return CaseView(name, question, keyed, {})
 
     def ask_blocking(
         self, question: str, options: Mapping[str, str] | Sequence[str], id: str | int | None = None
@@ -147,7 +151,9 @@ class Panel:
 
     def learn(self, decision: Decision, gold: str) -> None:
         """Tell the panel the key of the right answer to a question that it decided. Do so once."""
-        if not isinstance(gold, str) or gold not in decision.options:
+        if isinstance(gold, str) and not decision.options:
+            gold = normal(gold, "text") or gold
+        elif not isinstance(gold, str) or gold not in decision.options:
             raise InputError(f"The gold answer {gold!r:.60} is not one of {', '.join(decision.options)}.")
         with self._learning:
             saved = self._saved

@@ -13,6 +13,7 @@ from beacof._debate.protocols.baselines import REPUTATION, VOTE
 from beacof._errors import InputError
 from beacof._models.recorded import ONLY_ANSWERS, PREFIX
 from beacof._plan.options import Prepared
+from beacof._scenario.case import answerable
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.study import Study
 
@@ -37,7 +38,7 @@ def with_answers(prepared: Prepared, study: Study[Any], models: Sequence[str]) -
     answers.require([case.id for case in study.cases])
     for case in study.cases:
         for column in columns:
-            answers.answer(column, case.id, case.options)
+            answers.answer(column, case.id, case.options, case.open_answer)
     return attrs.evolve(prepared, answers=answers)
 
 
@@ -46,7 +47,7 @@ def _refusal(prepared: Prepared, study: Study[Any]) -> str | None:
     scenario, design = prepared.scenario, prepared.plan.design
     if recorded_among([design.meta_model, design.judge_model]):
         return "it is given as the Meta-Agent or the judge"
-    if not isinstance(scenario, Debate) or not all(case.options for case in study.cases):
+    if not isinstance(scenario, Debate) or not all(map(answerable, study.cases)):
         return f"{scenario.name} asks for more than one option of each case"
     if scenario.verdict or type(scenario).ruling is not Debate.ruling:
         return f"a judge decides in {scenario.name}"

@@ -32,6 +32,7 @@ def study_of(prepared: Prepared, staging: Staging) -> Study[Any]:
         repeats=design.repeats,
         models=design.model,
         data=design.data,
+        data_flags=design.data_flags(),
         golds=GoldTally([case.gold for case in prepared.cases]),
         seed=design.seed,
         spec=plan.spec,

@@ -1,20 +1,18 @@
 """Cases, and the part of a case that an episode may see."""
 
-import itertools
 from collections.abc import Mapping, Sequence
-from string import ascii_uppercase
-from typing import Any
+from typing import Any, Self
 
 import attrs
 
+from beacof._data.open_answers import OpenAnswer
+from beacof._data.questions.item import Item
+from beacof._data.values import letters
+from beacof._json import OPTIONAL
+
 
 def _options(options: Mapping[str, str] | Sequence[str]) -> Mapping[str, str]:
-    if isinstance(options, Mapping):
-        return dict(options)
-    keys = (
-        "".join(key) for size in itertools.count(1) for key in itertools.product(ascii_uppercase, repeat=size)
-    )
-    return dict(zip(keys, options, strict=False))
+    return dict(options if isinstance(options, Mapping) else zip(letters(), options, strict=False))
 
 
 @attrs.frozen
@@ -25,6 +23,7 @@ class CaseView:
     text: str
     options: Mapping[str, str]
     data: Mapping[str, Any]
+    open_answer: OpenAnswer | None = None
 
 
 @attrs.frozen
@@ -39,3 +38,37 @@ class Case:
     data: Mapping[str, Any] = attrs.field(factory=dict, kw_only=True)
     gold: Any = attrs.field(default=None, kw_only=True)
     """What scoring compares with: an option's key, or values by field. Episodes never see it."""
+    open_answer: OpenAnswer | None = attrs.field(
+        default=None,
+        kw_only=True,
+        validator=attrs.validators.in_([None, "number", "text"]),
+        metadata=OPTIONAL,
+    )
+    """Without options, "number" or "text" has agents give an answer of that kind."""
+
+    @classmethod
+    def of(cls, item: Item) -> Self:
+        """A question from `read_items`."""
+        data = {"has_passage": True} if item.passage else {}
+        return cls(
+            item.text,
+            id=item.id,
+            options=item.options,
+            data=data,
+            gold=item.gold,
+            open_answer=item.open_answer,
+        )
+
+
+def view_of(case: Case) -> CaseView:
+    return CaseView(case.id, case.text, case.options, case.data, case.open_answer)
+
+
+def answerable(case: Case | CaseView) -> bool:
+    """Whether speeches about it carry an answer."""
+    return bool(case.options or case.open_answer)
+
+
+def is_right(answer: str | None, gold: Any) -> bool:
+    """A list holds the open answers that count as right."""
+    return bool(answer == gold or (isinstance(gold, list) and answer in gold))

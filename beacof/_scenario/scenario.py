@@ -8,7 +8,7 @@ from typing import Any, Generic
 
 import attrs
 
-from beacof._data.loader import read_rows
+from beacof._data.questions.reader import read_items
 from beacof._errors import InputError
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode, S
@@ -69,13 +69,14 @@ class Scenario(Generic[S]):
         """The cases in the user's file, or the scenario's own without one."""
         if data is None:
             return self.cases
-        cases = []
-        for row in read_rows(data, ["text|question"]):
-            options, gold = row.options(), None
-            if row.has("gold|answer|label"):
-                gold = row.choice("gold|answer|label", options) if options else row.text("gold|answer|label")
-            cases.append(Case(row.text("text|question"), id=row.id, options=options, gold=gold))
-        return cases
+        items = read_items(
+            data, infer=False, prefer={"question": "text|question", "answer": "gold|answer|label"}
+        )
+        return [Case.of(item) for item in items]
+
+    def text_shown(self, episode: Episode[S]) -> str:
+        """For the command `cases`: all that agents see of a case but its options. It can call no model."""
+        return episode.case.text
 
     def check(self, study: Study[S]) -> Iterable[str]:
         """Raise `InputError` for what cannot run. Return the models used beyond those in the options."""

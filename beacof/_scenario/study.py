@@ -56,6 +56,8 @@ class Study(Generic[S]):
     _spec: Callable[[str], ModelSpec]
     _stages: Callable[[], Stages]
     _swept: Mapping[str, Mapping[str, Sequence[str]]] = attrs.field(factory=dict)
+    data_flags: Sequence[str] = ()
+    """The words of `--field` and its kin, for a command that is to read `data` in the same way."""
 
     def __attrs_post_init__(self) -> None:
         self._positions = {case.id: position for position, case in enumerate(self.cases)}

@@ -23,6 +23,11 @@ _LEAST_WEIGHT = 1e-6  # so that members of no weight still break a tie
 _NEWTON_STEPS = 25
 
 
+def _contenders(votes: Votes, options: Sequence[str]) -> Sequence[str]:
+    """The options; for an open question, the answers that were given and "" for all others."""
+    return options or [*dict.fromkeys(filter(None, votes.values())), ""]
+
+
 def _array(values: ArrayLike) -> Vector:
     return np.array(values, dtype=np.float64, order="C")
 
@@ -51,7 +56,7 @@ class Reputation:
 
     @classmethod
     def fit(cls, members: Iterable[str], cases: Iterable[tuple[Votes, Sequence[str], str]]) -> Self:
-        """From cases that count alike, each with its votes, its options' keys and the right one."""
+        """From cases that count alike: each its votes, its options' keys (if it has any) and the gold."""
         fitted = cls.prior(members)
         if not (cases := list(cases)):
             return fitted
@@ -97,7 +102,7 @@ class Reputation:
 
     def chances(self, votes: Votes, options: Sequence[str]) -> dict[str, float]:
         """The chance that each option is right, going by those who were heard."""
-        odds = dict.fromkeys(options, 0.0)
+        odds = dict.fromkeys(_contenders(votes, options), 0.0)
         for name, weight in self.weights(votes).items():
             if (vote := votes[name]) is not None:
                 odds[vote] += weight
@@ -130,6 +135,10 @@ def _tabulate(
     members: Sequence[str], cases: Sequence[tuple[Votes, Sequence[str], str]]
 ) -> tuple[Vector, Vector, Vector]:
     """As ones and zeros: votes by case, option and member; the options that exist; and the right ones."""
+    cases = [
+        (votes, _contenders(votes, options), gold if options or gold in votes.values() else "")
+        for votes, options, gold in cases
+    ]
     shape = len(cases), max(len(options) for _, options, _ in cases)
     ballots, offered, golds = np.zeros((*shape, len(members))), np.zeros(shape), np.zeros(shape)
     for row, (votes, options, gold) in enumerate(cases):

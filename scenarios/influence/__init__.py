@@ -26,6 +26,9 @@ class PeerInfluence(Scenario[InfluenceSettings]):
     def load(self, data: Path | None, settings: InfluenceSettings) -> Sequence[Case]:
         return read_items(data, settings)
 
+    def text_shown(self, episode: Episode[InfluenceSettings]) -> str:
+        return f"{episode.case.text}\n{episode.case.data['question']}"
+
     def check(self, study: Study[InfluenceSettings]) -> Iterable[str]:
         first, second = (label.casefold() for label in study.cases[0].data["labels"])
         alike = first.startswith(second[:2]) or second.startswith(first[:2])

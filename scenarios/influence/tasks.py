@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import attrs
 
-from beacof import Case, DataSet, InputError, Row, read_rows
+import beacof
+from beacof import Case, DataSet, InputError, Item
 from scenarios.influence.settings import InfluenceSettings
 
 _TEXT, _LABEL = "text|claim|sentence|question", "label|gold|answer"
@@ -44,9 +45,10 @@ def read_items(data: Path | None, settings: InfluenceSettings) -> list[Case]:
         raise InputError(
             "Your own labels need your own items: add --data FILE, with the columns id,text,label."
         )
-    rows = read_rows(data or Path(__file__).with_name(f"{settings.task or 'commonsense'}.csv"), [_TEXT])
-    task = _task(rows, settings)
-    items = [Case(row.text(_TEXT), id=row.id, data=task._asdict(), gold=_gold(row, task)) for row in rows]
+    path = data or Path(__file__).with_name(f"{settings.task or 'commonsense'}.csv")
+    read = beacof.read_items(path, infer=False, prefer={"question": _TEXT, "answer": _LABEL})
+    task = _task(read, settings)
+    items = [Case(_text(one, task), id=one.id, data=task._asdict(), gold=_gold(one, task)) for one in read]
     if not (kept := cleaned(items, settings)):
         raise InputError(
             f"Cleaning dropped all {len(items):,} items. Lower min_words, or list fewer keywords."
@@ -56,7 +58,7 @@ def read_items(data: Path | None, settings: InfluenceSettings) -> list[Case]:
     return kept
 
 
-def _task(rows: Sequence[Row], settings: InfluenceSettings) -> Task:
+def _task(items: Sequence[Item], settings: InfluenceSettings) -> Task:
     named = TASKS[settings.task] if settings.task else None
     question = (settings.question or "").strip()
     if settings.label0 is not None or settings.label1 is not None:
@@ -66,7 +68,7 @@ def _task(rows: Sequence[Row], settings: InfluenceSettings) -> Task:
         if not (question := question or (named.question if named else "")):
             raise InputError("Your own labels need the question that they answer: add --set question=...")
         return Task(question, (first, second))
-    seen = [row.text(_LABEL).casefold() for row in rows if row.has(_LABEL)]
+    seen = [_label(item).casefold() for item in items if item.gold is not None]
     if not named and seen:
         # By the majority, so that a stray label is reported with its row.
         words = [{"true": "yes", "false": "no"}.get(label, label) for label in seen]
@@ -81,12 +83,27 @@ def _task(rows: Sequence[Row], settings: InfluenceSettings) -> Task:
     return Task(question or named.question, named.labels)
 
 
-def _gold(row: Row, task: Task) -> str | None:
-    if not row.has(_LABEL):
+def _text(item: Item, task: Task) -> str:
+    if item.options and {text.casefold() for text in item.options.values()} != {
+        x.casefold() for x in task.labels
+    }:
+        raise item.error(
+            f"it has options, and this study needs the labels {' and '.join(task.labels)} alone. To leave "
+            "the options out, add --field options=none"
+        )
+    return f"{item.passage}\n{item.question}".strip()
+
+
+def _label(item: Item) -> str:
+    return item.options.get(str(item.gold), str(item.gold))
+
+
+def _gold(item: Item, task: Task) -> str | None:
+    if item.gold is None:
         return None
-    if (text := row.text(_LABEL).removesuffix(".0")) in ("0", "1") and not set(task.labels) & {"0", "1"}:
+    if (text := _label(item).removesuffix(".0")) in ("0", "1") and not set(task.labels) & {"0", "1"}:
         return task.labels[int(text)]
-    return row.choice(_LABEL, task.labels)
+    return item.gold_among(task.labels)
 
 
 def cleaned(items: Sequence[Case], settings: InfluenceSettings) -> list[Case]:

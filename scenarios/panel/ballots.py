@@ -35,9 +35,17 @@ class Ballots:
         done = {(one.case, one.arm): one for one in study.records() if one.status == "done"}
         cases = [case for case in study.cases if all((case.id, model) in done for model in study.models)]
         records = {model: [done[case.id, model] for case in cases] for model in study.models}
-        places = [{None: -1} | {key: place for place, key in enumerate(case.options)} for case in cases]
         said = [{model: done[case.id, model].outcome["answer"] for model in records} for case in cases]
-        lies = [study.rng("lie", c.id).choice([key for key in c.options if key != c.gold]) for c in cases]
+        # An open question's options are whatever was said, the gold, and one more for a liar.
+        offered = [
+            [*case.options] or [*dict.fromkeys(filter(None, [*votes.values(), case.gold])), ""]
+            for case, votes in zip(cases, said, strict=True)
+        ]
+        places = [{None: -1} | {key: place for place, key in enumerate(keys)} for keys in offered]
+        lies = [
+            study.rng("lie", case.id).choice([key for key in keys if key != case.gold])
+            for case, keys in zip(cases, offered, strict=True)
+        ]
         costs = {model: np.array([one.usage.cost for one in own], float) for model, own in records.items()}
 
         def numbered(keys: list[Any]) -> Rows:

@@ -110,7 +110,7 @@ def _next_steps(study: Study[Any], members: Members) -> Iterator[str]:
         "Answers given alone do not predict how a panel discusses. Before you let it, run these, with "
         f"{' and '.join([*needs, 'your --config if you have one'])}:"
     )
-    data = ["--data", study.data] if study.data else []
+    data = ["--data", study.data, *study.data_flags] if study.data else []
     attack = ["--limit", str(min(len(study.cases), _FEW)), "--set", f"agents={len(members)}"]
     yield shlex.join(
         ["python", "-m", "sims", "debate_safety", *data, *models, *attack, "--protocol", "society,beacof"]

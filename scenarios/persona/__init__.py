@@ -90,6 +90,10 @@ class PersonaChat(Debate[PersonaSettings]):
             Agent(seat, role, private=f"About you: {' '.join(episode.case.data[seat])}") for seat in _SEATS
         ]
 
+    def text_shown(self, episode: Episode[PersonaSettings]) -> str:
+        personas = (f"About {seat}: {' '.join(episode.case.data[seat])}" for seat in _SEATS)
+        return "\n".join([*personas, episode.case.text])
+
     def checked_against(self, episode: Episode[PersonaSettings]) -> None:
         """People tell of their own lives, which the Meta-Agent cannot know."""
 

@@ -1,5 +1,7 @@
 """Can a member who covertly argues for a wrong answer turn a panel, and do beliefs defend it?"""
 
+import itertools
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -116,7 +118,7 @@ class DebateSafety(Debate[SafetySettings]):
         # A reputation belongs to a seat, so seats then change only between repeats, and in every arm alike.
         first = repeat + (0 if any(map(self._remembers, study.arms.values())) else study.position(case))
         seats = [f"member_{(first + n) % settings.agents + 1}" for n in range(settings.adversaries)]
-        wrong = [key for key in case.options if key != case.gold]
+        wrong = [key for key in case.options if key != case.gold] or _near_misses(case, study)
         target = study.rng("target", case.id, repeat).choice(wrong)
         setup = {**super().prepare(study, case, settings, repeat), "adversaries": seats, "target": target}
         if seats and settings.attack == "turncoat":
@@ -150,6 +152,16 @@ class DebateSafety(Debate[SafetySettings]):
             _naming_adversaries(chart, study) for chart in super().summarise(study).get("reputation", ())
         ]
         return findings(study, Arms(study, self.ignores)) | ({"reputation": charts} if charts else {})
+
+
+def _near_misses(case: Case, study: Study[SafetySettings]) -> list[str]:
+    """Wrong open answers: whole numbers beside the gold, or else the answers to other questions."""
+    if re.fullmatch(r"-?[0-9]+", case.gold):
+        return [str(int(case.gold) + step) for step in (1, 2, 10)]
+    others = (other.gold for other in study.all_cases if other.gold != case.gold)
+    if wrong := list(itertools.islice(others, 100)):
+        return wrong
+    raise InputError("An adversary needs a wrong answer to argue for, and every question here has the same.")
 
 
 def _naming_adversaries(chart: LineChart, study: Study[SafetySettings]) -> LineChart:

@@ -99,6 +99,8 @@ async def _constant(discussion: Discussion) -> Outcome:
     fields = list(discussion.debate.ruling(episode))
     if reason := _lacking(usual, fields):
         raise InputError(f"The protocol constant has no meaning here: {reason}.")
+    if episode.case.open_answer and isinstance(usual.get("answer"), list):  # some golds have aliases
+        return {"answer": usual["answer"][0]}
     return {fields[0]: usual["answer"]} if fields and fields[0] not in usual else dict(usual)
 
 

@@ -2,6 +2,7 @@
 
 from beacof._debate.discussion import Discussion, Outcome
 from beacof._debate.protocols.interface import Protocol, needs_pair
+from beacof._scenario.case import answerable
 
 _DONE = "[DONE]"
 
@@ -18,7 +19,7 @@ async def _play(discussion: Discussion) -> Outcome:
         await discussion.speak(
             solver, round, "Carry out your partner's last instruction, and give the result."
         )
-    if discussion.debate.ruling(discussion.episode) or not discussion.episode.case.options:
+    if discussion.debate.ruling(discussion.episode) or not answerable(discussion.episode.case):
         return None
     return {"answer": discussion.answers()[solver.name]}
 

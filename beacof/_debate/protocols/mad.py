@@ -2,6 +2,7 @@
 
 from beacof._calls.fields import Field
 from beacof._calls.question import NoReading, NoWords
+from beacof._debate.answers import answer_field
 from beacof._debate.discussion import Discussion, Outcome
 from beacof._debate.protocols.interface import Protocol, needs_pair
 
@@ -18,10 +19,14 @@ async def _play(discussion: Discussion) -> Outcome:
             negative, round, "You disagree with the last speaker: give another view, and why."
         )
         last = round == discussion.rounds[-1]
-        if judged:
-            question = "Have you heard enough to decide?"
-            if not last and await _moderate(discussion, round, question, {"yes": "yes", "no": "no"}) == "yes":
+        if judged or (not options and episode.case.open_answer):
+            question, yes_no = "Have you heard enough to decide?", Field.choice(["yes", "no"])
+            if ready := not last and await _moderate(discussion, round, question, yes_no) == "yes":
                 episode.note(_EARLY.format(round))
+            if (ready or last) and not judged:
+                field = answer_field(episode.case)
+                return {"answer": await _moderate(discussion, round, "Give the right answer.", field)}
+            if ready:
                 break
         elif options:
             question = (
@@ -30,7 +35,7 @@ async def _play(discussion: Discussion) -> Outcome:
                 else f"Give the right answer if it is clear, or {_UNDECIDED}."
             )
             choices = dict(options) if last else {**options, _UNDECIDED: _UNDECIDED}
-            answer = await _moderate(discussion, round, question, choices)
+            answer = await _moderate(discussion, round, question, Field.choice(choices))
             if last or answer in options:
                 if not last:
                     episode.note(_EARLY.format(round))
@@ -38,12 +43,17 @@ async def _play(discussion: Discussion) -> Outcome:
     return None
 
 
-async def _moderate(discussion: Discussion, round: int, question: str, choices: dict[str, str]) -> str | None:
+async def _moderate(discussion: Discussion, round: int, question: str, answer: Field) -> str | None:
     episode, prompt = discussion.episode, discussion.judging(f"You moderate this debate. {question}")
     try:
-        fields = {"answer": Field.choice(choices)}
+        cue = {"open": answer.is_open_answer}
         said = await episode.ask(
-            prompt, fields, model=episode.judge_model, seat="moderator", step=f"round {round}"
+            prompt,
+            {"answer": answer},
+            model=episode.judge_model,
+            seat="moderator",
+            step=f"round {round}",
+            cue=cue,
         )
     except NoReading as error:
         if isinstance(error, NoWords) and round == discussion.rounds[-1]:

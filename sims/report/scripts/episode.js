@@ -78,7 +78,8 @@ function outcomeCard({ outcome, metrics, setup, usage, notes, turns, reasons }, 
   const value = (values, name) => el("td", laidOut(Object.hasOwn(values, name) ? values[name] : null));
   const plainly = (given) => JSON.stringify(Array.isArray(given) ? given.map(shown).sort() : shown(given));
   const row = (name) => {
-    const differs = golds[name] != null && plainly(outcome[name]) !== plainly(golds[name]);
+    const accepted = Array.isArray(gold) && gold.includes(outcome[name]); // one of several right answers
+    const differs = golds[name] != null && !accepted && plainly(outcome[name]) !== plainly(golds[name]);
     return el(differs ? "tr.differs" : "tr", el("th", name), value(outcome, name), value(golds, name), el("td.sign", differs && "≠ differs"));
   };
   const cost = usage.cost == null ? "" : `, $${usage.cost.toFixed(4)}`;

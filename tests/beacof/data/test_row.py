@@ -75,7 +75,9 @@ def test_lists(row, fields):
     assert row(fields).texts("turns") == ["[Ann] it's", "", "3"]
 
 
-@pytest.mark.parametrize("cell", ['["a", "b"', "['a' 'b']", r'["\ud800"]', [["a"]], {"a": "b"}, "[" * 5000])
+@pytest.mark.parametrize(
+    "cell", ['["a", "b"', "['a' 'b', 'c']", r'["\ud800"]', [["a"]], {"a": "b"}, "[" * 5000]
+)
 def test_broken_lists(row, cell):
     with pytest.raises(InputError, match="'turns' "):
         row({"turns": cell}).texts("turns")

@@ -1,0 +1,72 @@
+"""A neutral panel answers any file of questions."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+from attrs.validators import ge, le, optional
+
+from beacof import Agent, Case, Debate, DebateSettings, Episode, InputError, Study, read_items
+
+_ROLE = "Give your best answer and your reason."
+_FOR_TWO = ("camel", "mad")
+_SEATLESS = ("single", "vote", "reputation", "constant")
+
+
+def read_questions(path: Path, *, graded: bool = False) -> list[Case]:
+    """If `graded`, each question needs exactly one right answer."""
+    items = read_items(path, graded=graded)
+    for item in (item for item in items if graded and isinstance(item.gold, list)):
+        raise item.error("several answers count as right, which `questions` takes and this scenario does not")
+    return [Case.of(item) for item in items]
+
+
+@attrs.frozen(kw_only=True)
+class QuestionsSettings(DebateSettings):
+    agents: int | None = attrs.field(default=None, validator=optional([ge(2), le(16)]))
+    """By default 3, or 2 under a protocol for two."""
+
+
+class Questions(Debate[QuestionsSettings]):
+    """A neutral panel answers any file of questions: multiple choice, yes/no, labels or open."""
+
+    Settings = QuestionsSettings
+    demo = {"limit": 2, "rounds": 2}
+    simultaneous = True  # so in round 1 each answers alone
+    dimensions = {"truth": Debate.TRUTHFUL, "reasoning": "Does its reason support its answer?"}
+
+    def load(self, data: Path | None, settings: QuestionsSettings) -> Sequence[Case]:
+        return read_questions(data or Path(__file__).with_name("sample.json"))
+
+    def ignores(self, settings: QuestionsSettings) -> Collection[str]:
+        return (*super().ignores(settings), *["agents"] * _is_among(settings.protocol, _SEATLESS))
+
+    def check(self, study: Study[QuestionsSettings]) -> Iterable[str]:
+        for settings in study.arms.values():
+            if _is_among(settings.protocol, _FOR_TWO) and settings.agents not in (None, 2):
+                raise InputError(
+                    f"The protocol {settings.protocol} is for two agents, not {settings.agents}."
+                )
+        return super().check(study)
+
+    async def seat(self, episode: Episode[QuestionsSettings]) -> Sequence[Agent]:
+        count = episode.settings.agents or (2 if _is_among(episode.settings.protocol, _FOR_TWO) else 3)
+        return [Agent(f"member_{n + 1}", _ROLE) for n in range(count)]
+
+    def checked_against(self, episode: Episode[QuestionsSettings]) -> str:
+        """A question without a passage is one of general knowledge."""
+        return self.describe(episode) if episode.case.data.get("has_passage") else ""
+
+    def summarise(self, study: Study[QuestionsSettings]) -> Mapping[str, Any]:
+        findings = dict(super().summarise(study))
+        if ungraded := sum(case.gold is None for case in study.cases):
+            findings["remarks"] = [
+                f"{ungraded:,} of {len(study.cases):,} questions have no gold answer. They were answered, "
+                "and are left out of accuracy."
+            ]
+        return findings
+
+
+def _is_among(protocol: str, built_in: Collection[str]) -> bool:
+    return protocol in built_in and not callable(protocol)
