@@ -35,6 +35,8 @@ REWORDED = {
 
 def lost(old, new, at=""):
     """Where `new` no longer says what `old` did. Mappings may gain keys, and floats differ in rounding."""
+    if at == ".audit.where":  # where the rounding is largest depends on the processor
+        return []
     if isinstance(old, dict) and isinstance(new, dict):
         gone = [f"{at}.{key} is gone" for key in old if key not in new]
         return gone + [line for key in old if key in new for line in lost(old[key], new[key], f"{at}.{key}")]
