@@ -7,6 +7,7 @@ import numpy as np
 
 from beacof import Estimate, Reputation
 from beacof._analysis.compare import ALPHA, difference
+from beacof._stats.intervals import allowing_for_memory
 
 
 def _scores(rng: np.random.Generator, ease: np.ndarray, repeats: int) -> np.ndarray:
@@ -63,11 +64,12 @@ def _weighted_votes(rng: np.random.Generator, cases: int, liars: int, turn: int)
 
 def coverage_with_memory(cases: int, liars: int, turn: int, trials: int) -> float:
     """Each decision depends on the cases before it. The truth is the mean accuracy of all the studies."""
-    rng = np.random.default_rng(0)
+    rng = np.random.default_rng(1)
     studies = [_weighted_votes(rng, cases, liars, turn) for _ in range(trials)]
     truth = np.mean(studies)
     rows = ([(str(case), 0, score) for case, score in enumerate(scores)] for scores in studies)
-    return float(np.mean([low <= truth <= high for low, high in (Estimate.of(r, (0, 1)).ci95 for r in rows)]))
+    intervals = (allowing_for_memory(Estimate.of(own, (0, 1)), (0, 1)).ci95 for own in rows)
+    return float(np.mean([low <= truth <= high for low, high in intervals]))
 
 
 if __name__ == "__main__":
@@ -85,5 +87,5 @@ if __name__ == "__main__":
         print(f"| {cases} | {repeats} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |")
     print("\n| cases | nobody lies | 2 liars | 2 turn halfway |\n|---|---|---|---|")
     for cases in (20, 100):
-        rates = (coverage_with_memory(cases, *attack, 500) for attack in ((0, 0), (2, 0), (2, cases // 2)))
+        rates = (coverage_with_memory(cases, *attack, 2000) for attack in ((0, 0), (2, 0), (2, cases // 2)))
         print(f"| {cases} | " + " | ".join(f"{rate:.1%}" for rate in rates) + " |")

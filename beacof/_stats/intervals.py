@@ -12,6 +12,7 @@ from beacof._stats.gaffke import gaffke
 
 Observation = tuple[str, int, float]
 """A case's id, the repeat, and the value."""
+_DESIGN_EFFECT = 1.5  # benchmarks/calibration.py shows that it is enough
 
 
 @attrs.frozen
@@ -40,6 +41,15 @@ class Estimate:
     def __str__(self) -> str:
         interval = f" [{self.ci95[0]:.2f}, {self.ci95[1]:.2f}]" if self.ci95 else ""
         return f"{self.mean:.2f}{interval}"
+
+
+def allowing_for_memory(estimate: Estimate, bounds: tuple[float, float] | None) -> Estimate:
+    """Where cases pass something on, early luck lasts, so a mean varies more than its cases show."""
+    if not estimate.ci95:
+        return estimate
+    low, high = (estimate.mean + (end - estimate.mean) * math.sqrt(_DESIGN_EFFECT) for end in estimate.ci95)
+    least, most = bounds or (low, high)
+    return attrs.evolve(estimate, ci95=(max(low, least), min(high, most)))
 
 
 def means_by(pairs: Iterable[tuple[str, float]]) -> Mapping[str, float]:

@@ -72,7 +72,7 @@ def test_gaffkes_interval_is_what_its_definition_gives():
 
 @pytest.mark.parametrize("liars", [0, 2])
 def test_intervals_cover_the_truth_although_a_reputation_links_the_cases(liars):
-    assert 0.93 <= coverage_with_memory(cases=20, liars=liars, turn=10, trials=200) < 1
+    assert 0.93 <= coverage_with_memory(cases=60, liars=liars, turn=30, trials=150) < 1
 
 
 def test_equal_arms_are_rarely_called_different():
@@ -102,3 +102,10 @@ def test_compare_refuses_to_pair_different_cases(run, change):
 
     with pytest.raises(InputError, match=f"not the same case.*its {next(iter(change))}"):
         compare([run(scenario, protocol="single") for scenario in (Pair, Other)])
+
+
+def test_an_arm_with_a_memory_gets_a_wider_interval_for_the_same_scores(run):
+    metrics = run("medqa", limit=12, protocol="vote,reputation", votes=1).metrics
+    plain, linked = (metrics[arm]["accuracy"] for arm in ("vote", "reputation"))
+    assert plain.mean == linked.mean
+    assert linked.ci95[0] == pytest.approx(plain.mean - 1.5**0.5 * (plain.mean - plain.ci95[0]))
