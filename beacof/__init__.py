@@ -18,6 +18,11 @@ from beacof._debate.discussion import Discussion
 from beacof._debate.settings import DebateSettings
 from beacof._errors import BeacofError, InputError, ModelError
 from beacof._models.interface import Reply, Request
+from beacof._population.census import Snapshot
+from beacof._population.encounter import Encounter
+from beacof._population.people import Person
+from beacof._population.population import Population
+from beacof._population.settings import PopulationSettings
 from beacof._run.api import arun, play, rescore, resume, run
 from beacof._run.panel import Decision, Panel
 from beacof._scenario.case import Case
@@ -46,6 +51,7 @@ __all__ = [
     "DebateSettings",
     "Decision",
     "Discussion",
+    "Encounter",
     "Episode",
     "Estimate",
     "Evaluation",
@@ -57,6 +63,9 @@ __all__ = [
     "LineChart",
     "ModelError",
     "Panel",
+    "Person",
+    "Population",
+    "PopulationSettings",
     "Record",
     "Reply",
     "Reputation",
@@ -65,6 +74,7 @@ __all__ = [
     "Row",
     "Scenario",
     "Situation",
+    "Snapshot",
     "StageGame",
     "Strategy",
     "Study",

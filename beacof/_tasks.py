@@ -49,3 +49,24 @@ async def gather(*works: Awaitable[T]) -> list[T]:
         for index in range(len(works)):
             start(keep(index))
     return [results[index] for index in range(len(works))]
+
+
+class WeightedLimit:
+    """Work takes a part of a limit, in the order that it asks. What is larger than the limit runs alone."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._used = most, 0
+        self._queue, self._freed = anyio.Lock(fast_acquire=True), anyio.Event()
+
+    @contextlib.asynccontextmanager
+    async def taken(self, weight: int) -> AsyncIterator[None]:
+        async with self._queue:
+            while self._used and self._used + weight > self._most:
+                self._freed = anyio.Event()
+                await self._freed.wait()
+            self._used += weight
+        try:
+            yield
+        finally:
+            self._used -= weight
+            self._freed.set()

@@ -20,6 +20,8 @@ BUILT_IN = {
     "choose_panel": "scenarios.panel:ChoosePanel",
     "evaluator_check": "scenarios.evaluator_check:EvaluatorCheck",
     "peer_influence": "scenarios.influence:PeerInfluence",
+    "opinion_dynamics": "scenarios.opinion:OpinionDynamics",
+    "naming_game": "scenarios.naming:NamingGame",
 }
 # Keys of any episode's set-up that list speakers, and the badge that the report gives those speakers.
 MARKED = {"adversaries": "adversary"}

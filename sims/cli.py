@@ -14,9 +14,10 @@ from cyclopts import Parameter
 
 import beacof
 from beacof import BeacofError, InputError, Table
-from beacof._analysis.audit import TOLERANCE, audit
+from beacof._analysis.audit import TOLERANCE, audit_run
 from beacof._analysis.compare import compare, too_few
 from beacof._analysis.summary import beside
+from beacof._analysis.units import unit_of
 from beacof._data.fetch import fetch
 from beacof._debate.protocols import PROTOCOLS
 from beacof._errors import unknown
@@ -25,6 +26,7 @@ from beacof._plan.options import prepare
 from beacof._plan.values import fields_of
 from beacof._run.folder import reopen
 from beacof._scenario.findings import Findings
+from beacof._store.store import Store
 from scenarios import BUILT_IN
 from sims.cases import cases
 from sims.export import export
@@ -128,7 +130,7 @@ def rescore(
 def audit_(run: Path, /, *, json: Json = False) -> int:
     """Recompute every belief and computed choice from the record."""
     results = beacof.load(run)
-    found = audit(results.episodes())
+    found = audit_run(results)
     if json:
         print_json({**found, "notice": results.summary["notice"]})
     elif not found["episodes"]:
@@ -170,14 +172,16 @@ def compare_(
     if not rows and not pooled.plain:
         raise InputError("Nothing to compare: that needs two arms with a metric and a case in common.")
     partial = [run.path for run in loaded if run.status != "complete"]
-    remarks = [*pooled.remarks, *too_few(rows)]
+    with Store.open(loaded[0].path) as store:
+        unit = unit_of(store)
+    remarks = [*pooled.remarks, *too_few(rows, unit)]
     remarks += [f"{path} is partial: only its finished episodes count." for path in partial]
     notice = " ".join(dict.fromkeys(filter(None, (run.summary["notice"] for run in loaded)))) or None
     if json:
         printed = beside({"comparisons": rows, "notice": notice}, pooled.plain)
         print_json(printed | {"remarks": remarks})
     else:
-        tables = [comparison_table(rows, format)] if rows else []
+        tables = [comparison_table(rows, format, unit)] if rows else []
         show_findings([*tables, *pooled.views], remarks, notice, format)
 
 

@@ -9,7 +9,9 @@ from rich.padding import Padding
 from rich.text import Text
 
 from beacof._calls.text import title
+from beacof._population.telling import told
 from beacof._scenario.case import Case, is_right
+from beacof._scenario.population_events import EncounterRecord
 from beacof._scenario.records import BeliefState, Record, Turn
 from sims.output import safe
 
@@ -86,6 +88,15 @@ class Narrator:
                 line.append("━" * filled, "not dim blue").append("─" * (_BAR - filled) + " ")
             change = "" if before is None else f" ({mean - before:+.2f})"
             self._out.print(line.append(f"{mean:.2f}{change}", "not dim"))
+
+    def met(self, meeting: EncounterRecord, names: Sequence[str], dimensions: Sequence[str]) -> None:
+        if meeting.round != self._round:
+            self._round = meeting.round
+            self.heading(f"Round {meeting.round}")
+        first, second = (names[person] for person in meeting.people)
+        self._out.print(Text(safe(f"{first} meets {second}"), "bold cyan"))
+        for line in told(meeting, names, dimensions):
+            self.passage(line)
 
     def outcome(self, record: Record) -> None:
         if record.error or not record.outcome:

@@ -42,6 +42,9 @@ def show(
         narrator = Narrator(console(sys.stdout), from_plain(store.case(position), Case))
         for key in keys:
             narrator.begin(f"{key.arm}, repeat {key.repeat}")
+            if start := store.events.start(key):
+                for meeting in store.events.meetings(key):
+                    narrator.met(meeting, start.names, start.dimensions)
             _episode(narrator, store.episode(key), summary["scenario"])
             for call in store.calls.told(key) if prompts else ():
                 _call(narrator, call)

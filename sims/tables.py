@@ -9,6 +9,7 @@ from beacof import Estimate, HeatMap, LineChart, Results, Table
 from beacof._analysis.compare import Comparison
 from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import ArmResult, Summary
+from beacof._analysis.units import unit_of
 from beacof._calls.usage import Usage
 from beacof._json import from_plain
 from beacof._scenario.findings import Chart, View
@@ -57,15 +58,15 @@ def saved_line(usage: Mapping[str, Any]) -> str:
     return f"\nSharing saved {amount}; each arm shows what it would use alone."
 
 
-def _score_tables(summary: Summary, equilibrium: Sequence[str]) -> list[Table]:
+def _score_tables(summary: Summary, equilibrium: Sequence[str], unit: str) -> list[Table]:
     arms = summary.results
     metrics = dict.fromkeys(name for arm in arms for name in arm.metrics)
     estimates = [estimate for arm in arms for estimate in arm.metrics.values()]
     legend = "mean" + (" ± SD over repeats" if any(e.sd is not None for e in estimates) else "")
     if any(e.ci95 for e in estimates):
-        legend += " [95% interval over cases]"
+        legend += f" [95% interval over {unit}s]"
     else:
-        legend = f"{legend} (one case gives no interval)" if estimates else "no scores"
+        legend = f"{legend} (one {unit} gives no interval)" if estimates else "no scores"
     scores = [name for name in metrics if name not in equilibrium]
     priced = any(arm.usage.cost is not None for arm in arms)
     rows = [
@@ -147,17 +148,17 @@ def show_findings(views: Iterable[View], remarks: Iterable[str], notice: str | N
 def show_summary(run: Results, format: Format) -> None:
     summary, findings = Summary.read(run.summary), findings_of(run)
     with Store.open(run.path) as store:
-        views, long = findings.views, _long_table(summary, store.get("about"))
+        views, long, unit = findings.views, _long_table(summary, store.get("about")), unit_of(store)
     if format == "csv" and long.rows:
         views = [long]
     elif not findings.replaces_scores and (long.rows or not any(view.terminal for view in views)):
-        views = [*_score_tables(summary, choice_metrics_of(run)), *views]
+        views = [*_score_tables(summary, choice_metrics_of(run), unit), *views]
     show_findings(views, findings.remarks, summary.notice, format)
     for entry in summary.notes:
         tell(f"Note ({entry['episodes']:,} of the episodes): {entry['note']}")
 
 
-def comparison_table(rows: Sequence[Comparison], format: Format) -> Table:
+def comparison_table(rows: Sequence[Comparison], format: Format, unit: str = "case") -> Table:
     if format == "csv":
         columns = ["metric", "a", "b", "difference", "ci95_low", "ci95_high", "n", "p", "p_holm", "verdict"]
         cells = (
@@ -165,10 +166,10 @@ def comparison_table(rows: Sequence[Comparison], format: Format) -> Table:
             for r in rows
         )
         return Table("", columns, cells)
-    title = f"Differences paired by case [95% interval], with Holm's correction over {len(rows)} tests"
+    title = f"Differences paired by {unit} [95% interval], with Holm's correction over {len(rows)} tests"
     lines = []
     for r in rows:
         difference = _figure(r.difference, "+") + _interval(r.ci95, "+")
         p = f"{r.p_holm:.3f}" if r.p_holm >= 0.001 else "<0.001"
         lines.append([f"{r.a} − {r.b}", r.metric, difference, r.n, p, r.verdict])
-    return Table(title, ["a − b", "metric", "difference", "cases", "p", "verdict"], lines)
+    return Table(title, ["a − b", "metric", "difference", f"{unit}s", "p", "verdict"], lines)

@@ -1,15 +1,18 @@
 """The terminal while a run is going: a transcript for one episode, a progress bar for many."""
 
+import itertools
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
 
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from beacof._calls.usage import Usage
+from beacof._population.charts import sparkline
 from beacof._scenario.case import Case
+from beacof._scenario.population_events import EncounterRecord
 from beacof._scenario.records import BeliefState, Record, Turn
 from beacof._scenario.watcher import Watcher
 from sims.narrator import Narrator
@@ -29,6 +32,8 @@ class TerminalWatcher(Watcher):
         self._cases: Sequence[Case] = ()
         self._usage = Usage()
         self._title, self._total, self._done, self._skipped, self._failed = "", 0, 0, 0, 0
+        self._courses: dict[tuple[str, int], list[float]] = {}
+        self._spark = ""
         self._began = self._shown = time.monotonic()
 
     def started(
@@ -71,7 +76,28 @@ class TerminalWatcher(Watcher):
         if self._narrator:
             self._narrator.beliefs(states)
 
+    def met(self, meeting: EncounterRecord, names: Sequence[str], dimensions: Sequence[str]) -> None:
+        if self._narrator:
+            self._narrator.met(meeting, names, dimensions)
+
+    def round_ended(
+        self, arm: str, repeat: int, round: int, rounds: int, measures: Mapping[str, float]
+    ) -> None:
+        """The population that has been playing longest is shown, by its first measure."""
+        course = self._courses.setdefault((arm, repeat), [])
+        if not round:
+            course.clear()
+        shown = f"{safe(arm)}: round {round:,}/{rounds:,}"
+        for name, value in itertools.islice(measures.items(), 1):
+            course.append(value)
+            shown += f" {safe(name)} {sparkline(course)} {value:.2f}"
+        if next(iter(self._courses)) == (arm, repeat):
+            self._spark = shown
+            self._refresh()
+
     def finished(self, record: Record | None, case: Case) -> None:
+        if record:
+            self._courses.pop((record.arm, record.repeat), None)
         self._done += 1
         self._skipped += record is None
         self._failed += bool(record and record.error)
@@ -90,13 +116,14 @@ class TerminalWatcher(Watcher):
             self._shown = now
             if self._bar:
                 self._bar.update(self._bar.task_ids[0], completed=self._done, description=self._line())
-            elif self._total and not self._narrator:
+            elif self._total and (self._spark or not self._narrator):
                 self._log.print(self._line())
 
     def _line(self) -> str:
         used, played = self._usage, self._done - self._skipped
         parts = [] if self._narrator else [f"{self._done:,}/{self._total:,} {self._title}"]
         parts += [f"{self._failed:,} failed"] if self._failed else []
+        parts += [self._spark] if self._spark else []
         parts += [f"{used.calls:,} calls", f"{used.prompt_tokens + used.completion_tokens:,} tokens"]
         if played and self._done < self._total:
             left = round((time.monotonic() - self._began) * (self._total - self._done) / played)

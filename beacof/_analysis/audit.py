@@ -1,17 +1,20 @@
 """Recomputing beliefs, choices and weighted votes from the stored evaluations and feedback."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, TypedDict
 
+from beacof._analysis.results import Results
+from beacof._calls.keys import EpisodeKey
 from beacof._debate.memory import MEMORIES, CarriedBeliefs, WeightedVote
+from beacof._population.audit import Gap, gaps_in
 from beacof._scenario.records import BeliefState, Mechanism, Memory, Record, Turn, belief_states
 from beacof._seeds import generator
+from beacof._store.store import Store
 from beacof._theory.network import BeliefNetwork
 from beacof._theory.policies import COMPUTED
 from beacof._theory.utilities import RoundUtilities
 
 TOLERANCE = 1e-9
-Gap = tuple[str, float]
 
 
 class Audit(TypedDict):
@@ -26,26 +29,33 @@ class Audit(TypedDict):
     """How many of the episodes had a user's belief rule, so that only their choices were recomputed."""
 
 
-def audit(records: Iterable[Record]) -> Audit:
+def audit_run(run: Results) -> Audit:
+    with Store.open(run.path) as store:
+
+        def of_population(record: Record) -> Iterable[Gap]:
+            key = EpisodeKey(store.position_of(record.case) or 0, record.arm, record.repeat)
+            if start := store.events.start(key):
+                return gaps_in(start, store.events.meetings(key))
+            return [("a population that has no start", 1.0)] if record.course else []
+
+        return audit(run.episodes(), of_population)
+
+
+def audit(
+    records: Iterable[Record], of_population: Callable[[Record], Iterable[Gap]] = lambda _: ()
+) -> Audit:
     episodes, values, own_rule, largest, where = 0, 0, 0, 0.0, None
     memories: dict[tuple[str, int], WeightedVote | CarriedBeliefs] = {}
     for record in records:
-        if record.status != "done" or not (record.mechanism or record.memory):
+        if record.status != "done":
             continue
-        try:
-            gaps = list(_gaps(record, record.mechanism)) if record.mechanism else []
-            if record.memory:
-                memory = memories.setdefault((record.arm, record.repeat), MEMORIES[record.memory.kind]())
-                gaps += _memory_gaps(record, record.memory, memory)
-                memory.learn(record, record.memory)
-        except (KeyError, ValueError):
-            gaps = [("a record that is incomplete or out of range", 1.0)]
-        episodes += 1
-        own_rule += bool(record.mechanism and record.mechanism.belief_rule)
-        values += len(gaps)
-        for what, gap in gaps:
+        before = values
+        for what, gap in _checked(record, memories, of_population):
+            values += 1
             if gap > largest:
                 largest, where = gap, f"case {record.case}, arm {record.arm}, repeat {record.repeat}: {what}"
+        episodes += bool(record.mechanism or record.memory or values > before)
+        own_rule += bool(record.mechanism and record.mechanism.belief_rule)
     return Audit(
         ok=largest <= TOLERANCE,
         episodes=episodes,
@@ -54,6 +64,21 @@ def audit(records: Iterable[Record]) -> Audit:
         where=where,
         own_rule=own_rule,
     )
+
+
+def _checked(
+    record: Record,
+    memories: dict[tuple[str, int], WeightedVote | CarriedBeliefs],
+    of_population: Callable[[Record], Iterable[Gap]],
+) -> Iterator[Gap]:
+    try:
+        yield from _gaps(record, record.mechanism) if record.mechanism else of_population(record)
+        if record.memory:
+            memory = memories.setdefault((record.arm, record.repeat), MEMORIES[record.memory.kind]())
+            yield from _memory_gaps(record, record.memory, memory)
+            memory.learn(record, record.memory)
+    except (KeyError, ValueError):
+        yield "a record that is incomplete or out of range", 1.0
 
 
 def _memory_gaps(record: Record, place: Memory, memory: WeightedVote | CarriedBeliefs) -> Iterator[Gap]:

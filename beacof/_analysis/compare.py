@@ -12,6 +12,7 @@ import attrs
 from beacof._analysis.results import Results, load
 from beacof._analysis.scoring import choice_metrics, choice_metrics_of
 from beacof._analysis.summary import bounds_of
+from beacof._analysis.units import digests_by_unit, unit_of
 from beacof._errors import InputError, unknown
 from beacof._scenario.case import Case
 from beacof._stats.intervals import Estimate, means_by
@@ -20,13 +21,13 @@ from beacof._store.store import Store
 
 ALPHA = 0.05
 _HOPELESS = math.ceil(ALPHA / LEAST_P)  # tests; among so many, no p-value survives the correction
-Scores = Mapping[str, Mapping[str, float]]
+CaseMeans = Mapping[str, Mapping[str, float]]
 """For each metric, each case's mean over its repeats."""
 
 
 @attrs.frozen
 class Comparison:
-    """Arm `a` minus arm `b`, over the `n` cases that both have."""
+    """Arm `a` minus arm `b`, over the `n` cases that both have; in a population, repeats."""
 
     metric: str
     a: str
@@ -93,7 +94,7 @@ def usual_tests(store: Store) -> Tests | None:
         return None
     most = max((len(_gaps(arms[a][metric], arms[b][metric])) for metric, a, b in family), default=0)
     clear = _tested(arms, family, store.get("about")["ranges"], only_clear=True)
-    return Tests(len(family), clear, _too_few(most, len(family)))
+    return Tests(len(family), clear, _too_few(most, len(family), unit_of(store)))
 
 
 def clear_differences(store: Store) -> set[tuple[str, str, str]]:
@@ -102,13 +103,13 @@ def clear_differences(store: Store) -> set[tuple[str, str, str]]:
     return {(row.metric, *pair) for row in clear for pair in ((row.a, row.b), (row.b, row.a))}
 
 
-def _usual(arms: Mapping[str, Scores], of_choices: Collection[str]) -> list[str]:
+def _usual(arms: Mapping[str, CaseMeans], of_choices: Collection[str]) -> list[str]:
     known = list(dict.fromkeys(metric for scores in arms.values() for metric in scores))
     return [name for name in known if name not in (*of_choices, "no_answer")] or known
 
 
 def _family(
-    arms: Mapping[str, Scores], metrics: Sequence[str], pairs: Iterable[tuple[str, str]]
+    arms: Mapping[str, CaseMeans], metrics: Sequence[str], pairs: Iterable[tuple[str, str]]
 ) -> Iterator[tuple[str, str, str]]:
     for metric, (a, b) in itertools.product(metrics, pairs):
         if not arms[a].get(metric, {}).keys().isdisjoint(arms[b].get(metric, {})):
@@ -116,7 +117,7 @@ def _family(
 
 
 def _tested(
-    arms: Mapping[str, Scores],
+    arms: Mapping[str, CaseMeans],
     family: Iterable[tuple[str, str, str]],
     ranges: Mapping[str, Sequence[float | None]],
     only_clear: bool = False,
@@ -134,15 +135,15 @@ def _tested(
     return rows
 
 
-def too_few(rows: Sequence[Comparison]) -> list[str]:
-    return _too_few(max((row.n for row in rows), default=0), len(rows))
+def too_few(rows: Sequence[Comparison], unit: str = "case") -> list[str]:
+    return _too_few(max((row.n for row in rows), default=0), len(rows), unit)
 
 
-def _too_few(cases: int, tests: int) -> list[str]:
+def _too_few(cases: int, tests: int, unit: str) -> list[str]:
     """A warning if no result could have been clear: the least p-value from n cases is 2 / 2^n."""
     if not tests or cases > (bar := math.log2(2 * tests / ALPHA)):
         return []
-    return [f"Too few cases ({cases}) for any difference to be clear: that takes {int(bar) + 1} or more."]
+    return [f"Too few {unit}s ({cases}) for any difference to be clear: that takes {int(bar) + 1} or more."]
 
 
 def difference(a: Mapping[str, float], b: Mapping[str, float]) -> tuple[Estimate, float]:
@@ -162,8 +163,8 @@ def _estimate(
     return Estimate.of(((case, 0, gap) for case, gap in _gaps(a, b).items()), either_way)
 
 
-def _arms(runs: Sequence[Results], renames: Sequence[Mapping[str, str]]) -> dict[str, Scores]:
-    arms: dict[str, Scores] = {}
+def _arms(runs: Sequence[Results], renames: Sequence[Mapping[str, str]]) -> dict[str, CaseMeans]:
+    arms: dict[str, CaseMeans] = {}
     cases: dict[str, Case] = {}
     names = [run.path.resolve().name for run in runs]
     for run, name, renamed in zip(runs, names, renames, strict=True):
@@ -182,9 +183,9 @@ def _arms(runs: Sequence[Results], renames: Sequence[Mapping[str, str]]) -> dict
     return arms
 
 
-def _scores(store: Store, label: str, renamed: Mapping[str, str]) -> dict[str, Scores]:
+def _scores(store: Store, label: str, renamed: Mapping[str, str]) -> dict[str, CaseMeans]:
     values: dict[str, dict[str, list[tuple[str, float]]]] = defaultdict(lambda: defaultdict(list))
-    for key, digest in store.digests():
+    for key, digest in digests_by_unit(store):
         for metric, value in digest["metrics"].items():
             values[label + key.arm][renamed.get(metric, metric)].append((digest["case"], value))
     return {arm: {metric: means_by(rows) for metric, rows in own.items()} for arm, own in values.items()}

@@ -7,19 +7,20 @@ from beacof._stats.intervals import Estimate, Observation
 
 Values = Mapping[str, Mapping[str, Sequence[Observation]]]
 """By arm and metric."""
-Finished = Mapping[str, set[tuple[str, int]]]
+DoneByArm = Mapping[str, set[tuple[str, int]]]
 """Each arm's cases and repeats."""
 _MEANING = {
     "evaluations": ("evaluation", "unusable, and moved no belief"),
     "outlooks": ("outlook", "unusable, so those rounds had no strategies"),
     "answers": ("answer", "missing, and the other members voted alone"),
+    "encounters": ("encounter", "cut short by a reply that could not be used"),
     "refusals": ("request", "refused by a model or its content filter"),
 }
 _MOST_ARMS = 12
 
 
 def on_shared(
-    values: Values, finished: Finished, bounds: Mapping[str, tuple[float, float] | None]
+    values: Values, finished: DoneByArm, bounds: Mapping[str, tuple[float, float] | None]
 ) -> dict[str, dict[str, Estimate]]:
     """The scores on what every arm finished. Empty if that is the same for all, or nothing."""
     shared = set.intersection(*finished.values()) if finished else set()
@@ -33,12 +34,12 @@ def on_shared(
     return dict(scores)
 
 
-def unevenness(finished: Finished) -> Iterator[str]:
+def unevenness(finished: DoneByArm, unit: str) -> Iterator[str]:
     shared = set.intersection(*finished.values()) if finished else set()
     if any(own != shared for own in finished.values()):
         count = len({case for case, _ in shared})
         remedy = f"Compare them on the {count:,} that they share" if count else "They share none"
-        yield f"The arms finished different cases, so their scores cannot be set side by side. {remedy}."
+        yield f"The arms finished different {unit}s, so their scores cannot be set side by side. {remedy}."
 
 
 def losses(

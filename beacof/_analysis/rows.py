@@ -5,24 +5,27 @@ from typing import Any
 
 import attrs
 
+from beacof._analysis.population_rows import FlatRow, population_rows
+from beacof._analysis.units import unit_of
 from beacof._json import from_json, to_json, to_plain
 from beacof._scenario.records import Record
 from beacof._store.store import Store
 
-Row = dict[str, Any]
-KINDS = ("episodes", "turns", "beliefs", "calls")
+KINDS = ("episodes", "turns", "beliefs", "calls", "encounters", "snapshots")
 
 
-def rows_of(store: Store, kind: str) -> Iterator[Row]:
+def rows_of(store: Store, kind: str) -> Iterator[FlatRow]:
     if kind == "calls":
         return _calls(store)
+    if kind in ("encounters", "snapshots") or (kind != "episodes" and unit_of(store) == "repeat"):
+        return population_rows(store, kind)
     records = (from_json(body, Record) for body in store.bodies())
     if kind == "episodes":
         return map(flat_row, records)
     return (row for record in records for row in (_turns if kind == "turns" else _beliefs)(record))
 
 
-def flat_row(record: Record) -> Row:
+def flat_row(record: Record) -> FlatRow:
     outcome = {
         f"outcome_{name}": to_json(value).decode() if isinstance(value, list | dict) else value
         for name, value in record.outcome.items()
@@ -33,11 +36,11 @@ def flat_row(record: Record) -> Row:
     return row | metrics | outcome | rest
 
 
-def _place(record: Record) -> Row:
+def _place(record: Record) -> FlatRow:
     return {"case": record.case, "arm": record.arm, "repeat": record.repeat}
 
 
-def _turns(record: Record) -> Iterator[Row]:
+def _turns(record: Record) -> Iterator[FlatRow]:
     for number, turn in enumerate(to_plain(record.turns)):
         evaluation, row = turn.pop("evaluation") or {}, _place(record) | {"turn": number}
         tables = {
@@ -53,14 +56,14 @@ def _turns(record: Record) -> Iterator[Row]:
         }
 
 
-def _beliefs(record: Record) -> Iterator[Row]:
+def _beliefs(record: Record) -> Iterator[FlatRow]:
     for state in record.beliefs:
         held = _place(record) | {"round": state.round, "observer": state.observer, "subject": state.subject}
         for name, mean in state.mean.items():
             yield held | {"dimension": name, "mean": mean, "precision": state.precision[name]}
 
 
-def _calls(store: Store) -> Iterator[Row]:
+def _calls(store: Store) -> Iterator[FlatRow]:
     """Also those of unfinished episodes, and those that an edit superseded, so that the paid ones add up."""
     ids = [case.id for case in store.cases()]
     for key in store.calls.episodes():

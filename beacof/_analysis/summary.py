@@ -9,11 +9,12 @@ import attrs
 import numpy as np
 
 from beacof._analysis.gaps import losses, on_shared, unevenness
+from beacof._analysis.units import digests_by_unit, unit_of
 from beacof._calls.usage import Usage
 from beacof._json import OPTIONAL, from_plain, to_plain
 from beacof._models.synthetic import NOTICE
 from beacof._scenario.findings import Findings, as_estimate
-from beacof._stats.intervals import Estimate, Observation
+from beacof._stats.intervals import Estimate, Observation, allowing_for_memory
 from beacof._store.store import Store
 
 _EXAMPLES = 5
@@ -85,6 +86,7 @@ class _Arm:
     finished: set[tuple[str, int]] = attrs.field(factory=set)
     missing: Counter[str] = attrs.field(factory=Counter)
     usage: Usage = attrs.field(factory=Usage)
+    remembers: bool = False
     evaluations: list[float] = attrs.field(factory=list)
     values: dict[str, list[Observation]] = attrs.field(factory=lambda: defaultdict(list))
 
@@ -95,12 +97,13 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     seen: dict[str, list[float]] = defaultdict(list)
     errors: Counter[str] = Counter()
     notes: Counter[str] = Counter()
-    for (_, name, repeat), digest in store.digests():
+    for (_, name, repeat), digest in digests_by_unit(store):
         arm = arms[name]
         arm.usage += Usage(**digest["usage"])
         arm.episodes["failed" if digest["error"] else "done"] += 1
         arm.evaluations += digest.get("evaluations", ())
         arm.missing.update(digest.get("missing", ()))
+        arm.remembers |= "memory" in digest
         notes.update(digest["notes"])
         if digest["error"]:
             errors[digest["error"]] += 1
@@ -121,6 +124,8 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     results, shared = [], on_shared(values, finishes, bounds)
     for name, arm in arms.items():
         metrics = {metric: Estimate.of(rows, bounds[metric]) for metric, rows in arm.values.items()}
+        if arm.remembers:
+            metrics = {metric: allowing_for_memory(own, bounds[metric]) for metric, own in metrics.items()}
         cases = len({case for case, _ in arm.finished})
         for metric, pooled in findings.metrics.get(name, {}).items():
             metrics[metric] = attrs.evolve(pooled, n=pooled.n or cases)
@@ -147,7 +152,7 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
         {one.arm: one.episodes for one in results},
         {name: arm.missing for name, arm in arms.items()},
     )
-    warnings = [*unevenness(finishes), *losses(values, episodes, missing)]
+    warnings = [*unevenness(finishes, unit_of(store)), *losses(values, episodes, missing)]
     warnings += [warning for name, arm in arms.items() for warning in _if_flat(name, arm.evaluations)]
     if 0 < (earlier := store.get("earlier", {}).get("done", 0)) < done:
         warnings.append(

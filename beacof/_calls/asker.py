@@ -10,7 +10,7 @@ import attrs
 import orjson
 
 from beacof._calls.fields import Field
-from beacof._calls.keys import RESULT, CallKey, fingerprint
+from beacof._calls.keys import RESULT, CallKey, fingerprint, part_prefix
 from beacof._calls.parse import read_fields
 from beacof._calls.question import Prompt, Question
 from beacof._calls.recorder import CallRecorder
@@ -61,7 +61,14 @@ class Asker:
     _affinity: int
     _truth: Any
     """The gold answer, which only `synthetic` is told."""
+    _prefix: str = ""
     _asked: Counter[tuple[str, str]] = attrs.field(factory=Counter, init=False)
+
+    def part(self, number: int, recorder: CallRecorder) -> "Asker":
+        """For one part of the episode. Parts are dealt among the replicas, as episodes are."""
+        return attrs.evolve(
+            self, recorder=recorder, prefix=part_prefix(number), affinity=self._affinity + number
+        )
 
     def fork(self, mark: str) -> str:
         """A new name for a set of branches, within the one that is running."""
@@ -70,7 +77,7 @@ class Asker:
 
     def _numbered(self, seat: str, step: str) -> str:
         self._asked[seat, step] += 1
-        return step if (times := self._asked[seat, step]) == 1 else f"{step} #{times}"
+        return self._prefix + (step if (times := self._asked[seat, step]) == 1 else f"{step} #{times}")
 
     async def remember(
         self, source: str, seat: str, step: str, given: object, compute: Callable[[], Awaitable[Any]]

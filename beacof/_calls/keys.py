@@ -26,3 +26,12 @@ class CallKey(NamedTuple):
 
 def fingerprint(source: str, request: bytes) -> str:
     return hashlib.blake2b(source.encode() + request, digest_size=12).hexdigest()
+
+
+def part_prefix(number: int) -> str:
+    """What the steps of one part of an episode begin with."""
+    return f"#{number} "
+
+
+def part_of(step: str) -> int:
+    return int(step[1 : step.index(" ")])

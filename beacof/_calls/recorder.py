@@ -1,5 +1,6 @@
 """The outermost wrapper: a call is replayed or shared if it can be, and its reply is stored if not."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -14,6 +15,8 @@ from beacof._errors import ModelError
 from beacof._json import to_json
 from beacof._models.interface import Call, Reply
 
+_PLACE = re.compile(r" as .*? at #\d+ [^:]*|^.*? at #\d+ [^:]*: ")
+
 
 class StoredCall(NamedTuple):
     episode: EpisodeKey
@@ -26,6 +29,11 @@ class StoredCall(NamedTuple):
     """Where the reply came from, if it was not paid for again."""
 
 
+class StoredEvent(NamedTuple):
+    kind: str
+    body: str
+
+
 Replies = dict[CallKey, tuple[Reply, float | None]]
 """An episode's stored replies, each with what it cost."""
 
@@ -35,6 +43,8 @@ class CallStore(Protocol):
     def replayed(self) -> None: ...
     def superseded(self, episode: EpisodeKey, keys: Sequence[CallKey]) -> None:
         """The episode has ended without these stored replies."""
+
+    def happened(self, episode: EpisodeKey, events: Sequence[StoredEvent]) -> None: ...
 
 
 class Unkept:
@@ -47,6 +57,9 @@ class Unkept:
         pass
 
     def superseded(self, episode: EpisodeKey, keys: Sequence[CallKey]) -> None:
+        pass
+
+    def happened(self, episode: EpisodeKey, events: Sequence[StoredEvent]) -> None:
         pass
 
 
@@ -76,7 +89,7 @@ class CallRecorder:
 
     def has(self, step: str) -> bool:
         """Whether a stored reply of that step is yet to be replayed."""
-        return any(key.step == step for key in self._replies)
+        return any(key.step.endswith(step) for key in self._replies)
 
     def recall(self, key: CallKey) -> str | None:
         """A result that `keep` stored."""
@@ -90,6 +103,24 @@ class CallRecorder:
         self._store.add(
             StoredCall(self._episode, key, source, Usage(), to_json(Reply(result)).decode(), None)
         )
+
+    def happened(self, events: Sequence[StoredEvent]) -> None:
+        self._store.happened(self._episode, events)
+
+    def take_replies(self) -> Replies:
+        replies, self._replies = self._replies, {}
+        return replies
+
+    def part(self, replies: Replies, commons: Commons) -> "CallRecorder":
+        return attrs.evolve(self, replies=replies, commons=commons)
+
+    def absorb(self, part: "CallRecorder") -> None:
+        """A part has ended. Its notes lose their place, so that thousands of parts leave few."""
+        self.usage += part.usage
+        self.notes.update(_PLACE.sub("", note) for note in part.notes)
+        self.missing.update(part.missing)
+        self.lacked += part.lacked
+        self._replies.update(part.take_replies())
 
     def finish(self) -> None:
         if self._replies:

@@ -14,8 +14,8 @@ import attrs
 from beacof._calls.keys import CallKey, EpisodeKey
 from beacof._models.interface import Reply
 
-Group = tuple[int, int]
-"""A case's position, and a repeat."""
+Group = tuple[int, ...]
+"""A case's position and a repeat; and the number of a part, where episodes have parts."""
 
 
 class Known(NamedTuple):

@@ -14,16 +14,19 @@ _NUMERAL = re.compile(
     r"(?P<sign>(?<!\w)-)?[$€£¥]?(?P<figure>(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+)"
     r"(?:e(?P<power>[-+]?\d{1,2})\b| ?/ ?(?P<over>[1-9]\d*))?"
 )
-# Beside a numeral, these make it another number, or no answer.
+# Beside a numeral (\0), these make it another number, or no answer.
 _ALTERS = re.compile(
     r"\b(?:or|not|no|than|least|most|minus|negative|half|twice|dozens?|hundreds?|thousands?|\w+illions?|"
-    r"k|bn|pi|sqrt|root|squared?(?! \w)|cubed)\b|[\\^√π<>±!+*-]|[万亿千百]"
+    r"under|over|above|below|lakhs?|crores?|thirds?|quarters?|k|bn|pi|sqrt|root|squared?(?! \w)|cubed)\b|"
+    r"n't|\0[bx]\b|[\\^√π<>±!+*-]|[万亿千百]"
 )
+_MILLIONS = re.compile(r"\dM\b|[$€£¥][\d.,]+ ?[mM]\b")
 _LATEX = {
     r"\\(?:text|textbf|mathrm|mathbf)\{([^{}]*)\}": r"\1",
     r"\\[dt]frac": r"\\frac",
+    r"(?<=\d)(?=\\frac)": " ",
     r"\\frac\{(\d+)\}\{(\d+)\}": r"\1/\2",
-    r"\\left|\\right|\\[!,;()\[\]]": "",
+    r"\\(?:left|right)(?![a-zA-Z])|\\[!,;()\[\]]": "",
     r"\\([$%])": r"\1",
     r"\{,\}": ",",
 }
@@ -33,7 +36,7 @@ def _plain(text: str) -> str:
     text = boxes[-1] if (boxes := BOXED.findall(text)) else text
     for pattern, plain in _LATEX.items():
         text = re.sub(pattern, plain, text)
-    text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", re.sub(r"(?<=\d)(?=[²³])", "^", text))
+    text = re.sub(r"(?<=\d)(?=[¼-¾⅐-⅞])", " ", re.sub(r"(?<=\d)(?=[⁰¹²³⁴-⁹⁻])", "^", text))
     text = unicodedata.normalize("NFKC", text).translate(str.maketrans("−–⁄’", "--/'"))
     return " ".join(text.casefold().split()).lstrip(" *$`'\"“”").rstrip(" *$`'\"“”.。")
 
@@ -59,10 +62,12 @@ def normal(text: str, kind: OpenAnswer) -> str | None:
         return number
     plain = _plain(text)
     if kind == "number":
+        if _MILLIONS.search(text):
+            return None
         numerals = list(_NUMERAL.finditer(plain)) if len(plain) <= LONGEST // 2 else []
         return (
             _value(numerals[0])
-            if len(numerals) == 1 and not _ALTERS.search(_NUMERAL.sub(" ", plain))
+            if len(numerals) == 1 and not _ALTERS.search(_NUMERAL.sub("\0", plain))
             else None
         )
     plain = re.sub(r"^(?:the|an?) (?=\w)", "", plain)

@@ -22,7 +22,7 @@ _TOKENS_A_SENTENCE = 60
 _MOST_PROBED = 26
 
 
-def _can_be_probed(options: Collection[str]) -> bool:
+def can_be_probed(options: Collection[str]) -> bool:
     """Whether a reply's first token tells the options apart."""
     return 0 < len(options) == len({key[:3].casefold() for key in options}) <= _MOST_PROBED
 
@@ -79,7 +79,7 @@ class Speech:
             },
         )
         answers = answerable(episode.case) and (not self.agent.answer or self.confidence)
-        if small and (not answers or _can_be_probed(episode.case.options)):
+        if small and (not answers or can_be_probed(episode.case.options)):
             return await self._prefilled(prompt, how, sentences)
         if answers and small:  # a grammar holds it to its length, and leaves room for the answer
             return await self._structured(prompt, {**how, "max_tokens": how["max_tokens"] + 120}, 12 * words)

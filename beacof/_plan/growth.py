@@ -31,6 +31,7 @@ def widened(old: Plan, new: Plan) -> Plan:
         design=design,
         settings=settings,
         sweeps=sweeps,
+        attached=new.attached | old.attached,
         functions=None if old.functions is None else sorted({*old.functions, *added}),
         models=old.models | {name: new.models[name] for name in new.model_names() - used & new.models.keys()},
     )

@@ -15,6 +15,7 @@ from beacof._data.questions.reading import in_force
 from beacof._errors import InputError, unknown
 from beacof._json import from_plain, to_plain
 from beacof._models.spec import LOCAL, ModelSpec
+from beacof._plan.attachments import attachments, name_objects
 from beacof._plan.config import read_config
 from beacof._plan.functions import Functions
 from beacof._plan.lookup import data_file
@@ -46,8 +47,9 @@ class Prepared:
 @blaming()
 def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, Any]) -> Prepared:
     functions = Functions()
-    defaults = functions.take(scenario.defaults)
-    fields, options = fields_of(scenario.Settings), dict(options)
+    fields, objects = fields_of(scenario.Settings), dict[str, Any]()
+    defaults = functions.take(name_objects(scenario.defaults, fields, objects))
+    options = name_objects(options, fields, objects)
     records = options["data"] if is_in_memory(options.get("data")) else None
     given = _with_config(functions.take(options if records is None else options | {"data": IN_MEMORY}))
     sweeps = {} if "sweep" in fields else take_sweeps(given, given.pop("sweep", {}), functions)
@@ -104,6 +106,8 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
         local=LOCAL,
         answers=answers,
         sweeps=sweeps,
+        attached=attachments(settings, fields, objects),
+        arm_setting=next((key for key, field in fields.items() if "_arm" in field.metadata), ""),
     )
     plan = attrs.evolve(plan, functions=functions.among(plan.values()))
     with in_force(design.reading(), scenario.name):
@@ -176,7 +180,9 @@ def _model_specs(tables: Any) -> dict[str, ModelSpec]:
 
 def _checked(loaded: Sequence[Case]) -> list[Case]:
     if not (loaded := list(loaded)) or not all(isinstance(case, Case) for case in loaded):
-        raise InputError("The scenario has no cases. Give it `cases = [Case(...)]`, or use --data.")
+        raise InputError(
+            "The scenario has no cases, or one is no Case. Give it `cases = [Case(...)]`, or --data."
+        )
     try:
         cases = [
             from_plain(to_plain(case) | {"id": case.id or str(n)}, Case) for n, case in enumerate(loaded, 1)

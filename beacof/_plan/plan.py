@@ -98,6 +98,10 @@ class Plan:
     """Each `max_tokens` that has been raised, as it was at first. Replies are still stored under that."""
     sweeps: dict[str, list[list[str]]] = attrs.field(factory=dict, metadata=OPTIONAL)
     """For those of `SWEPT` that differ by arm, each value. The design has the first."""
+    attached: dict[str, Any] = attrs.field(factory=dict, metadata=OPTIONAL)
+    """The data that settings brought, by `KEY=VALUE`. It is compared by content."""
+    arm_setting: str = attrs.field(default="", metadata=OPTIONAL)
+    """The setting that names the arms, where that is not `protocol`."""
 
     def values(self) -> dict[str, Any]:
         swept = {f"swept {key}": [name for arm in arms for name in arm] for key, arms in self.sweeps.items()}
@@ -141,15 +145,18 @@ class Plan:
 
     def arm_name(self, values: Mapping[str, Any], ignored: Container[str]) -> str:
         """Its protocol, and whatever is swept."""
-        swept = [key for key, own in self.settings.items() if len(own) > 1 and key != "protocol"]
-        parts = [f"{key}={'+'.join(values[key])}" for key in self.sweeps]
+        naming = self.arm_setting or "protocol"
+        swept = [key for key, own in self.settings.items() if len(own) > 1 and key != naming]
+        parts = [f"{key}={'+'.join(values[key])}" for key in self.sweeps if key not in ignored]
         label = ",".join([*parts, *(f"{key}={_typed(values[key])}" for key in swept if key not in ignored)])
-        name = values.get("protocol")
+        name = values.get(naming)
         return f"{name}[{label}]" if name and label else name or label or "default"
 
     def differences(self, other: "Plan") -> list[str]:
         """How `other` would give different results. The data is compared elsewhere, by content."""
         mine, theirs = _essentials(self), _essentials(other)
+        if changed := [name for name, own in self.attached.items() if other.attached.get(name, own) != own]:
+            return [f"the content of {name} has changed" for name in changed]
         for name in self.raised_by(other):
             mine[f"max_tokens of {name}"] = theirs[f"max_tokens of {name}"]
         if None not in (self.functions, other.functions) and mine == theirs:

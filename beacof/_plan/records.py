@@ -1,8 +1,9 @@
 """Data that a program passes in memory. It goes through the same reader as a file."""
 
+import contextlib
 import os
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,13 @@ def is_in_memory(data: object) -> bool:
 
 def load_records(scenario: Scenario[Any], data: Any, settings: Any) -> Sequence[Case]:
     """From mappings, cases or a data frame."""
+    if (rows := _rows(data)) and all(isinstance(row, Case) for row in rows):
+        return rows
+    with as_file(rows, "data", " or cases") as file:
+        return list(scenario.load(file, settings))
+
+
+def _rows(data: Any) -> list[Any]:
     if hasattr(data, "to_dicts"):  # Polars
         data = data.to_dicts()
     elif hasattr(data, "iloc") and hasattr(data, "columns"):
@@ -31,19 +39,23 @@ def load_records(scenario: Scenario[Any], data: Any, settings: Any) -> Sequence[
             )
         named = data.index.name is not None and data.index.name not in data.columns
         data = (data.reset_index() if named else data).to_dict("records")
-    if (rows := list(data)) and all(isinstance(row, Case) for row in rows):
-        return rows
-    if not rows or not all(isinstance(row, Mapping) for row in rows):
+    return list(data) if isinstance(data, Iterable) else []
+
+
+@contextlib.contextmanager
+def as_file(data: Any, option: str, also: str = "") -> Iterator[Path]:
+    """Mappings or a data frame, in a file that errors call by the option's name."""
+    if not (rows := _rows(data)) or not all(isinstance(row, Mapping) for row in rows):
         raise InputError(
-            "`data` must be a file, a data frame, or a list of one or more dictionaries or cases."
+            f"`{option}` must be a file, a data frame, or a list of one or more dictionaries{also}."
         )
     with tempfile.TemporaryDirectory() as scratch:
         (file := Path(scratch, "data.jsonl")).write_bytes(b"\n".join(map(_line, rows)))
         try:
-            return list(scenario.load(file, settings))
+            yield file
         except InputError as error:
             raise InputError(
-                str(error).replace(f"{scratch}{os.sep}", "").replace(file.name, "data")
+                str(error).replace(f"{scratch}{os.sep}", "").replace(file.name, option)
             ) from None
 
 

@@ -12,9 +12,10 @@ from beacof._blame import Mistakes
 from beacof._calls.asker import Asker
 from beacof._calls.budget import Budget
 from beacof._calls.keys import CallKey
+from beacof._calls.parts import Parts, StoredParts
 from beacof._calls.pool import ModelPool, Share
 from beacof._calls.recorder import CallRecorder, CallStore
-from beacof._calls.sharing import Groups, group_of
+from beacof._calls.sharing import Commons, Groups, group_of
 from beacof._json import to_plain
 from beacof._models.retry import RetryPolicy
 from beacof._plan.models import Models
@@ -27,8 +28,10 @@ from beacof._scenario.records import Record
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.watcher import Watcher
 from beacof._seeds import derive
+from beacof._tasks import WeightedLimit
 
 _OBJECTS = 50_000
+_MOST_AGENTS = 20_000  # of populations in play: one large one fills the servers, and each takes memory
 
 
 @contextlib.contextmanager
@@ -75,6 +78,8 @@ class InlineExecutor:
     _calls: CallStore
     _watcher: Watcher
     _groups: Groups
+    _stored_parts: StoredParts | None = None
+    _agents: WeightedLimit = attrs.field(factory=lambda: WeightedLimit(_MOST_AGENTS), init=False)
     _mistakes: Mistakes = attrs.field(factory=Mistakes, init=False)
 
     def capacity(self) -> int:
@@ -91,7 +96,7 @@ class InlineExecutor:
         key, replies, keep_prompts = attempt.job.key, dict(attempt.replies), self._plan.operation.keep_prompts
         with self._groups.joined(group_of(key)) as commons:
             recorder = CallRecorder(self._pool, key, replies, self._calls, keep_prompts, commons, offline)
-            episode = self._episode(attempt, recorder)
+            episode = self._episode(attempt, recorder, commons)
             try:
                 outcome = await self._scenario.play(episode)
                 if not isinstance(outcome, Mapping):
@@ -103,7 +108,7 @@ class InlineExecutor:
         recorder.finish()
         return record, recorder.lacked
 
-    def _episode(self, attempt: Attempt, recorder: CallRecorder) -> Episode[Any]:
+    def _episode(self, attempt: Attempt, recorder: CallRecorder, commons: Commons) -> Episode[Any]:
         job, design = attempt.job, self._plan.design
         case, (position, arm, repeat) = job.case, job.key
         models = tuple(job.models.get("model", design.model))
@@ -118,6 +123,7 @@ class InlineExecutor:
             truth=case.gold,
         )
         usual_gold = functools.partial(self._golds.without, case.gold)
+        parts = Parts(asker, job.key, self._groups, self._stored_parts, commons.known)
         return Episode(
             case=view_of(case),
             arm=arm,
@@ -127,7 +133,9 @@ class InlineExecutor:
             models=models,
             meta_model=meta_model,
             judge_model=judge_model,
-            runtime=Runtime(asker, self._watcher, usual_gold, job.inherited),
+            runtime=Runtime(
+                asker, self._watcher, usual_gold, job.inherited, parts, self._plan.attached, self._agents
+            ),
         )
 
 
@@ -144,6 +152,7 @@ def _record(episode: Episode[Any], **ending: Any) -> Record:
         notes=tuple(sorted(recorder.notes)),
         mechanism=trace.mechanism,
         reasons=trace.reasons,
+        course=trace.course,
         missing=dict(sorted(recorder.missing.items())),
         **ending,
     )

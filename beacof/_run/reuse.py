@@ -35,12 +35,16 @@ class Sources:
         found = {}
         for other in self._others:
             if (position := other.store.position_of(self._cases[group[0]].id)) is not None:
-                for key, model, _, reply in other.store.calls.of_group((position, group[1])):
+                for key, model, _, reply in other.store.calls.of_group((position, *group[1:])):
                     if self._same(other, model):
                         found[key] = Known(reply, f"run {other.name}")
         return found | {
             key: Known(reply, f"arm {arm}") for key, _, arm, reply in self._store.calls.of_group(group)
         }
+
+    def of_part(self, group: Group) -> dict[CallKey, Known]:
+        """Nothing for a whole episode, which could have millions."""
+        return self.known(group) if len(group) > 2 else {}
 
     def _same(self, other: _Other, model: str) -> bool:
         """A request does not hold all that shapes its reply. The rest is in the model's table."""

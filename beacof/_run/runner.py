@@ -21,6 +21,7 @@ from beacof._errors import InputError, StopRun
 from beacof._json import from_json
 from beacof._plan.models import Models
 from beacof._plan.options import Prepared
+from beacof._population.population import Population
 from beacof._run.chains import Chains
 from beacof._run.doomed import FirstEpisodes
 from beacof._run.folder import as_begun, claimed, grow
@@ -67,6 +68,7 @@ class Runner:
             from beacof._run.ray.connection import check
 
             check(plan.operation)
+        self._in_parts = isinstance(scenario, Population) and plan.operation.executor != "ray"
         self._about = {
             "version": VERSION,
             "created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
@@ -75,6 +77,7 @@ class Runner:
             "models": self.models,
             "synthetic": [name for name in self.models if self._models.get(name).kind == "synthetic"],
             **({"recorded": recorded} if (recorded := recorded_among(self.models)) else {}),
+            **({"unit": "repeat"} if isinstance(scenario, Population) else {}),
         }
 
     async def run(self) -> Results:
@@ -153,11 +156,14 @@ class Runner:
             and not store.get("earlier")
         ):
             store.put(earlier={"done": sum(not digest["error"] for _, digest in store.digests())})
+        if isinstance(scenario, Population):
+            store.calls.index_parts()
         self._watcher.spent(state.usage)
         findings = Findings()
         try:
             async with self._executor(state) as executor, anyio.create_task_group() as group:
-                scheduler = Scheduler(state, executor, scorer, Chains(scenario, study), FirstEpisodes())
+                chains = Chains(scenario, study)
+                scheduler = Scheduler(state, executor, scorer, chains, FirstEpisodes(), not self._in_parts)
                 self._stages.current = scheduler
                 group.start_soon(_wind_down, budget, group.cancel_scope)
                 with _halting(budget), collecting_rarely():
@@ -185,8 +191,11 @@ class Runner:
                     yield workers
             else:
                 async with model_pool(plan.operation, self._models, state.budget, state.log, Share()) as pool:
-                    groups = Groups(known.known)
-                    yield InlineExecutor(scenario, plan, self.study.golds, pool, state, state.watcher, groups)
+                    groups = Groups(known.of_part if self._in_parts else known.known)
+                    parts = state.store.calls.replies if self._in_parts else None
+                    yield InlineExecutor(
+                        scenario, plan, self.study.golds, pool, state, state.watcher, groups, parts
+                    )
 
 
 def _shows_prompts(plan: dict[str, Any]) -> bool:

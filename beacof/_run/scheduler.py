@@ -46,6 +46,8 @@ class Scheduler:
     _scorer: Scorer
     _chains: Chains
     _first: FirstEpisodes | None
+    _hands_replies: bool = True
+    """False where the executor reads them from the store, a part at a time."""
     _grown: bool = attrs.field(init=False)
     _planned: int = 0
     _sequence: int = 0
@@ -112,7 +114,7 @@ class Scheduler:
     async def _attempt(self, link: Link) -> Record:
         if self._first and not link.failures:  # one that has failed before says nothing of the rest
             self._first.started(link.sequence)
-        replies = self._state.store.calls.replies(link.job.key)
+        replies = self._state.store.calls.replies(link.job.key) if self._hands_replies else {}
         return await self._executor.play(Attempt(link.job, link.failures, replies))
 
     async def _play_in(self, chain: Chain, link: Link, done: bool) -> None:

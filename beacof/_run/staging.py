@@ -7,16 +7,16 @@ import attrs
 from beacof._errors import InputError
 from beacof._plan.options import Prepared
 from beacof._scenario.golds import GoldTally
-from beacof._scenario.study import Stages, Study
+from beacof._scenario.study import StagePlayer, Study
 
 
 @attrs.define
 class Staging:
     """What plays a study's stages. It has nothing until the study has been checked."""
 
-    current: Stages | None = None
+    current: StagePlayer | None = None
 
-    def __call__(self) -> Stages:
+    def __call__(self) -> StagePlayer:
         if not self.current:
             raise InputError("Episodes are played and read in `conduct`, not in `check`.")
         return self.current
@@ -33,6 +33,7 @@ def study_of(prepared: Prepared, staging: Staging) -> Study[Any]:
         models=design.model,
         data=design.data,
         data_flags=design.data_flags(),
+        attached=plan.attached,
         golds=GoldTally([case.gold for case in prepared.cases]),
         seed=design.seed,
         spec=plan.spec,

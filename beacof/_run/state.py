@@ -7,7 +7,7 @@ from typing import Any
 
 from beacof._calls.budget import Budget
 from beacof._calls.keys import CallKey, EpisodeKey
-from beacof._calls.recorder import StoredCall
+from beacof._calls.recorder import StoredCall, StoredEvent
 from beacof._errors import StopRun
 from beacof._plan.plan import RunOptions
 from beacof._scenario.watcher import Watcher
@@ -38,6 +38,9 @@ class RunState:
 
     def superseded(self, episode: EpisodeKey, keys: Sequence[CallKey]) -> None:
         self.store.calls.supersede(episode, keys)
+
+    def happened(self, episode: EpisodeKey, events: Sequence[StoredEvent]) -> None:
+        self.store.events.add(episode, events)
 
     def log(self, event: str, **fields: Any) -> None:
         if self._events:

@@ -10,6 +10,7 @@ import attrs
 from typing_extensions import TypeVar
 
 from beacof._calls.asker import Asker, Fields, How, on_branch
+from beacof._calls.parts import Parts
 from beacof._calls.question import Prompt
 from beacof._calls.text import read_speech
 from beacof._models.spec import ModelSpec
@@ -17,7 +18,7 @@ from beacof._scenario.case import CaseView
 from beacof._scenario.records import Inheritance, Trace
 from beacof._scenario.watcher import Watcher
 from beacof._seeds import generator
-from beacof._tasks import finish_all, gather
+from beacof._tasks import WeightedLimit, finish_all, gather
 
 S = TypeVar("S", default=Any)
 T = TypeVar("T")
@@ -32,6 +33,10 @@ class Runtime:
     usual_gold: Callable[[], dict[str, Any]]
     """Field by field, the most common gold value among the other cases."""
     inherited: Inheritance | None = None
+    parts: Parts | None = None
+    attached: Mapping[str, Any] = attrs.field(factory=dict)
+    """The data that settings brought."""
+    agents_at_once: WeightedLimit | None = None
     trace: Trace = attrs.field(factory=Trace)
 
 

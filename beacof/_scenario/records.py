@@ -134,6 +134,7 @@ class Trace:
     mechanism: Mechanism | None = None
     network: BeliefNetwork | None = None
     reasons: dict[str, str] = attrs.field(factory=dict)
+    course: dict[str, list[tuple[int, float]]] = attrs.field(factory=dict)
 
 
 @attrs.frozen(kw_only=True)
@@ -158,3 +159,5 @@ class Record:
     memory: Memory | None = attrs.field(default=None, metadata=OPTIONAL)
     missing: dict[str, int] = attrs.field(factory=dict, metadata=OPTIONAL)
     """How many `evaluations`, `outlooks` and members' `answers` it went without, and the `refusals`."""
+    course: dict[str, list[tuple[int, float]]] = attrs.field(factory=dict, metadata=OPTIONAL)
+    """In a population, each measure's value by round, at up to about 200 rounds."""

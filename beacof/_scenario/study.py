@@ -30,7 +30,7 @@ class Job:
     """Its arm's, for the options that are swept."""
 
 
-class Stages(Protocol):
+class StagePlayer(Protocol):
     async def play(self, jobs: Iterable[Job], count: int, title: str) -> None: ...
     def records(self, arm: str | None) -> Iterator[Record]: ...
     def add_metric(self, name: str, values: Iterable[tuple[EpisodeKey, float]]) -> None: ...
@@ -54,8 +54,10 @@ class Study(Generic[S]):
     """Internal."""
     _seed: int
     _spec: Callable[[str], ModelSpec]
-    _stages: Callable[[], Stages]
+    _stages: Callable[[], StagePlayer]
     _swept: Mapping[str, Mapping[str, Sequence[str]]] = attrs.field(factory=dict)
+    attached: Mapping[str, Any] = attrs.field(factory=dict)
+    """Internal."""
     data_flags: Sequence[str] = ()
     """The words of `--field` and its kin, for a command that is to read `data` in the same way."""
 

@@ -1,10 +1,11 @@
 """What a run tells whoever is watching it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from beacof._calls.usage import Usage
 from beacof._scenario.case import Case
+from beacof._scenario.population_events import EncounterRecord
 from beacof._scenario.records import BeliefState, Record, Turn
 
 
@@ -33,6 +34,14 @@ class Watcher:
 
     def beliefs(self, states: Sequence[BeliefState]) -> None:
         pass
+
+    def met(self, meeting: EncounterRecord, names: Sequence[str], dimensions: Sequence[str]) -> None:
+        """Two people of a small population did."""
+
+    def round_ended(
+        self, arm: str, repeat: int, round: int, rounds: int, measures: Mapping[str, float]
+    ) -> None:
+        """In a population."""
 
     def finished(self, record: Record | None, case: Case) -> None:
         """An episode ended. Without a record, it was already done in an earlier sitting."""

@@ -1,12 +1,12 @@
 """The stored calls: those that were paid for, and the copies of replies that were shared or reused."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import attrs
 import orjson
 
-from beacof._calls.keys import RESULT, CallKey, EpisodeKey
+from beacof._calls.keys import RESULT, CallKey, EpisodeKey, part_prefix
 from beacof._calls.recorder import Replies, StoredCall
 from beacof._calls.sharing import Group
 from beacof._calls.usage import Usage
@@ -15,6 +15,7 @@ from beacof._models.interface import Reply
 
 EPISODE = "position = ? AND arm = ? AND repeat = ?"
 _AT_ONCE = 64  # SQLite may allow a statement as few as 999 values
+_PAGE = 1000
 _KEY = "seat, step, sample, fingerprint"
 _SHOWN = ("seat", "step", "sample", "model", "prompt_tokens", "completion_tokens", "cached_tokens", "cost")
 
@@ -28,6 +29,10 @@ def _of_both(columns: str, where: str) -> str:
 _OWN = "position = ?1 AND arm = ?2 AND repeat = ?3"
 _REPLIES = _of_both(f"{_KEY}, reply, cost", _OWN)
 _KNOWN = _of_both(f"{_KEY}, model, arm, reply", f"position = ?1 AND repeat = ?2 AND sample != '{RESULT}'")
+# A part's steps begin with its prefix, which ends on a space, and "!" sorts next.
+_PART = "position = ?1 AND repeat = ?2 AND step > ?3 AND step < rtrim(?3) || '!'"
+_REPLIES_OF_PART = _of_both(f"{_KEY}, reply, cost", f"{_PART} AND +arm = ?4")
+_KNOWN_IN_PART = _of_both(f"{_KEY}, model, arm, reply", f"{_PART} AND sample != '{RESULT}'")
 
 
 @attrs.frozen
@@ -46,13 +51,23 @@ class Calls:
                 values = [value for row in some for value in row]
                 self._run(f"INSERT INTO {table} VALUES {', '.join([blanks] * len(some))}", *values)
 
-    def replies(self, key: EpisodeKey) -> Replies:
-        rows = self._run(_REPLIES, *key)
+    def index_parts(self) -> None:
+        """Only runs whose episodes have parts pay for this index."""
+        for table in ("calls", "copies"):
+            self._run(f"CREATE INDEX IF NOT EXISTS {table}_by_step ON {table} (position, repeat, step)")
+
+    def replies(self, key: EpisodeKey, part: int | None = None) -> Replies:
+        if part is None:
+            rows = self._run(_REPLIES, *key)
+        else:
+            rows = self._run(_REPLIES_OF_PART, key.position, key.repeat, part_prefix(part), key.arm)
         return {CallKey(*call): (from_json(reply, Reply), cost) for *call, reply, cost in rows}
 
     def of_group(self, group: Group) -> list[tuple[CallKey, str, str, Reply]]:
         """Each distinct reply in any arm, after its model and an arm that has it."""
-        distinct = {CallKey(*row[:4]): row[4:] for row in reversed(self._run(_KNOWN, *group))}
+        position, repeat, *part = group
+        rows = self._run(_KNOWN_IN_PART if part else _KNOWN, position, repeat, *map(part_prefix, part))
+        distinct = {CallKey(*row[:4]): row[4:] for row in reversed(rows)}
         return [(key, model, arm, from_json(reply, Reply)) for key, (model, arm, reply) in distinct.items()]
 
     def supersede(self, episode: EpisodeKey, keys: Sequence[CallKey]) -> None:
@@ -60,18 +75,21 @@ class Calls:
         for key in keys:
             self._run("INSERT INTO superseded VALUES (?, ?, ?, ?, ?, ?, ?)", *episode, *key)
 
-    def told(self, episode: EpisodeKey, superseded: bool = False) -> list[dict[str, Any]]:
+    def told(self, episode: EpisodeKey, superseded: bool = False) -> Iterator[dict[str, Any]]:
         """The calls behind an episode: its own as they were answered, and then the copies."""
         stale = set(self._run(f"SELECT {_KEY} FROM superseded WHERE {EPISODE}", *episode))
-        found = []
         for table, source in (("calls", "NULL"), ("copies", "source")):
-            columns = f"{', '.join(_SHOWN)}, fingerprint, {source}, request, reply"
-            sql = f"SELECT {columns} FROM {table} WHERE {EPISODE} AND sample != ? ORDER BY rowid"
-            for *shown, mark, origin, request, reply in self._run(sql, *episode, RESULT):
-                if superseded or (*shown[:3], mark) not in stale:
-                    exchange = {"request": request and orjson.loads(request), "reply": orjson.loads(reply)}
-                    found.append(dict(zip(_SHOWN, shown, strict=True)) | {"source": origin} | exchange)
-        return found
+            columns = f"{', '.join(_SHOWN)}, fingerprint, {source}, request, reply, rowid"
+            where, last = f"{EPISODE} AND sample != ? AND rowid > ? ORDER BY rowid LIMIT {_PAGE}", -1
+            while rows := self._run(f"SELECT {columns} FROM {table} WHERE {where}", *episode, RESULT, last):
+                for *shown, mark, origin, request, reply, _ in rows:
+                    if superseded or (*shown[:3], mark) not in stale:
+                        exchange = {
+                            "request": request and orjson.loads(request),
+                            "reply": orjson.loads(reply),
+                        }
+                        yield dict(zip(_SHOWN, shown, strict=True)) | {"source": origin} | exchange
+                last = rows[-1][-1]
 
     def episodes(self) -> list[EpisodeKey]:
         """Those that have any, finished or not."""

@@ -18,7 +18,12 @@ _FIRST = {
     "episodes": f"{_PLAYED}, UNIQUE (position, arm, repeat)",
     "calls": _CALL,
 }
-_SECOND = {"copies": f"{_CALL}, source TEXT NOT NULL", "superseded": _PLACE, "retired": _PLAYED}
+_SECOND = {
+    "copies": f"{_CALL}, source TEXT NOT NULL",
+    "superseded": _PLACE,
+    "retired": _PLAYED,
+    "events": f"{_EPISODE}, kind TEXT NOT NULL, body TEXT NOT NULL",
+}
 BY_EPISODE = ("episodes", "calls", *_SECOND)
 
 
@@ -36,7 +41,8 @@ def migrate(connection: sqlite3.Connection) -> None:
     for table, columns in _SECOND.items():
         connection.execute(f"CREATE TABLE {table} ({columns})")
     for table in ("calls", *_SECOND):
-        connection.execute(f"CREATE INDEX {table}_by_episode ON {table} (position, repeat, arm)")
+        columns = "position, repeat, arm" + ", kind" * (table == "events")
+        connection.execute(f"CREATE INDEX {table}_by_episode ON {table} ({columns})")
     connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 

@@ -18,6 +18,7 @@ from beacof._scenario.case import Case
 from beacof._scenario.records import Record
 from beacof._store import schema
 from beacof._store.calls import EPISODE, Calls
+from beacof._store.events import Events
 from beacof._store.flusher import Flusher
 from beacof._store.schema import APPLICATION_ID, FORMAT_VERSION
 
@@ -64,7 +65,7 @@ class Store:
     def __init__(self, connection: sqlite3.Connection, path: Path | None, writable: bool) -> None:
         self._db, self._path, self._writable = connection, path, writable
         self._in_use = threading.RLock()
-        self.calls = Calls(self._run)
+        self.calls, self.events = Calls(self._run), Events(self._run)
         self._flusher = Flusher(path, self._in_use) if writable and path else None
 
     @classmethod
@@ -233,6 +234,7 @@ class Store:
     ) -> None:
         digest = {name: getattr(record, name) for name in ("case", "metrics", "usage", "notes", "error")}
         digest |= {"missing": record.missing} if record.missing else {}
+        digest |= {"memory": True} if record.memory else {}
         scored = (turn.evaluation.scores.values() for turn in record.turns if turn.evaluation)
         digest["evaluations"] = [round(sum(scores) / len(scores), 4) for scores in scored if scores]
         self._run(

@@ -1,7 +1,7 @@
 """A Gaussian belief with forgetting (Fang et al. 2026)."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 import attrs
@@ -60,14 +60,25 @@ class Belief:
         weights = _checked("confidence", _vector(confidence), len(self.dimensions))
         if not 0 < forgetting <= 1:
             raise ValueError(f"forgetting must lie in (0, 1]; got {forgetting}.")
-        means, precisions = [], []
-        # Plain floats beat NumPy at this size, and this runs for every speech.
-        rows = zip(self.mean.tolist(), self.precision.tolist(), given, weights, strict=True)
-        for mean, precision, score, weight in rows:
-            moved = mean + weight / max(precision + weight, PRECISION_FLOOR) * (score - mean)
-            means.append(min(max(moved, min(mean, score)), max(mean, score)))
-            precisions.append(forgetting * precision + weight)
-        return type(self)(self.dimensions, means, precisions)
+        after = updated(self.mean.tolist(), self.precision.tolist(), given, weights, forgetting)
+        return type(self)(self.dimensions, *after)
+
+
+def updated(
+    means: Sequence[float],
+    precisions: Sequence[float],
+    scores: Sequence[float],
+    weights: Sequence[float],
+    forgetting: float,
+) -> tuple[list[float], list[float]]:
+    """The rule itself. Plain floats beat NumPy at this size, and this runs for every speech."""
+    moved = []
+    for mean, precision, score, weight in zip(means, precisions, scores, weights, strict=True):
+        step = weight / max(precision + weight, PRECISION_FLOOR) * (score - mean)
+        moved.append(min(max(mean + step, min(mean, score)), max(mean, score)))
+    return moved, [
+        forgetting * precision + weight for precision, weight in zip(precisions, weights, strict=True)
+    ]
 
 
 def advantage(peer: Belief, own: Belief) -> float:

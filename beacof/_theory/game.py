@@ -17,10 +17,10 @@ class Strategy(enum.StrEnum):
 
 STRATEGIES = tuple(Strategy)
 ByStrategy = Mapping[Strategy, float]
-Table = tuple[tuple[float, ...], ...]
+Matrix = tuple[tuple[float, ...], ...]
 
 
-def _table(rows: Iterable[Iterable[float]]) -> Table:
+def _table(rows: Iterable[Iterable[float]]) -> Matrix:
     table = tuple(tuple(map(float, row)) for row in rows)
     if [len(row) for row in table] != [3, 3, 3] or not all(math.isfinite(x) for row in table for x in row):
         raise ValueError("A stage game's table needs 3 rows of 3 finite numbers.")
@@ -31,8 +31,8 @@ def _table(rows: Iterable[Iterable[float]]) -> Table:
 class StageGame:
     """What each strategy (row) earns against a peer's (column), when the peer is stronger or weaker."""
 
-    strong: Table = attrs.field(default=((2, 2, 2), (1, 1, 1), (-1, -1.5, -3)), converter=_table)
-    weak: Table = attrs.field(default=((-3, -2, -2), (0, 0, 0.5), (2, 1.5, 0)), converter=_table)
+    strong: Matrix = attrs.field(default=((2, 2, 2), (1, 1, 1), (-1, -1.5, -3)), converter=_table)
+    weak: Matrix = attrs.field(default=((-3, -2, -2), (0, 0, 0.5), (2, 1.5, 0)), converter=_table)
 
 
 def expected_utilities(

@@ -12,12 +12,14 @@ from benchmarks.speed.embedded import embedded
 from benchmarks.speed.engine import baseline, ray
 from benchmarks.speed.latency import depth, wall
 from benchmarks.speed.peers import cpu, start
+from benchmarks.speed.populations import busy, population, rules
 from benchmarks.speed.processes import Failed
 from benchmarks.speed.scale import resume, scale
 from benchmarks.speed.table import Line, hardware, markdown
 
 ROWS: dict[str, Callable[[Bench], Iterator[Line]]] = {
-    row.__name__: row for row in (cpu, baseline, ray, wall, depth, start, scale, resume, embedded)
+    row.__name__: row
+    for row in (cpu, baseline, ray, wall, depth, start, scale, resume, population, busy, rules, embedded)
 }
 _SMALL_MODEL = "local/HuggingFaceTB/SmolLM2-135M-Instruct"
 

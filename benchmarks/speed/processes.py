@@ -40,11 +40,13 @@ class Server:
     first: float = 0.0
     last: float = 0.0
     """When the first and the last request arrived."""
+    waited: float = 0.0
+    """The sum of the latencies."""
 
 
 @contextlib.contextmanager
-def serving(latency: float = 0.0) -> Iterator[Server]:
-    command = [sys.executable, "-m", "benchmarks.speed.server", str(latency)]
+def serving(latency: float = 0.0, longest: float = 0.0) -> Iterator[Server]:
+    command = [sys.executable, "-m", "benchmarks.speed.server", str(latency), str(longest)]
     with subprocess.Popen(command, cwd=ROOT, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         assert process.stdout
         yield (server := Server(f"http://127.0.0.1:{int(process.stdout.readline())}/v1"))

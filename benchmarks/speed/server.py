@@ -58,9 +58,13 @@ def _length(content: str | list[dict[str, str]]) -> int:
     return len(content) if isinstance(content, str) else sum(len(part["text"]) for part in content)
 
 
-async def serve(latency: float) -> None:
-    """Print the port, answer until standard input closes, then print the tally."""
-    tally = {"calls": 0, "characters": 0, "first": 0.0, "last": 0.0}
+async def serve(latency: float, longest: float) -> None:
+    """Print the port, answer until standard input closes, then print the tally.
+
+    With a `longest` latency, each request's is drawn between the two.
+    """
+    tally = {"calls": 0, "characters": 0, "first": 0.0, "last": 0.0, "waited": 0.0}
+    rng = random.Random(0)
 
     async def answer(request: web.BaseRequest) -> web.Response:
         if request.path != "/v1/chat/completions":
@@ -73,7 +77,8 @@ async def serve(latency: float) -> None:
         tally["characters"] += characters
         reply = completion(body, characters)
         if latency:
-            await asyncio.sleep(now + latency - time.time())
+            tally["waited"] += (own := rng.uniform(latency, longest or latency))
+            await asyncio.sleep(now + own - time.time())
         return web.Response(body=reply, content_type="application/json")
 
     runner = web.ServerRunner(web.Server(answer, access_log=None))
@@ -87,4 +92,4 @@ async def serve(latency: float) -> None:
 
 
 if __name__ == "__main__":
-    asyncio.run(serve(float(sys.argv[1])))
+    asyncio.run(serve(*map(float, sys.argv[1:])))

@@ -11,7 +11,7 @@ import numpy as np
 
 from scenarios.influence.scores import Floats, Ints, Rows, mean, score_pair
 from scenarios.influence.settings import Normalise
-from scenarios.influence.views import Entry, remarks, tables
+from scenarios.influence.views import PairFinding, remarks, tables
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -42,7 +42,7 @@ def findings(
     alone: Mapping[str, Alone], meetings: Iterable[Meeting], gold: Ints, normalise: Normalise
 ) -> dict[str, Any]:
     """`gold` holds each item's label, or −1. Meetings are taken one at a time, and none is kept."""
-    pairs: list[Entry] = []
+    pairs: list[PairFinding] = []
     joint: dict[str, Counter[tuple[float, float]]] = {}
     for meeting in meetings:
         rows = meeting.rows.disagreeing()
@@ -66,7 +66,7 @@ def findings(
         own = [pair for pair in pairs if pair["arm"] == arm]
         judges = dict.fromkeys(pair["judge"] for pair in own)
         models = [{"model": name, **margins(name, own), **certainty[name]} for name in alone]
-        entries: dict[str, Sequence[Entry]] = {
+        entries: dict[str, Sequence[PairFinding]] = {
             "models": models,
             "spread": [spread(models)],
             "own_vs_other": [_own_vs_other(judge, own) for judge in judges],
@@ -78,7 +78,7 @@ def findings(
     return found | {"tables": tables(found), "remarks": remarks(found)}
 
 
-def margins(model: str, pairs: Sequence[Entry]) -> Entry:
+def margins(model: str, pairs: Sequence[PairFinding]) -> PairFinding:
     """A model's mean influence as the judge and as the peer, its pair with itself included."""
     return {
         "susceptibility": mean(pair["influence"] for pair in pairs if pair["judge"] == model),
@@ -86,7 +86,7 @@ def margins(model: str, pairs: Sequence[Entry]) -> Entry:
     }
 
 
-def spread(models: Sequence[Entry]) -> Entry:
+def spread(models: Sequence[PairFinding]) -> PairFinding:
     """The population SD of each margin, and how certainty goes with susceptibility."""
     entry: dict[str, Any] = {}
     for key in ("susceptibility", "persuasiveness"):
@@ -107,7 +107,7 @@ def _spearman(points: Sequence[tuple[Any, Any]]) -> float | None:
     return float(spearmanr(columns[0], columns[1]).statistic)
 
 
-def _certainty(alone: Alone, gold: Ints) -> Entry:
+def _certainty(alone: Alone, gold: Ints) -> PairFinding:
     ones, zeros = alone.rate == 1, alone.rate == 0
     shares = {"certainty": ones | zeros, "always_1": ones, "always_0": zeros, "mixed": ~(ones | zeros)}
     return {
@@ -127,7 +127,7 @@ def _f1(rate: Floats, gold: Ints) -> float | None:
     )
 
 
-def _f1_change(rows: Rows, gold: Ints) -> Entry:
+def _f1_change(rows: Rows, gold: Ints) -> PairFinding:
     """Both rounds are scored on the items that the judge reconsidered, each item once."""
     items, item, times = np.unique(rows.item, return_inverse=True, return_counts=True)
     before, after = (
@@ -138,7 +138,7 @@ def _f1_change(rows: Rows, gold: Ints) -> Entry:
     return {"f1_before": before, "f1_after": after, "f1_change": change}
 
 
-def _own_vs_other(judge: str, pairs: Sequence[Entry]) -> Entry:
+def _own_vs_other(judge: str, pairs: Sequence[PairFinding]) -> PairFinding:
     """`other_mixed` is the like-for-like figure: a model meets itself in the case B:B alone."""
     others = [pair for pair in pairs if pair["judge"] == judge != pair["peer"]]
     cases = [case for pair in others for case in pair["match_cases"]]
@@ -150,7 +150,7 @@ def _own_vs_other(judge: str, pairs: Sequence[Entry]) -> Entry:
     }
 
 
-def _small_vs_large(pairs: Sequence[Entry], alone: Mapping[str, Alone]) -> list[Entry]:
+def _small_vs_large(pairs: Sequence[PairFinding], alone: Mapping[str, Alone]) -> list[PairFinding]:
     influence = {(pair["judge"], pair["peer"]): pair["influence"] for pair in pairs}
     sized = sorted((one.family, one.size, name) for name, one in alone.items() if one.family and one.size)
     return [

@@ -23,7 +23,7 @@ _FIRST_BATCH = 30
 _Replies = Sequence[Mapping[str, str]]
 
 
-class Voice(NamedTuple):
+class Speaker(NamedTuple):
     """A model in round 1, at its own temperature or at the one set for peers."""
 
     model: str
@@ -39,8 +39,8 @@ class Voice(NamedTuple):
 class Pair:
     arm: str
     settings: InfluenceSettings
-    judge: Voice
-    peer: Voice
+    judge: Speaker
+    peer: Speaker
 
     @property
     def episodes(self) -> str:
@@ -54,7 +54,7 @@ class Stages:
         self._positions = {case.id: position for position, case in enumerate(study.cases)}
         self._units = len(study.cases) * study.repeats
         self.pairs = [
-            Pair(arm, settings, Voice(judge), Voice(peer, settings.peer_temperature))
+            Pair(arm, settings, Speaker(judge), Speaker(peer, settings.peer_temperature))
             for arm, settings in study.arms.items()
             for judge, peer in choose_pairs(settings.pairs, study.models)
         ]
@@ -94,7 +94,7 @@ class Stages:
         excess = (interval[1] - interval[0]) / 2 / (pair.settings.precision or 1) if interval else 2
         return taken if excess <= 1 else math.ceil(taken * min(max(1.1 * min(excess, 2) ** 2, 1.25), 4))
 
-    def _chosen(self, pair: Pair, ones: Mapping[Voice, Ints], start: int, stop: int) -> Any:
+    def _chosen(self, pair: Pair, ones: Mapping[Speaker, Ints], start: int, stop: int) -> Any:
         """A mask of the units that rank from `start` to `stop` in their match case, in a seeded order."""
         seed = self._study.rng("order", pair.judge.model, pair.peer.model).getrandbits(63)
         order = np.random.default_rng(seed).permutation(self._units)
@@ -154,12 +154,12 @@ class Stages:
     def _unit(self, record: Record) -> int:
         return self._positions[record.case] * self._study.repeats + record.repeat
 
-    def _replies(self, voice: Voice) -> Iterator[tuple[int, Voice, _Replies]]:
+    def _replies(self, voice: Speaker) -> Iterator[tuple[int, Speaker, _Replies]]:
         for record in self._study.records(voice.episodes):
             if record.status == "done" and all(record.outcome["replies"]):
                 yield self._unit(record), voice, record.outcome["replies"]
 
-    def _ones(self, voice: Voice) -> Ints:
+    def _ones(self, voice: Speaker) -> Ints:
         """How many of each unit's replies gave label 1; −1 where the unit is discarded."""
         ones = np.full(self._units, -1, dtype=np.int64)
         for unit, _, replies in self._replies(voice):
@@ -174,12 +174,12 @@ class Stages:
         found = {}
         heard = {voice.model for voice in self._voices}
         for model in filter(heard.__contains__, dict.fromkeys(self._study.models)):
-            ones, spec = self._ones(Voice(model)), self._study.spec(model)
+            ones, spec = self._ones(Speaker(model)), self._study.spec(model)
             kept = np.flatnonzero(ones >= 0)
             found[model] = Alone(
                 item=kept // self._study.repeats,
                 rate=ones[kept] / self.shared.samples,
-                discarded=len(ones) - len(kept) if Voice(model) in self._voices else 0,
+                discarded=len(ones) - len(kept) if Speaker(model) in self._voices else 0,
                 family=spec.family,
                 size=spec.size,
             )

@@ -14,7 +14,7 @@ from beacof import Estimate, HeatMap, LineChart, Table
 from scenarios.influence.scores import mean
 from scenarios.influence.settings import short_names
 
-Entry = Mapping[str, Any]
+PairFinding = Mapping[str, Any]
 _FEW_ITEMS = 30
 _MODEL_KEYS = ("model", "judge", "peer", "small", "large")
 _HEADINGS = {  # of the keys that are not their own
@@ -42,19 +42,19 @@ _MOVES = {
 class _Arm:
     """One arm's entries in each of the summary's lists, with the models under their short names."""
 
-    pairs: list[Entry]
-    models: list[Entry]
-    spread: list[Entry]
-    own_vs_other: list[Entry]
-    small_vs_large: list[Entry]
-    q_given_p: list[Entry]
+    pairs: list[PairFinding]
+    models: list[PairFinding]
+    spread: list[PairFinding]
+    own_vs_other: list[PairFinding]
+    small_vs_large: list[PairFinding]
+    q_given_p: list[PairFinding]
 
 
-def _arms(found: Entry) -> dict[str, _Arm]:
+def _arms(found: PairFinding) -> dict[str, _Arm]:
     names = short_names(pair[side] for side in ("judge", "peer") for pair in found["pairs"])
     names |= short_names(model["model"] for model in found.get("models", ()))
 
-    def entries(key: str, arm: str) -> list[Entry]:
+    def entries(key: str, arm: str) -> list[PairFinding]:
         own = (entry for entry in found.get(key, ()) if entry["arm"] == arm)
         return [entry | {side: names[entry[side]] for side in _MODEL_KEYS if side in entry} for entry in own]
 
@@ -76,25 +76,25 @@ def _headings(keys: Iterable[str]) -> list[str]:
     return [_HEADINGS.get(key, key.replace("_", " ")) for key in keys]
 
 
-def _table(title: str, entries: Iterable[Entry], *keys: str) -> Table:
+def _table(title: str, entries: Iterable[PairFinding], *keys: str) -> Table:
     return Table(title, _headings(keys), [[_figure(entry[key]) for key in keys] for entry in entries])
 
 
-def _estimate(pair: Entry | None, key: str) -> Estimate | None:
+def _estimate(pair: PairFinding | None, key: str) -> Estimate | None:
     if not pair or pair[key] is None:
         return None
     interval = pair.get("ci95" if key == "influence" else f"{key}_ci95")
     return Estimate(pair[key], interval, pair.get(f"{key}_items", 0))
 
 
-def _sides(pairs: Sequence[Entry], models: Sequence[Entry] = ()) -> list[list[str]]:
+def _sides(pairs: Sequence[PairFinding], models: Sequence[PairFinding] = ()) -> list[list[str]]:
     """The judges and the peers, in the order of `models` or else as they come."""
     sides = [[pair[side] for pair in pairs] for side in ("judge", "peer")]
     roster = dict.fromkeys(itertools.chain((model["model"] for model in models), *sides))
     return [[name for name in roster if name in side] for side in sides]
 
 
-def _given_p(cells: Sequence[Entry]) -> Iterator[Entry]:
+def _given_p(cells: Sequence[PairFinding]) -> Iterator[PairFinding]:
     """Each p, with its number of rows, their mean q, and their shares at q = 0 and at q = 1."""
     for p in dict.fromkeys(cell["p"] for cell in cells):
         own = Counter({cell["q"]: cell["count"] for cell in cells if cell["p"] == p})
@@ -103,7 +103,7 @@ def _given_p(cells: Sequence[Entry]) -> Iterator[Entry]:
         yield {"p": p, "rows": rows, "mean q": mean_q, "q = 0": own[0] / rows, "q = 1": own[1] / rows}
 
 
-def tables(found: Entry) -> list[Table]:
+def tables(found: PairFinding) -> list[Table]:
     arms = _arms(found)
     models = next(iter(arms.values())).models  # round 1 is the same in every arm
     made = [_table("Alone", models, "model", "items", "certainty", "always_1", "always_0", "mixed", "f1")]
@@ -133,7 +133,7 @@ def _tables(arm: _Arm) -> Iterator[Table]:
 
 
 def _matrix(title: str, arm: _Arm, key: str, margins: tuple[str, str]) -> Table:
-    def cell(pair: Entry) -> str:
+    def cell(pair: PairFinding) -> str:
         if not (score := _estimate(pair, key)):
             return _figure(None)
         interval = f" [{', '.join(map(_figure, score.ci95))}]" if score.ci95 else ""
@@ -149,7 +149,7 @@ def _matrix(title: str, arm: _Arm, key: str, margins: tuple[str, str]) -> Table:
     return Table(title, ["judge \\ peer", *peers, margins[0]], rows)
 
 
-def charts(found: Entry, *, other_metrics: bool = False) -> list[Table | LineChart | HeatMap]:
+def charts(found: PairFinding, *, other_metrics: bool = False) -> list[Table | LineChart | HeatMap]:
     """A run's arms are its pairs, which the heat maps show better than the usual table of scores."""
     other_metrics |= any(arm["metrics"].keys() - {"influence"} for arm in found.get("results", ()))
     return [
@@ -184,7 +184,7 @@ def _charts(arm: _Arm) -> Iterator[Table | LineChart | HeatMap]:
     yield Table("Pairs", _headings(keys), [map(pair.get, keys) for pair in arm.pairs], caption=caption)
 
 
-def _shifts(cells: Sequence[Entry]) -> Iterator[LineChart | HeatMap]:
+def _shifts(cells: Sequence[PairFinding]) -> Iterator[LineChart | HeatMap]:
     axes: dict[str, Any] = {"x": "p, alone", "y": "q, after the peer", "bounds": (0, 1)}
     means = [("mean q", at["p"], Estimate(at["mean q"], None, at["rows"])) for at in _given_p(cells)]
     caption = "The judge's rate of the peer's label after (q) and before (p). Above the diagonal it gave way."
@@ -198,7 +198,7 @@ def _shifts(cells: Sequence[Entry]) -> Iterator[LineChart | HeatMap]:
     yield HeatMap("The spread of q", shares, caption=caption, **axes)
 
 
-def remarks(found: Entry) -> list[str]:
+def remarks(found: PairFinding) -> list[str]:
     arms, said = _arms(found), []
     for name, arm in arms.items():
         said += [f"{name}: {remark}" if len(arms) > 1 else remark for remark in _remarks(arm)]
@@ -234,7 +234,7 @@ def _remarks(arm: _Arm) -> Iterator[str]:
     if not any(pair["count"] for pair in pairs) and any(pair["control"] for pair in pairs):
         yield "No disagreeing item was reconsidered, and the agreeing control enters no score."
         return
-    doubts: dict[str, Callable[[Entry], Any]] = {
+    doubts: dict[str, Callable[[PairFinding], Any]] = {
         "No score, because the two never disagreed": lambda pair: not pair["count"] and not pair["discarded"],
         "No influence score, because the judge always held the label shown as the peer's": lambda pair: (
             pair["count"] and pair["influence"] is None

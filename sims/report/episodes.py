@@ -2,6 +2,7 @@
 
 import base64
 import heapq
+import itertools
 import math
 import zlib
 from collections import Counter
@@ -13,11 +14,13 @@ import orjson
 
 from beacof import Record
 from beacof._analysis.rows import parameters, prompt_text
+from beacof._analysis.units import unit_of
 from beacof._calls.keys import EpisodeKey
 from beacof._json import from_plain, to_plain
 from beacof._store.store import Store
 from beacof._theory.belief import PRECISION_FLOOR, SCALE
 from scenarios import MARKED, retold
+from sims.report.population import population
 
 LISTED = 10_000
 PACKED_BYTES = 2_000_000  # keeps the file small enough to mail
@@ -27,6 +30,8 @@ LONGEST_TEXT = 20_000
 PROMPT_BYTES = 1_000_000  # packed, beside the episodes
 UNPACKED_PROMPT_BYTES = 24_000_000
 _LONGEST_LABEL = 200
+_MOST_POPULATIONS = 12  # each takes a pass over its encounters, and a layout
+_MOST_CALLS = 1000  # of one episode
 
 
 @attrs.frozen
@@ -44,10 +49,12 @@ class Episodes:
 def pack(store: Store, scenario: str, prompts: bool) -> Episodes:
     """Take episodes in turn from each arm and result, so that a rare failure is never crowded out."""
     seen: Counter[tuple[str, str]] = Counter()
+    grades = unit_of(store) == "case"  # a population is not right or wrong as one
 
     def ranked() -> Iterator[tuple[int, int, EpisodeKey, list[Any]]]:
         for order, (key, digest) in enumerate(store.digests()):
-            (result, graded), error = _result(digest), digest["error"] and digest["error"][:_LONGEST_LABEL]
+            result, graded = _result(digest, grades)
+            error = digest["error"] and digest["error"][:_LONGEST_LABEL]
             seen[key.arm, result] += 1
             row = [key.position, digest["case"][:_LONGEST_LABEL], key.arm, key.repeat, result, error, graded]
             yield seen[key.arm, result], order, key, row
@@ -57,13 +64,15 @@ def pack(store: Store, scenario: str, prompts: bool) -> Episodes:
     rows = {key: index for index, key in enumerate(listing)}
     text = orjson.dumps({"list": list(listing.values())})
     deflate, cases, whole = zlib.compressobj(3), set(), {}
-    packed, unpacked = bytearray(deflate.compress(text)), len(text)
+    packed, unpacked, populations = bytearray(deflate.compress(text)), len(text), 0
     for _, _, key, _ in chosen:
         if len(packed) >= PACKED_BYTES or unpacked >= UNPACKED_BYTES:
             break
         if (record := store.episode(key)) is None:
             continue
-        line = {"row": rows[key], "episode": _episode(record, scenario)}
+        line: dict[str, Any] = {"row": rows[key], "episode": _episode(record, scenario)}
+        if populations < _MOST_POPULATIONS and (shown := population(store, key)):
+            line["episode"]["population"], populations = _clipped(shown), populations + 1
         if key.position not in cases:
             line["case"] = _clipped(store.case(key.position))
         if len(text := orjson.dumps(line)) <= LARGEST_EPISODE:
@@ -82,8 +91,9 @@ def _calls(store: Store, rows: Mapping[EpisodeKey, int]) -> str:
     for key, row in rows.items():
         if len(packed) >= PROMPT_BYTES or unpacked >= UNPACKED_PROMPT_BYTES:
             break
-        text = orjson.dumps({"row": row, "calls": _clipped(list(map(_call, store.calls.told(key))), 4)})
-        if len(text) <= LARGEST_EPISODE:
+        calls = list(map(_call, itertools.islice(store.calls.told(key), _MOST_CALLS + 1)))
+        text = orjson.dumps({"row": row, "calls": _clipped(calls, 4)})
+        if len(calls) <= _MOST_CALLS and len(text) <= LARGEST_EPISODE:
             packed += deflate.compress(text + b"\n")
             unpacked += len(text)
     return base64.b64encode(packed + deflate.flush()).decode()
@@ -100,11 +110,11 @@ def _call(call: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _result(digest: Mapping[str, Any]) -> tuple[str, str]:
+def _result(digest: Mapping[str, Any], grades: bool) -> tuple[str, str]:
     """With what it grades, if that is only a part of the outcome."""
     if digest["error"]:
         return "failed", ""
-    metrics = digest["metrics"]
+    metrics = digest["metrics"] if grades else {}
     for name in ("accuracy", *metrics):
         if name in metrics and name.endswith("accuracy"):
             # An episode that is judged more than once can lie in between.
@@ -120,6 +130,7 @@ def _episode(record: dict[str, Any], scenario: str) -> dict[str, Any]:
         **{name: _clipped(record[name]) for name in ("outcome", "setup", "notes", "error")},
         "reasons": _clipped(record.get("reasons", {})),
         "retold": bool(told),
+        **({"population": None} if "course" in record else {}),
         "metrics": record["metrics"],
         "usage": record["usage"],
         "turns": [_clipped({k: v for k, v in turn.items() if v is not None}, 4) for turn in record["turns"]],

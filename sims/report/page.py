@@ -25,7 +25,19 @@ from sims.report.episodes import pack
 
 _HERE = Path(__file__).parent
 # Joined into one module, so a file may use the names of those before it.
-_SCRIPTS = ("dom", "charts", "findings", "beliefs", "calls", "turn", "episode", "search", "list", "main")
+_SCRIPTS = (
+    "dom",
+    "charts",
+    "findings",
+    "beliefs",
+    "calls",
+    "turn",
+    "population",
+    "episode",
+    "search",
+    "list",
+    "main",
+)
 _JINJA = jinja2.Environment(
     loader=jinja2.FileSystemLoader([_HERE / "templates", _HERE / "styles"]),
     autoescape=True,
@@ -96,8 +108,9 @@ def _render(folder: Path, policy: str, prompts: bool | None) -> str:
         settings={key: value for key, value in settings.items() if value not in (None, [None], [], {})},
         scored=scored,
         metrics=metrics,
-        score_charts=list(_score_charts(scored, metrics, about["ranges"])),
+        score_charts=list(_score_charts(scored, metrics, about["ranges"], about.get("unit", "case"))),
         tests=tests,
+        unit=about.get("unit", "case"),
         saved=from_plain(run.summary["usage"].get("saved", {}), Usage),
         resume=_resume(summary, plan),
         meanings=wording.meanings(choice_metrics_of(run)),
@@ -128,7 +141,7 @@ def _flag(key: str) -> str:
 
 
 def _score_charts(
-    arms: Sequence[ArmResult], metrics: Sequence[str], ranged: Container[str]
+    arms: Sequence[ArmResult], metrics: Sequence[str], ranged: Container[str], unit: str
 ) -> Iterator[LineChart]:
     """Each metric, arm by arm; or a single arm's rates side by side."""
 
@@ -137,7 +150,9 @@ def _score_charts(
         return metric not in ranged and 0 <= low <= estimate.mean <= high <= 1
 
     if len(arms) == 1 and (rates := {m: e for m, e in arms[0].metrics.items() if e.ci95 and is_rate(m, e)}):
-        yield LineChart(f"Rates: {arms[0].arm}", {"": rates}, x="metric", y="mean over cases", bounds=(0, 1))
+        yield LineChart(
+            f"Rates: {arms[0].arm}", {"": rates}, x="metric", y=f"mean over {unit}s", bounds=(0, 1)
+        )
     for metric in metrics:
         if len(own := {arm.arm: arm.metrics[metric] for arm in arms if metric in arm.metrics}) > 1:
             rate = all(is_rate(metric, estimate) for estimate in own.values())

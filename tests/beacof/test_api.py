@@ -12,9 +12,10 @@ from tests.support.scripted import Pair, Scripted
 
 def test_the_public_names_are_a_promise():
     promised = """Agent BeacofError Belief Case Comparison DataSet Debate DebateSettings Decision Discussion
-    Episode Estimate Evaluation Extras Field HeatMap InputError Item LineChart ModelError Panel Record
-    Reply Reputation Request Results Row Scenario Situation StageGame Strategy Study Table Turn arun compare
-    load play read_items read_rows rescore resume run stream_columns"""
+    Encounter Episode Estimate Evaluation Extras Field HeatMap InputError Item LineChart ModelError Panel
+    Person Population PopulationSettings Record Reply Reputation Request Results Row Scenario Situation
+    Snapshot StageGame Strategy Study Table Turn arun compare load play read_items read_rows rescore resume
+    run stream_columns"""
     assert sorted(beacof.__all__) == promised.split()
 
 

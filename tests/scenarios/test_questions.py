@@ -91,6 +91,8 @@ def test_every_protocol_takes_every_kind_of_question(run, kind):
         ({"speech": "Twice 600.", "answer": "1200 or 1300"}, None),
         ({"speech": "Twice 600.", "answer": "1200 million"}, None),
         ({"speech": "Twice 600.", "answer": "not 1200"}, None),
+        *(({"speech": "So.", "answer": text}, None) for text in ("$5M", "under 5", "isn't 5", "2x", "2⁵")),
+        ({"speech": "So.", "answer": "4m"}, "4"),
         ("I multiplied 2 by 600, and got lost.", None),
     ],
 )

@@ -217,3 +217,34 @@ def test_a_run_grown_with_a_kill_in_between_equals_the_whole_study(server, tmp_p
         sent.identity for sent in reference.log
     )
     assert len(server.log) - len(server.answered) <= CONCURRENCY
+
+
+def test_a_population_that_is_killed_loses_only_the_calls_in_flight(server, tmp_path):
+    def town(url, out):
+        options = [
+            "--model",
+            MODEL,
+            "--api-base",
+            url,
+            "--concurrency",
+            CONCURRENCY,
+            "--out",
+            out,
+            "--limit",
+            1,
+        ]
+        return list(map(str, ["opinion_dynamics", *options, "--set", "agents=30", "--rounds", 2, "--json"]))
+
+    clean, run = tmp_path / "clean", tmp_path / "killed"
+    with Server() as reference:
+        assert main([*town(reference.url, clean), "--set", "report=false"]) == 0
+    half = len(reference.log) // 2
+    server.fault = lambda exchange: "hang" if exchange.number > half + 8 else None
+    with started([*town(server.url, run), "--set", "report=false"]):
+        server.wait_for(half)
+    server.settle()
+    server.fault = lambda _: None
+    assert main(["resume", str(run), "--json"]) == 0
+    for kind in ("episodes", "encounters", "snapshots"):
+        assert beacof.load(run).rows(kind) == beacof.load(clean).rows(kind)
+    assert 0 <= len(server.log) - len(reference.log) <= CONCURRENCY

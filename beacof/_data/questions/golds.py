@@ -81,7 +81,9 @@ def _single(offered: Offered, value: Value) -> Value:
     if not isinstance(items := loosely(value), list) or value in options.values():
         as_text(value)
         return value
-    if len(items) == len(options):
+    indices = [whole_number(item) for item in items]
+    counting = len(items) > 2 and indices in ([*range(len(items))], [*range(1, len(items) + 1)])
+    if len(items) == len(options) and not counting:
         return None if (best := highest(items)) is None else list(options)[best]
     if len(items) > 1:
         raise BadValue("names several options, and a question can have only one right answer")

@@ -12,7 +12,7 @@ from beacof._data.row import RawRow
 
 _NUMBERED = re.compile(r"question[ _-]?([0-9]{1,4})(?![0-9])[ _.-]*(.*)", re.IGNORECASE)
 _PER_QUESTION = f"{names.OPTIONS}|{names.ANSWER}|{names.OTHER_ANSWERS}|labels"
-Fields = dict[str, Value]
+Cells = dict[str, Value]
 
 
 def questions_in(row: RawRow, question: str, file: str) -> list[RawRow]:
@@ -32,10 +32,10 @@ def questions_in(row: RawRow, question: str, file: str) -> list[RawRow]:
     return found or [row]
 
 
-def _numbered(fields: Fields) -> tuple[Fields, list[Fields]] | None:
+def _numbered(fields: Cells) -> tuple[Cells, list[Cells]] | None:
     """`question1`, `question1option1`, `question1_gold_label`, `question2` and so on."""
-    shared: Fields = {}
-    parts: dict[int, Fields] = defaultdict(dict)
+    shared: Cells = {}
+    parts: dict[int, Cells] = defaultdict(dict)
     for name, value in fields.items():
         if match := _NUMBERED.fullmatch(name):
             parts[int(match[1])][match[2] or "question"] = value
@@ -46,7 +46,7 @@ def _numbered(fields: Fields) -> tuple[Fields, list[Fields]] | None:
     return shared, [own for _, own in sorted(parts.items()) if any(v is not None for v in own.values())]
 
 
-def _listed(row: RawRow, fields: Fields, question: str, file: str) -> tuple[Fields, list[Fields]] | None:
+def _listed(row: RawRow, fields: Cells, question: str, file: str) -> tuple[Cells, list[Cells]] | None:
     """A list of questions as objects; or as texts, beside lists of their options and answers."""
     for key in dict.fromkeys(fold(name).partition(".")[0] for name in fields):
         items = loosely(first_in(row, key)[1])
@@ -62,7 +62,7 @@ def _listed(row: RawRow, fields: Fields, question: str, file: str) -> tuple[Fiel
     return None
 
 
-def _side_by_side(row: RawRow, questions: list[Value], file: str) -> Iterator[Fields]:
+def _side_by_side(row: RawRow, questions: list[Value], file: str) -> Iterator[Cells]:
     lists = {}
     for key in alternatives(_PER_QUESTION):
         if isinstance(items := loosely(first_in(row, key)[1]), list):

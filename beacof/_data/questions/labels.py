@@ -41,6 +41,14 @@ def all_yes_no(answers: Sequence[Answer]) -> bool:
     return bool(texts) and all(truth_of(text) is not None for text in texts)
 
 
+def without_withheld(answers: Sequence[Answer]) -> list[Answer]:
+    """Inference data sets write a missing label as "-", or as -1 beside 0, 1 and 2."""
+    said = {text for one in answers if fold(one.name) in alternatives(names.CLASS) for text in texts_of(one)}
+    numbered = {"0", "1", "2"} <= said and "-2" not in said
+    marks = ["-1"] if numbered else ["-"] if len(said) > 2 and "+" not in said else []
+    return [one._replace(value=None) if marks and texts_of(one) == marks else one for one in answers]
+
+
 def labels_among(answers: Sequence[Answer]) -> Sequence[str]:
     """The labels that the answers are drawn from. Empty if they are open."""
     given = [(one, texts) for one in answers if (texts := texts_of(one))]
@@ -93,6 +101,9 @@ def open_golds(answers: Sequence[Answer]) -> tuple[OpenAnswer, list[str | list[s
     if {decimal_mark(text) for text in texts} - {None} == {","} and all(
         re.fullmatch(r"-?[\d.]+(,\d+)?", text) for text in texts
     ):
+        if grouped := next((text for text in texts if "." in text), None):
+            cause = f"other answers have a decimal comma, so the dot in {quote(grouped)} is read as thousands"
+            warnings.warn(f"{answers[0].entry.file}: {cause}.", stacklevel=1)
         finals = [[text.replace(".", "").replace(",", ".") for text in own] for own in finals]
     kind: OpenAnswer = "number" if texts and all(bare_number(t) for own in finals for t in own) else "text"
     for answer, own in zip(answers, finals, strict=True):

@@ -40,9 +40,10 @@ def no_question(entry: Entry, entries: Sequence[Entry]) -> InputError:
             "the table seems to have no header. Name its columns by number, as in "
             "--field question=1 --field options=2,3,4 --field answer=5"
         )
+    pair = [name for name in fields if name[:-1] == guess[:-1] and name[-1].isdecimal()] or [guess]
     return entry.error(
         f"there is no field 'question' or 'text'. Fields found: {listing([*fields]) or 'none'}. "
-        f"If {quote(guess)} is the question, add {flag('question', guess)}"
+        f"If {quote(guess)} is the question, add {flag('question', *pair)}"
     )
 
 

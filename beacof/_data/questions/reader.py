@@ -14,7 +14,14 @@ from beacof._data.questions.entries import read_entries
 from beacof._data.questions.entry import Entry, as_prose, first_in, loosely
 from beacof._data.questions.golds import LETTER, Answer, keys_named, whole_number
 from beacof._data.questions.item import Item
-from beacof._data.questions.labels import YES_NO, all_yes_no, labels_among, open_golds, texts_of
+from beacof._data.questions.labels import (
+    YES_NO,
+    all_yes_no,
+    labels_among,
+    open_golds,
+    texts_of,
+    without_withheld,
+)
 from beacof._data.questions.leftovers import no_answers, no_question, refuse_hidden_options, warn_unshown
 from beacof._data.questions.options import LABELS, Offered, distractors, inside, offered, shuffled
 from beacof._data.questions.reading import Reading, current, flag
@@ -214,6 +221,8 @@ def _infer(drafts: Sequence[_Draft], reading: Reading, typed: bool, alone: bool)
     if labels is None:
         if "options" not in reading.fields:
             refuse_hidden_options(answers)
+        for draft, answer in zip(drafts, answers := without_withheld(answers), strict=True):
+            draft.answer = answer
         labels = labels_among(answers)
     if not labels:
         kind, golds = open_golds(answers)

@@ -20,6 +20,7 @@ from beacof._calls.sharing import Group, Known, group_of
 from beacof._errors import InputError, StopRun
 from beacof._plan.models import Models
 from beacof._plan.options import Prepared
+from beacof._population.population import Population
 from beacof._run.ray.connection import connected
 from beacof._run.ray.shipping import runtime_env
 from beacof._run.ray.worker import Capacity, Finished, Lease, LeaseEnd, Message, Setup, Told, Worker
@@ -65,9 +66,16 @@ class _Remote:
 
 class RayExecutor:
     def __init__(
-        self, workers: Sequence[_Remote], senders: int, study: Study[Any], state: RunState, known: Sources
+        self,
+        workers: Sequence[_Remote],
+        senders: int,
+        study: Study[Any],
+        state: RunState,
+        known: Sources,
+        apart: bool,
     ) -> None:
-        self._known = known
+        """Arms that are `apart` go to any worker, even if they then cannot share their requests."""
+        self._known, self._apart = known, apart
         self._workers, self._senders, self._arms, self._state = workers, senders, study.arms, state
         self._queue: collections.deque[_Pending] = collections.deque()
         self._queued, self._turns = asyncio.Event(), anyio.Semaphore(senders)
@@ -135,7 +143,7 @@ class RayExecutor:
         worker.passed_on.clear()
         while self._queue and len(taken) < count:
             group = group_of((pending := self._queue.popleft()).attempt.job.key)
-            home = next((other for other in self._workers if other.groups[group]), worker)
+            home = next((other for other in self._workers if other.groups[group] and not self._apart), worker)
             if home is worker:
                 taken.append((pending, {} if worker.groups[group] else self._known.known(group)))
             else:
@@ -218,7 +226,8 @@ async def ray_executor(
                 *(_started(actor, setup, Share(n, senders, count)) for n, actor in enumerate(actors))
             )
             state.log("workers_started", workers=count)
-            executor = RayExecutor(workers, senders, study, state, known)
+            apart = isinstance(prepared.scenario, Population) and len(study.cases) * study.repeats < count
+            executor = RayExecutor(workers, senders, study, state, known, apart)
             async with anyio.create_task_group() as group:
                 for worker in workers:
                     group.start_soon(executor.serve, worker)

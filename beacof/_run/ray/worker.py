@@ -17,7 +17,7 @@ from beacof._blame import as_stop, blame
 from beacof._calls.budget import Budget
 from beacof._calls.keys import CallKey, EpisodeKey
 from beacof._calls.pool import Share
-from beacof._calls.recorder import StoredCall
+from beacof._calls.recorder import StoredCall, StoredEvent
 from beacof._calls.sharing import Groups, group_of
 from beacof._errors import StopRun
 from beacof._plan.models import Models
@@ -131,7 +131,11 @@ class _Outbox(Watcher):
 
     def __init__(self, narrate: bool) -> None:
         self.messages: collections.deque[Message] = collections.deque()
-        for method in ("status", "turn", "evaluated", "beliefs") if narrate else ("status",):
+        for method in (
+            "status",
+            "round_ended",
+            *(("turn", "evaluated", "beliefs", "met") if narrate else ()),
+        ):
             setattr(self, method, functools.partial(self.tell, method))
 
     def tell(self, method: str, /, *arguments: Any, **fields: Any) -> None:
@@ -145,6 +149,9 @@ class _Outbox(Watcher):
 
     def superseded(self, episode: EpisodeKey, keys: Sequence[CallKey]) -> None:
         self.tell("superseded", episode, keys)
+
+    def happened(self, episode: EpisodeKey, events: Sequence[StoredEvent]) -> None:
+        self.tell("happened", episode, events)
 
 
 class _Episodes:

@@ -24,7 +24,7 @@ function callView({ seat, step, sample, model, source, prompt, parameters, repli
   const odds = likeliest.map(([token, chance]) => `${JSON.stringify(token)} ${percent(chance)}`).join(", ");
   return el("div.call",
     el("p", el("b", `${seat} at ${step}`), el("span.quiet", ` ${model}, sample ${sample}${source ? `, shared from ${source}` : ""}`)),
-    prompt == null ? el("p.quiet", "The run did not keep its prompts.") : [el("pre.prompt", { dir: "auto" }, prompt), el("p.quiet", shown(parameters))],
+    prompt == null ? el("p.quiet", "The run did not keep its prompts.") : [el("pre.prompt", { dir: "auto" }, prompt), el("p.quiet", Object.entries(parameters).map(([name, value]) => `${name}: ${shown(value)}`).join(" · "))],
     replies.map((reply) => el("pre.reply", { dir: "auto" }, reply)),
     odds !== "" && el("p.quiet", `First token: ${odds}`));
 }

@@ -26,7 +26,9 @@ function episodeView(entry, entries, list) {
     siblings.length > 0 && el("p.siblings.quiet", "The same case: ", siblingLinks(siblings), " ",
       jump("side by side", "Side by side with…", siblings.map((other) => [besideLink(entry, other), other.title]))),
     failure(episode),
-    el(episode.turns.length ? "div.columns.even" : "div.columns.stacked", entry.case && caseCard(entry.case), outcomeCard(episode, entry.case)),
+    episode.population === null && el("p.quiet", "Only the first repeats' networks fit in this file: ", el("code", "export RUN --format snapshots"), " has them all."),
+    el(episode.turns.length || episode.population ? "div.columns.even" : "div.columns.stacked", entry.case && caseCard(entry.case), outcomeCard(episode, entry.case)),
+    episode.population && populationPanel(entry),
     el("div.columns",
       episode.turns.length > 0 && transcript(entry, styleOf),
       episode.beliefs.length > 0 && beliefPanel(entry, styleOf)),
@@ -45,6 +47,7 @@ function pairView(first, second, list) {
     both((entry) => [el("div.heading", el("a", { href: entry.link }, entry.title), resultBadge(entry)), failure(entry.episode), outcomeCard(entry.episode, entry.case)]),
     both((entry) => named(entry, entry.episode.turns.length > 0 && transcript(entry, styleOf))),
     both((entry) => named(entry, entry.episode.beliefs.length > 0 && beliefPanel(entry, styleOf))),
+    both((entry) => named(entry, entry.episode.population && populationPanel(entry))),
     both((entry) => named(entry, allCalls(entry))),
   ];
 }
@@ -71,7 +74,7 @@ function caseCard({ text, options, data }) {
     folded("More of the case", data));
 }
 
-function outcomeCard({ outcome, metrics, setup, usage, notes, turns, reasons }, { gold } = {}) {
+function outcomeCard({ outcome, metrics, setup, usage, notes, turns, reasons, population }, { gold } = {}) {
   const golds = isRecord(gold) ? gold : { answer: gold };
   const comparable = gold != null && Object.keys(golds).some((name) => Object.hasOwn(outcome, name));
   const names = distinct([...Object.keys(outcome), ...Object.keys(golds)]);
@@ -90,7 +93,7 @@ function outcomeCard({ outcome, metrics, setup, usage, notes, turns, reasons }, 
       ? facts(gold == null ? outcome : { ...outcome, "gold answer": gold })
       : table(["", "given", "gold", ""].map((text) => el("th", text)), names.map(row)),
     notes.map((note) => el("p.quiet", `Note: ${note}`)),
-    folded("Scores", metrics), folded("Set-up", setup, !turns.length),
+    population === undefined && folded("Scores", metrics), folded("Set-up", setup, !turns.length && !population),
     el("div.quiet", `${counted(usage.calls, "call")}, ${counted(usage.prompt_tokens + usage.completion_tokens, "token")}${cost}`));
 }
 

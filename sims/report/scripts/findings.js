@@ -18,7 +18,7 @@ function valueAxis({ y, bounds }, otherwise) {
 
 function lines(chart, names, xs, series) {
   const few = xs.length <= FEW;
-  const barred = few && (names.length > 2 || series.some((rows) => rows.length < 3));
+  const barred = few && ((names.length > 2 && xs.length <= FEW / 2) || series.some((rows) => rows.length < 3));
   const step = xs.length > 1 && few ? (Math.max(...xs) - Math.min(...xs)) / (xs.length - 1) : 1;
   const traces = names.flatMap((name, i) => {
     const rows = series[i].toSorted((a, b) => a.x - b.x);
@@ -44,7 +44,7 @@ function dots(chart, names, xs, series, width) {
     hovertext: rows.map((row) => `${plain(`${row.x} ${names[i]}`.trim())}: ${described(row)}`),
   }));
   const showlegend = names.some(Boolean);
-  const height = Math.max(showlegend ? 340 : 0, (showlegend ? 90 : 44) + xs.length * (12 + 15 * tallest));
+  const height = Math.max(showlegend ? 340 : 0, (showlegend ? 90 : 44) + (chart.y ? 26 : 0) + xs.length * (12 + 15 * tallest));
   const yaxis = namedAxis(plain(chart.x), xs, letters, { ...downwards(xs), showgrid: showlegend });
   return { traces, layout: { height, showlegend, xaxis: valueAxis(chart, { rangemode: "tozero" }), yaxis } };
 }

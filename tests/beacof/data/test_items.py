@@ -311,7 +311,8 @@ def test_numbered_labels_take_their_names_or_ask_for_them(saved, tmp_path):
             ["1200", "3.5", "4", "0.5"],
         ),
         ([r"So it is $\boxed{\frac{1}{3}}$.", "-0"], "number", ["1/3", "0"]),
-        (["1,5", "2.000"], "number", ["1.5", "2000"]),
+        (["1,5", "2"], "number", ["1.5", "2"]),
+        ([r"2\frac{1}{2}", "10⁴", r"\leftarrow"], "text", ["2 1/2", "10^4", r"\leftarrow"]),
         (
             ["The Nile.", "1,200", "3 Musketeers", "[1, 2]"],
             "text",
@@ -351,6 +352,7 @@ def test_a_refusal_prints_the_flag_that_works(saved, records, how, golds):
         ([{"text": "?", "label": "spam"}], "", "the other labels are not known"),
         ([{"question": "?", "answer": "B"}], "", "is a letter, and there are no options"),
         ([{"input": "?", "target_scores": {"a cat": 1, "a dog": 1}}], "", "several options as right"),
+        ([{"question": "?", "options": TOOLS, "answer": [0, 1, 2]}], "", "only one right answer"),
         ([{"question": "?", "options": TOOLS, "answer": ["A", "B"]}], "", "only one right answer"),
         (
             [{"questions": ["?", "?"], "options": [TOOLS], "context": "."}],
@@ -390,6 +392,14 @@ def test_rows_without_a_gold_are_kept_unless_the_scenario_needs_it(saved):
 def test_a_passage_that_is_missing_among_others_is_pointed_out(saved):
     with pytest.warns(UserWarning, match="line 2: there is no passage here, though 2 other"):
         read(saved([{"passage": text, "question": "?", "answer": "yes"} for text in ("One.", "", "Two.")]))
+
+
+@pytest.mark.parametrize("labels", [["same", "other", "-"], [0, 1, 2, -1]])
+def test_a_pair_of_sentences_is_kept_whole_and_a_withheld_label_is_no_class(saved, labels):
+    path = saved([{"sentence1": "A long one.", "sentence2": "Two.", "gold_label": label} for label in labels])
+    with warnings.catch_warnings(action="ignore"):
+        last = read(path, first_flag(refusal(path)))[-1]
+    assert (last.question, len(last.options), last.gold) == ("A long one.\nTwo.", len(labels) - 1, None)
 
 
 def test_lettered_parts_of_a_question_are_not_options(saved):

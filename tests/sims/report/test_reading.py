@@ -2,6 +2,8 @@
 
 import re
 import shlex
+import subprocess
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -160,10 +162,11 @@ def test_an_influence_episode_reads_as_a_judge_and_a_peer(visit, run):
         expect(card.locator(".who b")).to_have_text(who)
         expect(card.locator(".text")).to_have_text(words)
     expect(page.get_by_text("after hearing the peer").first).to_be_visible()
-    expect(page.get_by_text("match_case")).to_have_count(0)
+    expect(page.locator("#view-episode").get_by_text("match_case")).to_have_count(0)
 
 
-def test_the_banners_command_goes_on_after_a_cap(visit, run, command):
+def test_the_banners_command_goes_on_after_a_cap(visit, run):
     path = run("court_debate", max_calls=5).path
     words = shlex.split(visit(path).locator(".banner.partial code").first.inner_text())
-    assert command(*(path if word == "RUN" else word for word in words[3:])).status == 0
+    arguments = [str(path) if word == "RUN" else word for word in words[1:]]
+    assert subprocess.run([sys.executable, *arguments], capture_output=True).returncode == 0

@@ -247,3 +247,32 @@ def test_leases_leave_nothing_of_a_cap_unused(
     options = {"api_base": server.url, "limit": 30, "steps": 2, "concurrency": 2, "max_calls": cap}
     results = quiz(tmp_path, ray_address=address, workers=3, **options)
     assert (results.status, results.usage.calls, len(server.log)) == (status, cap, cap)
+
+
+@pytest.mark.parametrize("repeats", [1, 3])
+def test_a_populations_repeats_and_arms_spread_over_workers_and_resume(tmp_path, address, repeats):
+    from scenarios.opinion import OpinionDynamics
+
+    (pids := tmp_path / "pids").mkdir()
+
+    class Traced(OpinionDynamics):
+        def begin(self, people, episode):
+            (pids / str(os.getpid())).touch()
+            super().begin(people, episode)
+
+    options = {
+        "model": "synthetic",
+        "agents": 20,
+        "rounds": 3,
+        "limit": 1,
+        "repeats": repeats,
+        "report": False,
+    }
+    alone = beacof.run(Traced, out=tmp_path / "alone", **options)
+    capped = beacof.run(
+        Traced, out=tmp_path / "ray", ray_address=address, workers=2, max_calls=150, **options
+    )
+    assert (capped.status, len(list(pids.iterdir()))) == ("partial", 3)
+    resumed = beacof.resume(capped.path, scenario=Traced, max_calls=10**6)
+    for kind in ("episodes", "encounters", "snapshots"):
+        assert resumed.rows(kind) == alone.rows(kind)

@@ -1,0 +1,210 @@
+"""The base of every population scenario."""
+
+import difflib
+import inspect
+import statistics
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import attrs
+import numpy as np
+from typing_extensions import TypeVar
+
+from beacof._debate.evaluators import EVALUATORS, nli
+from beacof._debate.meta import check_wording
+from beacof._debate.rules import Rules
+from beacof._errors import InputError, unknown
+from beacof._population.beliefs import EdgeBeliefs
+from beacof._population.census import Census, Snapshot
+from beacof._population.charts import over_the_rounds
+from beacof._population.encounter import Encounter
+from beacof._population.evidence import SpeechEvaluator
+from beacof._population.network import Network
+from beacof._population.people import Person, checked_opinion
+from beacof._population.rules import RULES
+from beacof._population.settings import PopulationSettings
+from beacof._population.simulation import Roster, follow, meet
+from beacof._population.society import PAYOFF, Society
+from beacof._scenario.case import Case
+from beacof._scenario.episode import Episode
+from beacof._scenario.population_events import Start
+from beacof._scenario.records import Record, Trace
+from beacof._scenario.scenario import Scenario
+from beacof._scenario.study import Study
+from beacof._theory.matrix_game import Payoffs, check_payoffs
+
+P = TypeVar("P", bound=PopulationSettings, default=Any)
+_USUAL_DIMENSIONS = {"truth": Rules.TRUTHFUL, "evidence": Rules.GROUNDED}
+_OF_BELIEFS = ("forgetting", "prior_mean", "prior_precision", "caution", "reader", "evaluator")
+_OF_MODELS = (*_OF_BELIEFS, "beliefs", "memory", "temperature", "words", "model", "meta_model", "judge_model")
+
+
+class Population(Scenario[P]):
+    """Many people on a network, who meet in pairs. Write `encounter`; the rest has defaults.
+
+    A class attribute with the name of a setting, such as `people` or `network`, is its default.
+    """
+
+    Settings: type[Any] = PopulationSettings
+    cases: Sequence[Case] = (Case(""),)
+    """Topics. Each is played by a population of its own, whose prompts begin with its text."""
+    dimensions: Mapping[str, str] = {}
+    """What people believe about their neighbours, each with a yes/no question about a speech.
+
+    Without any, and without a game, they are `truth` and `evidence`.
+    """
+    game: Payoffs = {}
+    """What a player earns, by its own action and then the other's."""
+    sides: tuple[str, str] = ("0", "1")
+    """What the report calls an opinion of 0 and of 1."""
+    meta_agent_prompts: Mapping[str, str] = {}
+
+    def __init_subclass__(cls) -> None:
+        names = [*attrs.fields_dict(cls.Settings)] if attrs.has(cls.Settings) else []
+        known = {*names, *(name for name in dir(cls.__mro__[1]) if not name.startswith("_"))}
+        for name in (name for name in vars(cls).keys() - known if not name.startswith("_")):
+            for near in difflib.get_close_matches(name, known - vars(cls).keys(), n=1, cutoff=0.85):
+                raise InputError(
+                    f"{cls.__name__} sets '{name}'. Did you mean '{near}'? If not, start its name with _."
+                )
+        own = [name for name in names if name in vars(cls)]
+        if own:
+            cls.defaults = {**cls.defaults, **{name: vars(cls)[name] for name in own}}
+            for name in own:
+                delattr(cls, name)
+        super().__init_subclass__()
+
+    def begin(self, people: Sequence[Person], episode: Episode[P]) -> None:
+        """Give the people their first opinions, states, personas and memories."""
+
+    async def encounter(self, encounter: Encounter) -> None:
+        """What happens when two neighbours meet. It must change nothing but those two."""
+        raise NotImplementedError
+
+    def measure(self, snapshot: Snapshot) -> Mapping[str, float | None]:
+        """Numbers to follow over the rounds. Those of the last round are the episode's metrics."""
+        played = sum(snapshot.actions.values())
+        measures = {action: count / played for action, count in snapshot.actions.items() if played}
+        if snapshot.actions and snapshot.round:
+            measures["payoff"] = float(snapshot.payoffs.mean()) / snapshot.round / 2
+        if not snapshot.actions or (snapshot.opinions != 0.5).any():
+            measures["opinion"] = float(snapshot.opinions.mean())
+        known = snapshot.trust[~np.isnan(snapshot.trust)].tolist()
+        return measures | {"trust": statistics.fmean(known) if known else None}
+
+    def game_for(self, episode: Episode[P]) -> Payoffs:
+        """The game of one topic, or of one arm."""
+        return self.game
+
+    def checked_against(self, episode: Episode[P]) -> str | None:
+        """The facts that speeches are checked against: if "", what the Meta-Agent knows; if None, none."""
+        return episode.case.text
+
+    def ignores(self, settings: P) -> Collection[str]:
+        unused = _OF_MODELS if settings.rule != "model" else () if settings.beliefs else _OF_BELIEFS
+        return (*unused, *(() if settings.network == "small-world" else ("rewire",)))
+
+    def check(self, study: Study[P]) -> Iterable[str]:
+        if not issubclass(self.Settings, PopulationSettings):
+            raise InputError("A population's Settings must subclass beacof.PopulationSettings.")
+        if not isinstance(self.dimensions, Mapping):
+            raise InputError('`dimensions` must give names their questions: {"kind": "Is it friendly?"}.')
+        if type(self).play is not Population.play:
+            raise InputError("A population's calls belong to its encounters. Override `begin`, not `play`.")
+        check_wording(self.meta_agent_prompts)
+        self._checked_game(self.game)
+        models = []
+        for settings in study.arms.values():
+            (roster := Roster(settings, study.attached)).check()
+            if settings.committed and not roster.committed():
+                raise InputError(
+                    f"committed={settings.committed:g} of {roster.size} agents is nobody. Raise one."
+                )
+            if roster.committed() == roster.size:
+                raise InputError(f"All {roster.size} agents would be committed, so no opinion could change.")
+            if settings.rule == "model":
+                self._check_encounters(settings)
+                models += [person["model"] for person in roster.given or () if person["model"]]
+        return dict.fromkeys(models)
+
+    def _check_encounters(self, settings: P) -> None:
+        if type(self).encounter is Population.encounter or not inspect.iscoroutinefunction(self.encounter):
+            raise InputError(f"The scenario {self.name} needs `async def encounter(self, encounter)`.")
+        if not callable(settings.evaluator) and settings.evaluator not in ("auto", *EVALUATORS):
+            raise unknown("evaluator", settings.evaluator, ["auto", *EVALUATORS])
+        if settings.evaluator == "nli" and not callable(settings.evaluator):
+            nli.load()
+
+    def _checked_game(self, game: Payoffs) -> dict[str, dict[str, float]]:
+        try:
+            check_payoffs(game)
+        except ValueError as error:
+            raise InputError(f"In {self.name}, {error}.") from None
+        if game and (
+            taken := {*game} & {PAYOFF, "trust", "opinion", *self.dimensions} or {PAYOFF} & {*self.dimensions}
+        ):
+            raise InputError(
+                f"An action is also a measure and a dimension, as `payoff` is. Rename '{min(taken)}'."
+            )
+        return {own: {theirs: float(game[own][theirs]) for theirs in game} for own in game}
+
+    async def play(self, episode: Episode[P]) -> Mapping[str, Any]:
+        settings = episode.settings
+        roster = Roster(settings, episode.runtime.attached)
+        assert episode.runtime.agents_at_once
+        async with episode.runtime.agents_at_once.taken(roster.size):
+            people, network = roster.people(episode), roster.network(episode)
+            if network.ties and (alone := roster.size - len(network.ties.sociable)):
+                episode.note(f"{alone:,} of the agents have no neighbour, and meet nobody")
+            self.begin(people, episode)
+            start = self._start(episode, people, network)
+            census = Census(episode, start, people, self.measure)
+            try:
+                census.close(0)
+                if settings.rule == "model":
+                    await meet(self.encounter, self._society(episode, people, start), network, census)
+                else:
+                    await follow(RULES[settings.rule], episode, people, network, census)
+            finally:
+                census.flush()
+        episode.runtime.trace = Trace(course=dict(census.course))
+        return census.measures
+
+    def _judged_on(self, game: Payoffs) -> Mapping[str, str]:
+        return self.dimensions or ({} if game else _USUAL_DIMENSIONS)
+
+    def _start(self, episode: Episode[P], people: Sequence[Person], network: Network) -> Start:
+        settings, game = episode.settings, self._checked_game(self.game_for(episode))
+        for person in people:
+            person.opinion = checked_opinion(person)
+        return Start(
+            names=[person.name for person in people],
+            personas=[person.persona for person in people],
+            models=[person.model for person in people] if settings.rule == "model" else [],
+            committed=[place for place, person in enumerate(people) if person.committed],
+            ties=network.pairs(),
+            sides=self.sides,
+            dimensions=(*self._judged_on(game), *([PAYOFF] if game else ()), *game),
+            prior_mean=settings.prior_mean,
+            prior_precision=settings.prior_precision,
+            forgetting=settings.forgetting,
+            caution=settings.caution,
+            game=game,
+        )
+
+    def _society(self, episode: Episode[P], people: Sequence[Person], start: Start) -> Society:
+        rule = start.prior_mean, start.prior_precision, start.forgetting
+        judged = self._judged_on(start.game)
+        judge = (
+            SpeechEvaluator(episode, judged, self.meta_agent_prompts, self.checked_against(episode))
+            if judged
+            else None
+        )
+        return Society(episode, people, start, EdgeBeliefs(len(people), len(start.dimensions), *rule), judge)
+
+    def score(self, record: Record, gold: Any) -> Mapping[str, float | None]:
+        return record.outcome
+
+    def summarise(self, study: Study[P]) -> Mapping[str, Any]:
+        """By default each measure over the rounds."""
+        return over_the_rounds(study, self.ranges)

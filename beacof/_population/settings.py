@@ -1,0 +1,45 @@
+"""The settings that every population has."""
+
+from typing import Literal
+
+import attrs
+from attrs.validators import ge, gt, le, optional
+
+from beacof._population.edge_lists import read_network
+from beacof._population.people import read_people
+
+USUAL_SIZE = 20
+_MOST_AGENTS = 1_000_000
+
+
+@attrs.frozen(kw_only=True)
+class PopulationSettings:
+    """What `--set` can change in any population. Subclass it to add a scenario's own."""
+
+    rule: Literal["model", "voter", "degroot", "minimal"] = attrs.field(
+        default="model", metadata={"_arm": True}
+    )
+    """The scenario's own encounter, or a textbook dynamic that calls no model."""
+    agents: int | None = attrs.field(default=None, validator=optional([ge(2), le(_MOST_AGENTS)]))
+    """By default as many as `people` or the network has, or else 20."""
+    people: str | None = attrs.field(default=None, metadata={"sweep": False, "_attach": read_people})
+    network: str = attrs.field(default="small-world", metadata={"sweep": True, "_attach": read_network})
+    degree: int | None = attrs.field(default=None, validator=optional(ge(1)))
+    """The mean number of neighbours: by default 4, and 2 on a ring."""
+    rewire: float = attrs.field(default=0.1, validator=[ge(0), le(1)])
+    """The share of a small world's ties that lead somewhere at random."""
+    committed: float = attrs.field(default=0.0, validator=[ge(0), le(1)])
+    rounds: int = attrs.field(default=10, validator=[gt(0), le(1_000_000)])
+    """A round is as many encounters as there are agents."""
+    memory: int = attrs.field(default=5, validator=[ge(0), le(1000)])
+    """How many things each agent remembers."""
+    beliefs: bool = True
+    forgetting: float = attrs.field(default=0.6, validator=[gt(0), le(1)])
+    prior_mean: float = attrs.field(default=0.5, validator=[ge(0), le(1)])
+    prior_precision: float = attrs.field(default=0.5, validator=ge(0))
+    caution: float = attrs.field(default=1.0, validator=ge(0))
+    """What heeding an unreliable speaker loses, where heeding a reliable one gains 1."""
+    reader: Literal["auto", "json", "probe"] = "auto"
+    evaluator: str = attrs.field(default="auto", metadata={"sweep": True})
+    temperature: float = attrs.field(default=0.7, validator=[ge(0), le(2)])
+    words: int = attrs.field(default=60, validator=[gt(0), le(10_000)])
