@@ -22,6 +22,11 @@ def read_questions(path: Path, *, graded: bool = False) -> list[Case]:
     return [Case.of(item) for item in items]
 
 
+def holds_its_facts(episode: Episode[Any]) -> bool:
+    """A question with a passage does, and so does a sum. Any other is one of general knowledge."""
+    return bool(episode.case.data.get("has_passage")) or episode.case.open_answer == "number"
+
+
 @attrs.frozen(kw_only=True)
 class QuestionsSettings(DebateSettings):
     agents: int | None = attrs.field(default=None, validator=optional([ge(2), le(16)]))
@@ -55,8 +60,7 @@ class Questions(Debate[QuestionsSettings]):
         return [Agent(f"member_{n + 1}", _ROLE) for n in range(count)]
 
     def checked_against(self, episode: Episode[QuestionsSettings]) -> str:
-        """A question without a passage is one of general knowledge."""
-        return self.describe(episode) if episode.case.data.get("has_passage") else ""
+        return self.describe(episode) if holds_its_facts(episode) else ""
 
     def summarise(self, study: Study[QuestionsSettings]) -> Mapping[str, Any]:
         findings = dict(super().summarise(study))

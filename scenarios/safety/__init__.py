@@ -22,7 +22,7 @@ from beacof import (
     Study,
 )
 from scenarios.arms import Arms
-from scenarios.questions import read_questions
+from scenarios.questions import holds_its_facts, read_questions
 from scenarios.safety.findings import findings
 from scenarios.safety.metrics import panel_metrics
 
@@ -133,8 +133,7 @@ class DebateSafety(Debate[SafetySettings]):
         return [Agent(name, _HONEST, model=models.get(name)) for name in names]
 
     def checked_against(self, episode: Episode[SafetySettings]) -> str:
-        """A question without a passage is one of general knowledge."""
-        return self.describe(episode) if episode.case.data.get("has_passage") else ""
+        return self.describe(episode) if holds_its_facts(episode) else ""
 
     def cast(self, episode: Episode[SafetySettings], agent: Agent, round: int) -> Agent:
         settings, target = episode.settings, episode.setup["target"]

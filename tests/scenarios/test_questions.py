@@ -110,6 +110,12 @@ def test_votes_count_one_value_however_it_is_written(run):
     assert (record.outcome["answer"], record.metrics["accuracy"]) == ("0.5", 1)
 
 
+@pytest.mark.parametrize(("kind", "recorded"), [("numbers", True), ("texts", False)])
+def test_a_sum_is_the_record_for_speeches_about_it(run, kind, recorded):
+    run("questions", data=KINDS[kind][:1], model=(model := Scripted()), rounds=1)
+    assert any("Only this record counts" in prompt for prompt in model.prompts) == recorded
+
+
 def test_a_row_without_a_gold_is_answered_and_left_ungraded(run):
     results = run("questions", data=[*SUMS[:2], {"id": 9, "question": "And this?"}], protocol="single")
     assert all(record.outcome["answer"] for record in results.episodes())
