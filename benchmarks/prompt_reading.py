@@ -38,5 +38,5 @@ if __name__ == "__main__":
         model="openai/smollm3", models={"openai/smollm3": {"api_base": sys.argv[1], "small": True}}
     )
     print(
-        f"Prompt tokens a second: {embedded:.0f} embedded, {served:.0f} served ({served / embedded:.1f} times)."
+        f"Prompt tokens a second: {embedded:.0f} embedded and {served:.0f} served."
     )

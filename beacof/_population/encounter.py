@@ -1,6 +1,5 @@
 """What a scenario's code holds while two people meet."""
 
-import functools
 import random
 from collections.abc import Awaitable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -44,13 +43,15 @@ class Encounter:
         self._began = [person.opinion for person in self.people]
         self._places: list[_Place] = []
         self._shifts: list[Shift] = []
+        self._rng: random.Random | None = None
         self._gathering = self._evaluated = 0
         self._last_reply: anyio.Event | None = None
 
-    @functools.cached_property
+    @property
     def rng(self) -> random.Random:
         """It depends on the seed and the encounter, but not on the arm."""
-        return self._society.episode.rng("encounter", self._number)
+        self._rng = self._rng or self._society.episode.rng("encounter", self._number)
+        return self._rng
 
     def other(self, person: Person) -> Person:
         return self._society.people[self._edge(person)[1]]
