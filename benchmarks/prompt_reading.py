@@ -37,6 +37,4 @@ if __name__ == "__main__":
     served = tokens_a_second(
         model="openai/smollm3", models={"openai/smollm3": {"api_base": sys.argv[1], "small": True}}
     )
-    print(
-        f"Prompt tokens a second: {embedded:.0f} embedded and {served:.0f} served."
-    )
+    print(f"Prompt tokens a second: {embedded:.0f} embedded and {served:.0f} served.")

@@ -75,11 +75,11 @@ def _converted(stem: Path, quantisation: str) -> Path:
 
 def _download(source: str, stem: Path, status: Status) -> Path:
     import huggingface_hub as hub
+    from huggingface_hub.constants import HF_HUB_OFFLINE as offline
 
     from beacof._models.local.convert import check_convertible, convert
 
     repo, _, quantisation = source.partition(":")
-    offline = hub.constants.HF_HUB_OFFLINE
     files = _cached_files(repo) if offline else hub.list_repo_files(repo)
     if wanted := choose_gguf(files, quantisation):
         family = None

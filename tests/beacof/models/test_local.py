@@ -1,5 +1,8 @@
 """The embedded route. The slow tests download SmolLM2-135M (0.3 GB) unless Hugging Face's cache has it."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -115,6 +118,14 @@ def test_a_cached_file_is_found_offline(tmp_path: Path, monkeypatch: pytest.Monk
     assert locate("some/repo", print) == file
     with pytest.raises(BeacofError, match="not in Hugging Face's cache, and HF_HUB_OFFLINE is set"):
         locate("some/other", print)
+
+
+def test_first_use_reaches_the_hubs_cache_in_a_fresh_process(tmp_path: Path) -> None:
+    """The hub loads its submodules lazily, and this process has loaded them already."""
+    empty = {"BEACOF_CACHE": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), "HF_HUB_OFFLINE": "1"}
+    command = [sys.executable, "-m", "sims", "court_debate", "--out", tmp_path / "run"]
+    finished = subprocess.run(command, env=os.environ | empty, capture_output=True, text=True, check=False)
+    assert "is not in Hugging Face's cache" in " ".join(finished.stderr.split())
 
 
 def test_a_gated_repository_says_to_log_in(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
