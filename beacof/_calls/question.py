@@ -161,6 +161,8 @@ class Question(Generic[T]):
         for more in itertools.count():
             name = f"{sample}+{more}" if more else sample
             reply, limit = await self._call(sample, name, complaint, stretch, n, outgrown)
+            if reply.texts and not reply.cut:
+                break
             samples = range(len(reply.texts))
             reasoning = all(self._still_reasoning(reply, index) for index in samples)
             doubtful = limit < AMPLE and all(self._may_be_reasoning(reply, index) for index in samples)

@@ -8,9 +8,10 @@ from beacof._models.reasoning import spoken
 
 _FENCE = re.compile(r"```(?:[a-zA-Z][a-zA-Z5]{0,11}(?=[ \t]*[\r\n{\[]))?")
 _SENTENCE_END = re.compile(
-    r"(?=[.!?。！？])"  # spares the tests below at every other character
-    r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bSt)(?<!\bvs)(?<!\be\.g)(?<!\bi\.e)"
-    r"[.!?][\"'”’)\]]?(?=\s|$)|[。！？][”’」）]?"
+    r"[.!?。！？]"  # it comes first, so that the search skips to it
+    r"(?:(?<=[。！？])[”’」）]?|"
+    r"(?<!\bMr.)(?<!\bMrs.)(?<!\bMs.)(?<!\bDr.)(?<!\bSt.)(?<!\bvs.)(?<!\be\.g.)(?<!\bi\.e.)"
+    r"[\"'”’)\]]?(?=\s|$))"
 )
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 
@@ -45,7 +46,8 @@ def _label(names: tuple[str, ...], start: str) -> re.Pattern[str]:
 def read_speech(reply: str | None, speaker: str, others: Sequence[str], cut: bool = False) -> str:
     """The speaker's own words, up to the last whole sentence if the reply was `cut` short."""
     text = _label((speaker,), "^").sub("", visible(reply)).strip()
-    if others and (intrusion := _label(tuple(others), r"(?:^|\n|(?<=[.!?。]) )").search(text)):
+    labelled = ":" in text or "：" in text
+    if labelled and others and (intrusion := _label(tuple(others), r"(?:^|\n|(?<=[.!?。]) )").search(text)):
         text, cut = text[: intrusion.start()].strip(), False
         if not text:
             raise Unreadable(f"it spoke as someone else, and you are {title(speaker)}")

@@ -67,7 +67,7 @@ class Direct(Served):
 
     async def _exchange(self, path: str, body: wire.Body) -> Any:
         sent = orjson.dumps(wire.merged(body, self._spec.extra_body) | {"model": self._model})
-        url, secrets = f"{self._base}/{path}", self._spec.secrets
+        url, secrets = f"{self._base}/{path}", self._secrets
         try:
             async with self._session.post(
                 url, data=sent, params=self._query, allow_redirects=False

@@ -37,9 +37,10 @@ class Request:
 
 
 def _encodable(texts: Any) -> tuple[str, ...]:
-    return tuple(
-        text.encode("utf-8", "replace").decode() for text in ([texts] if isinstance(texts, str) else texts)
-    )
+    given = (texts,) if isinstance(texts, str) else tuple(texts)
+    if all(map(str.isascii, given)):
+        return given
+    return tuple(text.encode("utf-8", "replace").decode() for text in given)
 
 
 def _count(tokens: SupportsInt | None) -> int:
@@ -179,11 +180,12 @@ def rough_prompt_tokens(request: Request) -> int:
     return sum(rough_tokens(message["content"]) for message in request.messages)
 
 
-def with_usage(reply: Reply, request: Request) -> Reply:
-    """For a reply that came without any."""
+def with_usage(reply: Reply, request: Request, reasoning: int = 0) -> Reply:
+    """For a reply that came without any. `reasoning` is the tokens that are in none of its texts."""
     return attrs.evolve(
         reply,
         prompt_tokens=rough_prompt_tokens(request),
-        completion_tokens=sum(map(rough_tokens, reply.texts)),
+        completion_tokens=sum(map(rough_tokens, reply.texts)) + reasoning,
+        reasoning_tokens=reasoning or reply.reasoning_tokens,
         notes=(*reply.notes, "reported no usage, so its tokens are estimated from the text"),
     )

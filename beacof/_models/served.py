@@ -53,7 +53,8 @@ class Served(Route):
     def __init__(self, name: str, spec: ModelSpec) -> None:
         self._name, self._spec = name, spec
         self._refused: set[str] = set()
-        self._keys = [key for key in keys(spec.secrets) if len(key) >= _SHORTEST_KEY]
+        self._secrets = spec.secrets
+        self._keys = [key for key in keys(self._secrets) if len(key) >= _SHORTEST_KEY]
 
     @abc.abstractmethod
     async def _post(self, body: wire.Body) -> Any:

@@ -4,8 +4,6 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-import attrs
-
 from beacof._models.interface import Reply, Request, Transient, rough_tokens, with_usage
 from beacof._models.spec import ModelSpec
 
@@ -68,14 +66,19 @@ def reply_of(data: Any, request: Request, notes: tuple[str, ...] = ()) -> Reply:
         messages: list[Body] = [
             {} if why else one["message"] for one, why in zip(choices, refusals, strict=True)
         ]
+        texts = [_parts(message.get("content"), "text") for message in messages]
+        reasoning = "".join(map(_reasoning, messages))
+        estimate = rough_tokens(reasoning) if reasoning else 0
+        counts = _counts(data.get("usage") or {}, estimate)
         reply = Reply(
-            [_parts(message.get("content"), "text") for message in messages],
+            texts,
             cut=tuple(i for i, choice in enumerate(choices) if choice.get("finish_reason") == "length"),
             first_token=_first_token(choices[0]) if request.logprobs else None,
             notes=notes,
             refusals=refusals if any(refusals) else (),
+            **counts,
         )
-        return _counted(reply, request, data.get("usage") or {}, "".join(map(_reasoning, messages)))
+        return reply if counts else with_usage(reply, request, estimate)
     except (LookupError, TypeError, AttributeError, ValueError, OverflowError):
         raise Transient("the server's reply was not a chat completion") from None
 
@@ -84,7 +87,7 @@ def _refusal(choice: Any) -> str:
     message, ending = choice.get("message") or {}, str(choice.get("finish_reason"))
     own = (message.get("provider_specific_fields") or {}).get("refusal")  # where litellm moves it
     said = message.get("refusal") or own or (ending if ending.startswith(_FILTERED) else "")
-    return " ".join(str(said).split())[:200].encode("utf-8", "replace").decode()
+    return " ".join(str(said).split())[:200].encode("utf-8", "replace").decode() if said else ""
 
 
 def _parts(content: Any, kind: str) -> str:
@@ -107,24 +110,19 @@ def _first_token(choice: Any) -> dict[str, float] | None:
     return first
 
 
-def _counted(reply: Reply, request: Request, usage: Any, reasoning: str) -> Reply:
+def _counts(usage: Any, estimate: int) -> dict[str, Any]:
     """Reasoning is billed as output, whether the server counts it there, beside it or not at all."""
-    estimate = rough_tokens(reasoning) if reasoning else 0
     if usage.get("prompt_tokens") is None or usage.get("completion_tokens") is None:
-        reply = with_usage(reply, request)
-        return attrs.evolve(
-            reply, completion_tokens=reply.completion_tokens + estimate, reasoning_tokens=estimate
-        )
+        return {}
     read, written = int(usage["prompt_tokens"]), int(usage["completion_tokens"])
     details = usage.get("completion_tokens_details") or {}
     stated = int(details.get("reasoning_tokens") or usage.get("reasoning_tokens") or 0)
     beside = max(int(usage.get("total_tokens") or 0) - read - written, 0)
     if not beside and (stated > written or (not stated and estimate > 2 * written)):
         beside = stated or estimate
-    return attrs.evolve(
-        reply,
-        prompt_tokens=read,
-        completion_tokens=written + beside,
-        cached_tokens=int((usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0),
-        reasoning_tokens=stated or beside or min(estimate, written),
-    )
+    return {
+        "prompt_tokens": read,
+        "completion_tokens": written + beside,
+        "cached_tokens": (usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
+        "reasoning_tokens": stated or beside or min(estimate, written),
+    }

@@ -40,7 +40,7 @@ class Evaluation:
         for name, value in (*self.scores.items(), *self.confidence.items()):
             if name not in dimensions:
                 raise ValueError(f"'{name}' is not a dimension; they are {', '.join(dimensions)}")
-            if not isinstance(value, numbers.Real) or not 0 <= float(value) <= 1:
+            if not isinstance(value, (float, numbers.Real)) or not 0 <= float(value) <= 1:
                 raise ValueError(f"an evaluation needs a number from 0 to 1 for '{name}', not {value!r}")
         scores = {name: float(value) for name, value in self.scores.items()}
         return Evaluation(

@@ -31,9 +31,10 @@ class DefaultEvaluator:
     async def __call__(self, turn: Turn, discussion: Conversation) -> Evaluation:
         episode = discussion.episode
         if episode.settings.reader == "auto" and reader(episode) == "json":
-            async with self._deciding:
-                if self._probing is None:
-                    self._probing = await probe.suits(episode)
+            if self._probing is None:
+                async with self._deciding:
+                    if self._probing is None:
+                        self._probing = await probe.suits(episode)
             if self._probing:
                 return await probe.evaluate(turn, discussion, at_once=True)
         return await EVALUATORS[reader(episode)](turn, discussion)
