@@ -21,6 +21,11 @@ class Bench:
     embedded_model: str
     baseline: Path | None
 
+    @property
+    def warm_up(self) -> int:
+        """Untimed debates: one on each sample case, since some imports wait for scores that vary."""
+        return self.size(12, 2)
+
     def size(self, full: T, quick: T) -> T:
         return quick if self.quick else full
 

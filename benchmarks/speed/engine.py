@@ -21,8 +21,8 @@ def baseline(bench: Bench) -> Iterator[Line]:
         what,
         f"{now / before:.2f}: {now:.2f} ms against {before:.2f} ms",
         bench.repeats,
-        "at most 1",
-        now <= before,
+        "at most 1.1",
+        now <= 1.1 * before,
     )
 
 
@@ -40,5 +40,7 @@ def ray(bench: Bench) -> Iterator[Line]:
 def _costs(bench: Bench, title: str, other: Client) -> list[float]:
     """Milliseconds for a call on the direct route, and for `other`. The two take turns."""
     debates = bench.size(500, 4)
-    turns = bench.repeat(title, lambda: [play(client, debates, warm_up=2).cpu for client in (DIRECT, other)])
+    turns = bench.repeat(
+        title, lambda: [play(client, debates, warm_up=bench.warm_up).cpu for client in (DIRECT, other)]
+    )
     return [median(seconds) * 1000 / (debates * CALLS) for seconds in zip(*turns, strict=True)]

@@ -13,7 +13,9 @@ _LATENCY = 0.1
 
 def wall(bench: Bench) -> Iterator[Line]:
     debates = bench.size(200, 8)
-    seconds = bench.repeat("wall", lambda: play(DIRECT, debates, warm_up=2, latency=_LATENCY).wall)
+    seconds = bench.repeat(
+        "wall", lambda: play(DIRECT, debates, warm_up=bench.warm_up, latency=_LATENCY).wall
+    )
     floor = debates * CALLS * _LATENCY / CONCURRENCY
     ratio = median(seconds) / floor
     yield Line(

@@ -12,7 +12,7 @@ from benchmarks.speed.table import Line
 
 def cpu(bench: Bench) -> Iterator[Line]:
     debates, clients = bench.size(100, 4), (DIRECT, *RIVALS, INSPECT, LITELLM, BARE)
-    trials = _in_turns(bench, "cpu", clients, lambda client: play(client, debates, warm_up=2))
+    trials = _in_turns(bench, "cpu", clients, lambda client: play(client, debates, warm_up=bench.warm_up))
     cost = {client: median(t.cpu for t in own) * 1000 / (debates * CALLS) for client, own in trials.items()}
     share = cost[DIRECT] / min(cost[rival] for rival in RIVALS) if cost.keys() >= set(RIVALS) else None
     yield Line(

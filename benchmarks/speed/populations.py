@@ -35,7 +35,9 @@ def population(bench: Bench) -> Iterator[Line]:
         bench.size(300, 3),
         bench.long_repeats,
     )
-    debate = median(bench.repeat("debates", lambda: play(DIRECT, debates, warm_up=2).cpu / debates / CALLS))
+    debate = median(
+        bench.repeat("debates", lambda: play(DIRECT, debates, warm_up=bench.warm_up).cpu / debates / CALLS)
+    )
     small, large = (
         _medians(bench.repeat(f"{size:,} agents", lambda size=size: _named(size, rounds), long=True))
         for size in (agents // 10, agents)
