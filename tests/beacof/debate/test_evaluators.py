@@ -96,6 +96,15 @@ def test_a_platitude_that_the_classifier_finds_entailed_is_not_grounded(monkeypa
     assert evaluated("Justice matters.", "nli").scores == {"grounded": 0, "apt": 0}
 
 
+def test_a_doubtful_report_is_unsupported_only_if_it_brings_words_that_the_record_lacks(monkeypatch):
+    class Theft(Hearing):
+        cases = [Case("The window was broken, and the jewels were missing.")]
+
+    monkeypatch.setattr(nli, "classify", lambda record, said: [(0.0, 0.0, 0.5)] * len(said))
+    inference, invention = "So the broken window let the jewels out.", "A neighbour filmed the burglar."
+    assert evaluated(f"{inference} {invention}", "nli", Theft).unsupported == (invention,)
+
+
 def test_no_probe_is_paid_for_that_cannot_change_the_score():
     evaluated(TRUE, "probe", prompts=(faithful := []))
     evaluated(FALSE, "probe", prompts=(invented := []))
