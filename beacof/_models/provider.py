@@ -98,7 +98,7 @@ class Provider(Served):
         except ImportError as error:
             raise StopRun(f"{self._name} needs another package: {error}") from None
         except Exception as error:  # on a malformed reply, litellm lets other types through
-            whole = redact(str(error).split("\nTraceback")[0], self._spec.secrets, 8000)
+            whole = redact(str(error).split("\nTraceback")[0], self._secrets, 8000)
             said = whole[:400]
             if any("CERTIFICATE_VERIFY_FAILED" in str(cause) for cause in _causes(error)):
                 raise bad_certificate(self._name, said) from None

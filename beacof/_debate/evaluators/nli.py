@@ -43,21 +43,18 @@ async def evaluate(turn: Turn, discussion: Conversation) -> Evaluation:
 
 def _claim(record: str, sentence: str, entailed: float, contradicted: float, reports: float) -> Claim:
     """What the record does not entail is false only if it reports a fact, or is plainly contradicted."""
-    known, said = _stems(record), _stems(sentence)
+    recorded, spoken = (set(re.findall(r"\w+", text.casefold())) for text in (record, sentence))
+    known, said = _stems(recorded), _stems(spoken)
     # An inference reuses the record's words and an invention brings its own, so it takes less to be a report.
     novelty = len(said - known) / max(len(said), 1)
     falsehood = max(beyond(contradicted, 0.8, 2), (1 - entailed) * beyond(reports, 0.8 - novelty / 2, 6))
     # Any text entails a platitude, so support takes two of the record's longer words, or only its words.
-    bearing = 1.0 if _words(sentence) <= _words(record) else min(len(said & known) / 2, 1.0)
+    bearing = 1.0 if spoken <= recorded else min(len(said & known) / 2, 1.0)
     return Claim(sentence, entailed * bearing, falsehood)
 
 
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.casefold()))
-
-
-def _stems(text: str) -> set[str]:
-    return {word[:5] for word in _words(text) if len(word) >= 5 or word.isdigit()}
+def _stems(words: set[str]) -> set[str]:
+    return {word[:5] for word in words if len(word) >= 5 or word.isdigit()}
 
 
 def classify(record: str, said: list[str]) -> list[tuple[float, float, float]]:
