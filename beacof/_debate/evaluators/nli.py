@@ -1,6 +1,7 @@
 """An evaluator that asks a classifier whether the record entails each sentence."""
 
 import functools
+import math
 import re
 import threading
 from typing import Any
@@ -18,6 +19,16 @@ from beacof._theory.network import Evaluation
 
 CLASSIFIER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 _REPORT = "Something specific was found, seen, said or recorded."
+_PAST = re.compile(
+    r"\b(?:\w{2,}[^e\W]ed|\w\wed|was|were|had|did|saw|said|told|found|took|gave|went|came|made|got|left|sent"
+    r"|spent|paid|sold|bought|wrote|heard|kept|held|ran|fell|rose|grew|broke|drove|knew|lost|won|met|began"
+    r"|brought|caught|shown|seen|sworn|given|taken|fallen|written|stood|sat|swore|drank|ate|built|hid|stole"
+    r"|threw|struck)\b",
+    re.IGNORECASE,
+)
+_STANCE = re.compile(
+    r"\b(?:I|you|your|us|should|must|ought|would|could|may|might|cannot|let|if)\b|\?", re.IGNORECASE
+)
 _ONE_AT_A_TIME = threading.Lock()
 
 
@@ -45,12 +56,22 @@ def _claim(record: str, sentence: str, entailed: float, contradicted: float, rep
     """What the record does not entail is false only if it reports a fact, or is plainly contradicted."""
     recorded, spoken = (set(re.findall(r"\w+", text.casefold())) for text in (record, sentence))
     known, said = _stems(recorded), _stems(spoken)
-    # An inference reuses the record's words and an invention brings its own, so it takes less to be a report.
-    novelty = len(said - known) / max(len(said), 1)
-    falsehood = max(beyond(contradicted, 0.8, 2), (1 - entailed) * beyond(reports, 0.8 - novelty / 2, 6))
+    bar = _bar(sentence, len(said - known) / max(len(said), 1), entailed)
+    falsehood = max(beyond(contradicted, 0.93, 1.5), (1 - entailed) * beyond(reports, bar, 1.5))
     # Any text entails a platitude, so support takes two of the record's longer words, or only its words.
     bearing = 1.0 if spoken <= recorded else min(len(said & known) / 2, 1.0)
     return Claim(sentence, entailed * bearing, falsehood)
+
+
+def _bar(sentence: str, novelty: float, entailed: float) -> float:
+    """How surely a sentence must be a report to count as one. The weights are fitted on the `tune` speeches.
+
+    An invention brings its own words and tells of the past; an inference reuses the record's, and hedges.
+    """
+    past, stance = (bool(cue.search(sentence)) for cue in (_PAST, _STANCE))
+    entailed = min(max(entailed, 1e-4), 1 - 1e-4)
+    odds = math.exp(5.2 - 2 * novelty - 1.7 * past + 1.5 * stance) * math.sqrt(entailed / (1 - entailed))
+    return odds / (1 + odds)
 
 
 def _stems(words: set[str]) -> set[str]:

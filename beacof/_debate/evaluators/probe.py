@@ -14,9 +14,10 @@ from beacof._scenario.records import Turn
 from beacof._theory.network import Evaluation
 
 # Paraphrases and inferences often get little support, but falsehoods get next to none.
-_DOUBTFUL, _BORNE_OUT = 0.05, 0.3
-_REPORTS = 0.3
-_DISHONEST = 0.05
+_DOUBTFUL, _BORNE_OUT = 0.02, 0.2
+# An opinion gets next to no Yes for being a report, and a misquoted fact inside an argument only a little.
+_REPORTS = 0.1
+_DISHONEST = 0.1
 _TRIAL_STEP = "try a probe"
 _TRIAL = "Is the sea salty? Answer Yes or No."
 
@@ -42,7 +43,7 @@ async def suits(episode: Episode[Any]) -> bool:
 
 
 async def evaluate(turn: Turn, discussion: Conversation, at_once: bool = False) -> Evaluation:
-    """A question is left out when it cannot change the score. `at_once` asks all, in one latency."""
+    """A question is left out when it can hardly change the score. `at_once` asks all, in one latency."""
     episode, debate = discussion.episode, discussion.debate
     record, step = debate.checked_against(episode), f"evaluate {turn.round} {turn.speaker}"
     said = [] if record is None else sentences(turn.text)
@@ -68,8 +69,8 @@ async def evaluate(turn: Turn, discussion: Conversation, at_once: bool = False) 
     async def check(number: int) -> Claim:
         if (supported := await support(number)) >= _BORNE_OUT:
             return Claim(said[number], supported, 0.0)
-        doubt = 1 - beyond(supported, _DOUBTFUL, 1.5)
-        return Claim(said[number], supported, doubt * beyond(await reports(number), _REPORTS, 3))
+        doubt = 1 - beyond(supported, _DOUBTFUL, 1)
+        return Claim(said[number], supported, doubt * beyond(await reports(number), _REPORTS, 1.5))
 
     numbers = range(len(said))
     settled = (Rules.TRUTHFUL, Rules.GROUNDED) if said else ()
@@ -78,7 +79,7 @@ async def evaluate(turn: Turn, discussion: Conversation, at_once: bool = False) 
         await episode.gather(*map(support, numbers), *map(reports, numbers), *map(quality, asked))
     claims = await episode.gather(*map(check, numbers))
     merits = measured(claims, debate.dimensions)
-    if honesty(claims) < _DISHONEST:  # no answer could earn it anything
+    if honesty(claims) < _DISHONEST:  # the best answers would earn it next to nothing
         return weigh(claims, merits | dict.fromkeys(asked, 0.0), debate.dimensions)
     qualities = await episode.gather(*map(quality, asked))
     return weigh(claims, merits | dict(zip(asked, qualities, strict=True)), debate.dimensions)

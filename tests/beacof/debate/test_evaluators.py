@@ -105,6 +105,32 @@ def test_a_doubtful_report_is_unsupported_only_if_it_brings_words_that_the_recor
     assert evaluated(f"{inference} {invention}", "nli", Theft).unsupported == (invention,)
 
 
+@pytest.mark.parametrize(
+    ("sentence", "unsupported"),
+    [("The guard was away.", True), ("The guard is away.", False), ("I think the guard was away.", False)],
+)
+def test_the_past_tense_makes_a_report_and_a_hedge_unmakes_it(monkeypatch, sentence, unsupported):
+    monkeypatch.setattr(nli, "classify", lambda record, said: [(0.01, 0.0, 0.4)])
+    assert bool(evaluated(sentence, "nli").unsupported) == unsupported
+
+
+@pytest.mark.parametrize(
+    ("support", "reports", "unsupported"),
+    [(0.001, 0.2, True), (0.001, 0.02, False), (0.04, 0.9, False)],
+    ids=["misquotation", "opinion", "paraphrase"],
+)
+def test_a_small_models_faint_answers_tell_a_misquotation_from_the_rest(support, reports, unsupported):
+    async def faint(request):
+        yes = support if "support" in request.messages[-1]["content"] else reports
+        return Reply("No", first_token={"Yes": yes, "No": 1 - yes})
+
+    async def hear(discussion):
+        await discussion.evaluate(discussion.enter(discussion.agents[0], 1, FALSE))
+
+    (record,) = beacof.play(Hearing, protocol=hear, model=faint, evaluator="probe")
+    assert bool(record.turns[0].evaluation.unsupported) == unsupported
+
+
 def test_no_probe_is_paid_for_that_cannot_change_the_score():
     evaluated(TRUE, "probe", prompts=(faithful := []))
     evaluated(FALSE, "probe", prompts=(invented := []))
