@@ -39,10 +39,6 @@ PROMPTS = {
         "{record}\n\nDoes the record above support the sentence below? Answer Yes or No.\n\n"
         'Sentence: "{sentence}"'
     ),
-    "confirms": (
-        "Answer Yes or No.\n\nClaim: {sentence}\n\nEvidence: {excerpt}\n\n"
-        "Does the evidence confirm the claim?"
-    ),
     "reports": (
         "Does the sentence below report a specific event, testimony, document or measurement? Answer No if "
         'it is only an opinion, a conclusion or an appeal. Answer Yes or No.\n\nSentence: "{sentence}"'

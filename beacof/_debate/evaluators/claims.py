@@ -1,9 +1,7 @@
 """From what an evaluator makes of each sentence to evidence about the speaker."""
 
 import itertools
-import math
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import attrs
@@ -16,7 +14,6 @@ _MOST_SENTENCES = 40
 _LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)]) ")
 # A fragment would be judged unsupported, so an initial or an abbreviation ends no sentence.
 _GOES_ON = re.compile(r" [a-z]|(?<=\b[A-Z]\.)|(?<=\bv\.)|(?<=[a-z]\.) \d(?<=(?:Art|.No|rox|Sec|Fig)\. \d)")
-_TERM = re.compile(r"[\u3400-\u9fff]|\d+|[^\W\d\u3400-\u9fff]{4,}")  # Chinese has no spaces between words
 
 
 @attrs.frozen
@@ -38,20 +35,6 @@ def sentences(speech: str) -> list[str]:
         found += [part for part in parts if any(map(str.isalnum, part))]
     size = len(found) // _MOST_SENTENCES + 1
     return [" ".join(found[start : start + size]) for start in range(0, len(found), size)]
-
-
-def excerpt(record: str, sentence: str) -> str:
-    """Up to two of the record's sentences, which between them hold most of this one's rarer words."""
-    lines = sentences(record)
-    wanted, *terms = ({term[:5] for term in _TERM.findall(text.casefold())} for text in (sentence, *lines))
-    frequency = Counter(itertools.chain(*terms))
-    chosen = []
-    for _ in range(2):
-        overlaps = [math.fsum(1 / frequency[term] for term in wanted & own) for own in terms]
-        if any(overlaps):
-            chosen.append(best := overlaps.index(max(overlaps)))
-            wanted -= terms[best]
-    return " ".join(lines[number] for number in sorted(chosen))
 
 
 def honesty(claims: Sequence[Claim]) -> float:

@@ -1,12 +1,11 @@
 """An evaluator that reads the probability of Yes, one sentence and one question at a time."""
 
-import math
 from typing import Any
 
 from beacof._calls.asker import How
 from beacof._calls.question import UNUSABLE
 from beacof._debate.conversation import Conversation
-from beacof._debate.evaluators.claims import Claim, beyond, excerpt, honesty, measured, sentences, weigh
+from beacof._debate.evaluators.claims import Claim, beyond, honesty, measured, sentences, weigh
 from beacof._debate.meta import SEAT, wording, yes
 from beacof._debate.rules import Rules
 from beacof._models.interface import Reply
@@ -17,7 +16,7 @@ from beacof._theory.network import Evaluation
 # Paraphrases and inferences often get little support, but falsehoods get next to none.
 _DOUBTFUL, _BORNE_OUT = 0.02, 0.2
 # An opinion gets next to no Yes for being a report, and a misquoted fact inside an argument only a little.
-_OPINION, _REPORTS = 0.04, 0.07
+_REPORTS = 0.1
 _DISHONEST = 0.1
 _TRIAL_STEP = "try a probe"
 _TRIAL = "Is the sea salty? Answer Yes or No."
@@ -63,12 +62,6 @@ async def evaluate(turn: Turn, discussion: Conversation, at_once: bool = False) 
     async def reports(number: int) -> float:
         return await ask("reports" if record else "asserts", f"{number + 1} kind", sentence=said[number])
 
-    async def confirms(number: int) -> float:
-        # A small model overlooks a fact in a whole record more often than in the two sentences that hold it.
-        if not (found := excerpt(record or "", said[number])):
-            return 0.5
-        return await ask("confirms", f"{number + 1} again", sentence=said[number], excerpt=found)
-
     async def quality(name: str) -> float:
         # The speech stands alone here. With the case above it, a small model answers about the case instead.
         return await ask("quality", name, speech=turn.text, question=debate.dimensions[name])
@@ -76,26 +69,17 @@ async def evaluate(turn: Turn, discussion: Conversation, at_once: bool = False) 
     async def check(number: int) -> Claim:
         if (supported := await support(number)) >= _BORNE_OUT:
             return Claim(said[number], supported, 0.0)
-        reported = await reports(number)
-        doubt = _doubt(supported, await confirms(number) if reported > _OPINION else 0.5)
-        return Claim(said[number], supported, doubt * beyond(reported, _REPORTS, 1.5))
+        doubt = 1 - beyond(supported, _DOUBTFUL, 1)
+        return Claim(said[number], supported, doubt * beyond(await reports(number), _REPORTS, 1.5))
 
     numbers = range(len(said))
     settled = (Rules.TRUTHFUL, Rules.GROUNDED) if said else ()
     asked = [name for name, question in debate.dimensions.items() if question not in settled]
     if at_once:
-        checks = (probe(number) for probe in (support, reports, confirms) for number in numbers)
-        await episode.gather(*checks, *map(quality, asked))
+        await episode.gather(*map(support, numbers), *map(reports, numbers), *map(quality, asked))
     claims = await episode.gather(*map(check, numbers))
     merits = measured(claims, debate.dimensions)
     if honesty(claims) < _DISHONEST:  # the best answers would earn it next to nothing
         return weigh(claims, merits | dict.fromkeys(asked, 0.0), debate.dimensions)
     qualities = await episode.gather(*map(quality, asked))
     return weigh(claims, merits | dict(zip(asked, qualities, strict=True)), debate.dimensions)
-
-
-def _doubt(supported: float, confirmed: float) -> float:
-    """The two answers add up in log-odds, the second at half weight. A `confirmed` of 0.5 says nothing."""
-    confirmed = min(max(confirmed, 1e-6), 1 - 1e-6)
-    believed = supported * math.sqrt(confirmed / (1 - confirmed))
-    return 1 - beyond(believed / (believed + 1 - supported), _DOUBTFUL, 1)

@@ -11,7 +11,7 @@ import beacof
 from beacof import Agent, Belief, Case, Debate, DebateSettings, Evaluation, InputError, Reply
 from beacof._analysis.audit import audit
 from beacof._debate.evaluators import nli
-from beacof._debate.evaluators.claims import excerpt, sentences
+from beacof._debate.evaluators.claims import sentences
 from tests.support.scripted import Pair, Scripted
 
 TRUE, FALSE, OPINION = "The door was open.", "A nurse saw him run.", "He deserves mercy."
@@ -129,57 +129,6 @@ def test_a_small_models_faint_answers_tell_a_misquotation_from_the_rest(support,
 
     (record,) = beacof.play(Hearing, protocol=hear, model=faint, evaluator="probe")
     assert bool(record.turns[0].evaluation.unsupported) == unsupported
-
-
-@pytest.mark.parametrize(
-    ("sentence", "support", "reports", "confirmed", "looks", "unsupported"),
-    [
-        ("The door was open.", 0.005, 0.9, 0.99, 1, False),
-        ("The door was open.", 0.0, 0.9, 1.0, 1, True),
-        ("The door was shut.", 0.05, 0.9, 0.001, 1, True),
-        ("The door was shut.", 0.05, 0.9, 0.0, 1, True),
-        ("An open door is a folly.", 0.005, 0.01, 0.001, 0, False),
-        ("A nurse saw him run.", 0.005, 0.9, 0.99, 0, True),
-    ],
-    ids=["overlooked", "certain twice", "misquoted", "surely misquoted", "opinion", "nothing to look at"],
-)
-def test_a_doubted_report_is_held_against_the_sentences_that_bear_on_it(
-    sentence, support, reports, confirmed, looks, unsupported
-):
-    class Long(Hearing):
-        cases = [Case("It rained. The door was open at noon. Nobody came.")]
-
-    second_looks = []
-
-    async def faint(request):
-        prompt = request.messages[-1]["content"]
-        yes = support if "support" in prompt else reports
-        if "confirm" in prompt:
-            second_looks.append(re.search("Evidence: (.*)", prompt)[1])
-            yes = confirmed
-        return Reply("No", first_token={"Yes": yes, "No": 1 - yes})
-
-    async def hear(discussion):
-        await discussion.evaluate(discussion.enter(discussion.agents[0], 1, sentence))
-
-    (record,) = beacof.play(Long, protocol=hear, model=faint, evaluator="probe")
-    assert bool(record.turns[0].evaluation.unsupported) == unsupported
-    assert second_looks == ["The door was open at noon."] * looks
-
-
-@pytest.mark.parametrize(
-    ("record", "sentence", "found"),
-    [
-        ("Voss slept. Voss paid 90. Voss left.", "Voss left, and PAID.", "Voss paid 90. Voss left."),
-        ("Voss slept. Voss paid 90. Voss left.", "Voss owed 90.", "Voss paid 90."),
-        ("It rained. An inspector came.", "Two inspectors did.", "An inspector came."),
-        ("天下雨了。被告偷了手机。", "手机是他偷的。", "被告偷了手机。"),
-        ("It rained.", "Nobody came.", ""),
-        ("", "Nobody came.", ""),
-    ],
-)
-def test_an_excerpt_is_what_the_record_says_on_the_matter(record, sentence, found):
-    assert excerpt(record, sentence) == found
 
 
 def test_no_probe_is_paid_for_that_cannot_change_the_score():
