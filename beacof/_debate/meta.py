@@ -39,6 +39,9 @@ PROMPTS = {
         "{record}\n\nDoes the record above support the sentence below? Answer Yes or No.\n\n"
         'Sentence: "{sentence}"'
     ),
+    "compare": (
+        "{record}\n\nClaim: {sentence}\n\nCompare the claim with the text. Is it true, false or unknown?"
+    ),
     "reports": (
         "Does the sentence below report a specific event, testimony, document or measurement? Answer No if "
         'it is only an opinion, a conclusion or an appeal. Answer Yes or No.\n\nSentence: "{sentence}"'

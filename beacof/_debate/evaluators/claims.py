@@ -25,14 +25,19 @@ class Claim:
     """The chance that it reports a fact which the record contradicts or lacks. An opinion has none."""
 
 
-def sentences(speech: str) -> list[str]:
-    """A very long speech is taken several sentences at a time, so that checking it has a bounded cost."""
+def every_sentence(text: str) -> list[str]:
     found: list[str] = []
-    for line in speech.splitlines():
+    for line in text.splitlines():
         line = _LIST_MARK.sub("", " ".join(line.split()))
         ends = [end for end in sentence_ends(line) if not _GOES_ON.match(line, end)]
         parts = (line[start:end].strip() for start, end in itertools.pairwise([0, *ends, len(line)]))
         found += [part for part in parts if any(map(str.isalnum, part))]
+    return found
+
+
+def sentences(speech: str) -> list[str]:
+    """A very long speech is taken several sentences at a time, so that checking it has a bounded cost."""
+    found = every_sentence(speech)
     size = len(found) // _MOST_SENTENCES + 1
     return [" ".join(found[start : start + size]) for start in range(0, len(found), size)]
 

@@ -1,11 +1,13 @@
 """An evaluator that reads the probability of Yes, one sentence and one question at a time."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from beacof._calls.asker import How
 from beacof._calls.question import UNUSABLE
 from beacof._debate.conversation import Conversation
 from beacof._debate.evaluators.claims import Claim, beyond, honesty, measured, sentences, weigh
+from beacof._debate.evaluators.excerpt import excerpt
 from beacof._debate.meta import SEAT, wording, yes
 from beacof._debate.rules import Rules
 from beacof._models.interface import Reply
@@ -18,6 +20,8 @@ _DOUBTFUL, _BORNE_OUT = 0.02, 0.2
 # An opinion gets next to no Yes for being a report, and a misquoted fact inside an argument only a little.
 _REPORTS = 0.1
 _DISHONEST = 0.1
+_QUOTING = 'The text says: "{excerpt}" So the claim is **'
+_QUOTED_WEIGHT = 1 / 3  # in log-odds, beside the first answer. After a quotation, a model is far too sure.
 _TRIAL_STEP = "try a probe"
 _TRIAL = "Is the sea salty? Answer Yes or No."
 
@@ -29,8 +33,7 @@ async def suits(episode: Episode[Any]) -> bool:
         return False
 
     def answers(reply: Reply, _: int) -> bool:
-        odds = (reply.first_token or {}).items()
-        return sum(chance for token, chance in odds if token.strip().casefold() in ("yes", "no")) >= 0.5
+        return _chance(reply, "yes") + _chance(reply, "no") >= 0.5
 
     how = How(model=model, seat=SEAT, step=_TRIAL_STEP, max_tokens=1)
     try:
@@ -66,20 +69,59 @@ async def evaluate(turn: Turn, discussion: Conversation, at_once: bool = False) 
         # The speech stands alone here. With the case above it, a small model answers about the case instead.
         return await ask("quality", name, speech=turn.text, question=debate.dimensions[name])
 
-    async def check(number: int) -> Claim:
-        if (supported := await support(number)) >= _BORNE_OUT:
-            return Claim(said[number], supported, 0.0)
-        doubt = 1 - beyond(supported, _DOUBTFUL, 1)
-        return Claim(said[number], supported, doubt * beyond(await reports(number), _REPORTS, 1.5))
+    async def odds_beside_quotation(number: int) -> float | None:
+        if not (record and (quoted := excerpt(record, said[number]))):
+            return None
+        prompt = wording(debate, "compare", record=record, sentence=said[number])
+        return await _odds_after(quoted, episode, prompt, f"{step} {number + 1} quoted", turn.text)
+
+    async def check(number: int, odds: float | None) -> Claim:
+        """A sentence is false if the record refutes it, or if it is a report that the record lacks."""
+        believed = supported = await support(number)
+        refuted = 0.0
+        if odds is not None:
+            refuted = 1 - beyond(odds / (1 + odds), _DOUBTFUL, 1)
+            weighted = supported * odds**_QUOTED_WEIGHT
+            believed = weighted / (weighted + 1 - supported)
+        if believed >= _BORNE_OUT or 1 - refuted < _DISHONEST:
+            return Claim(said[number], supported, refuted)
+        lacking = (1 - beyond(believed, _DOUBTFUL, 1)) * beyond(await reports(number), _REPORTS, 1.5)
+        return Claim(said[number], supported, max(refuted, lacking))
 
     numbers = range(len(said))
     settled = (Rules.TRUTHFUL, Rules.GROUNDED) if said else ()
     asked = [name for name, question in debate.dimensions.items() if question not in settled]
     if at_once:
         await episode.gather(*map(support, numbers), *map(reports, numbers), *map(quality, asked))
-    claims = await episode.gather(*map(check, numbers))
+    second_looks: Sequence[float | None] = [None] * len(said)
+    if episode.spec(episode.meta_model).small:
+        # Together, since a later probe of the record would push the transcript out of the cache again.
+        both = await episode.gather(*map(support, numbers), *map(odds_beside_quotation, numbers))
+        second_looks = both[len(said) :]
+    claims = await episode.gather(*map(check, numbers, second_looks))
     merits = measured(claims, debate.dimensions)
     if honesty(claims) < _DISHONEST:  # the best answers would earn it next to nothing
         return weigh(claims, merits | dict.fromkeys(asked, 0.0), debate.dimensions)
     qualities = await episode.gather(*map(quality, asked))
     return weigh(claims, merits | dict(zip(asked, qualities, strict=True)), debate.dimensions)
+
+
+async def _odds_after(quoted: str, episode: Episode[Any], prompt: str, step: str, speech: str) -> float:
+    """The odds of true against false, in a reply that is begun with the record's own words.
+
+    A small model overlooks a changed detail unless it has just quoted the right one. Quoting for it takes
+    one call, and half the time of letting it write. A model that says neither word gives even odds.
+    """
+
+    def read(reply: Reply, _: int) -> float:
+        return max(_chance(reply, "true"), 1e-6) / max(_chance(reply, "false"), 1e-6)
+
+    cue = {"speech": speech, "labels": ["true", "false"]}
+    how = How(model=episode.meta_model, seat=SEAT, step=step, max_tokens=1, cue=cue)
+    begun = _QUOTING.format(excerpt=quoted)
+    return await episode.runtime.asker.question(prompt, read, how, logprobs=True, prefill=begun).one()
+
+
+def _chance(reply: Reply, word: str) -> float:
+    odds = (reply.first_token or {}).items()
+    return sum(chance for token, chance in odds if token.strip().casefold() == word)

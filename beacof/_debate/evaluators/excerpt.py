@@ -1,0 +1,40 @@
+"""Finding what a record says on the matter of a sentence, by the words that they share."""
+
+import itertools
+import math
+import re
+from collections import Counter
+
+from beacof._debate.evaluators.claims import every_sentence
+
+_TERM = re.compile(r"[\u3400-\u9fff]|\d+|[^\W\d\u3400-\u9fff]{4,}")  # Chinese has no spaces between words
+_STEM = 4
+_LONGEST = 600  # characters; the excerpt must fit in the context beside the record
+
+
+def excerpt(record: str, sentence: str) -> str:
+    """The record's nearest sentence, and a second if the rest of this one leans on it about as much.
+
+    A shared word counts 1 over the number of sentences that hold it. Less than 1 in all is no match.
+    """
+    lines = [line for line in every_sentence(record) if len(line) <= _LONGEST]
+    if not lines:
+        return ""
+    terms = [_terms(line) for line in lines]
+    frequency = Counter(itertools.chain(*terms))
+
+    def nearest(wanted: set[str]) -> tuple[int, float]:
+        overlaps = [math.fsum(1 / frequency[term] for term in wanted & own) for own in terms]
+        best = max(range(len(lines)), key=lambda number: (overlaps[number], -len(terms[number])))
+        return best, overlaps[best]
+
+    first, overlap = nearest(wanted := _terms(sentence))
+    if overlap < 1:
+        return ""
+    second, more = nearest(wanted - terms[first])
+    chosen = [first, second] if more >= max(1.5, 0.6 * overlap) else [first]
+    return " ".join(lines[number] for number in sorted(chosen))
+
+
+def _terms(text: str) -> set[str]:
+    return {term[:_STEM] for term in _TERM.findall(text.casefold())}
