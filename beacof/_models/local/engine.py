@@ -28,17 +28,26 @@ class Embedded(Route):
         self._name, self._spec, self._status = name, spec, status
         self._source = source_of(name)
         self._server: Any = None
+        self._slots = 0
         self._recent: dict[str, Reply] = {}
 
     async def start(self) -> None:
         await anyio.to_thread.run_sync(self._load, abandon_on_cancel=True)
 
-    def _load(self) -> None:
+    def _load(self, slots: int = 1) -> None:
+        """With one slot, llama.cpp can be made to set each prompt aside in memory before it reads the next.
+
+        With more it overwrites the nearest, so a probe of the case costs a debate its cached transcript.
+        Only a batch of samples needs more.
+        """
+        self._server, self._slots = None, slots
         self._llama = llama = _import_llama()
         path = locate(self._source, self._status)
         params = llama.CommonParams()
         params.model.path = str(path)
-        params.n_ctx, params.n_parallel, params.kv_unified = self._spec.context, _SLOTS, True
+        params.n_ctx, params.n_parallel, params.kv_unified = self._spec.context, slots, True
+        if slots == 1:
+            params.slot_prompt_similarity = 0.0
         params.cache_ram_mib, params.warmup, params.verbosity = 512, False, 0
         params.cpuparams.n_threads = params.cpuparams_batch.n_threads = _cores()
         if all(
@@ -67,6 +76,8 @@ class Embedded(Route):
 
     def _complete(self, request: Request) -> Reply:
         with _CORES:
+            if request.n > 1 and self._slots == 1:
+                self._load(_SLOTS)
             data = self._server.handle_chat_completions(self._body(request))
         if error := data.get("error"):
             kind = TooLong if error.get("type") == "exceed_context_size_error" else Rejected

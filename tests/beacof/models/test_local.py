@@ -10,10 +10,12 @@ from typing import Any
 import pytest
 from huggingface_hub.errors import GatedRepoError
 
-from beacof import BeacofError, Case, Episode, Field, Scenario
+from beacof import BeacofError, Case, Episode, Field, Request, Scenario
 from beacof._calls.question import Prompt
 from beacof._models.local.convert import check_convertible
+from beacof._models.local.engine import Embedded
 from beacof._models.local.weights import choose_gguf, locate
+from beacof._models.spec import ModelSpec
 from tests.support.quiz import quiz
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -73,6 +75,20 @@ def test_a_court_debate_runs_on_a_gguf_file(first_use: tuple[Path, list[str]], t
     assert [turn.speaker for turn in episode.turns] == ["prosecution", "defence"]
     assert any(mean != 0.5 for state in episode.beliefs for mean in state.mean.values())
     assert episode.outcome["charge"]
+
+
+@pytest.mark.slow
+def test_a_probe_of_the_case_does_not_cost_the_transcript_its_cache(first_use):
+    case, transcript = "The door was open at noon. " * 30, "Ann: He came in and ran away. " * 10
+    route = Embedded(f"local/{first_use[0]}", ModelSpec(context=1024), print)
+    route._load()
+
+    def tokens_read(rest):
+        reply = route._complete(Request(messages=({"role": "user", "content": case + rest},), max_tokens=1))
+        return reply.prompt_tokens - reply.cached_tokens
+
+    first, probe, again = map(tokens_read, (f"{transcript}Who ran?", "Open?", f"{transcript}Who came?"))
+    assert (first > 300, probe < 20, again < 20) == (True, True, True)
 
 
 @pytest.mark.slow
