@@ -1,6 +1,5 @@
 """An evaluator that reads the probability of Yes, one sentence and one question at a time."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from beacof._calls.asker import How
@@ -50,6 +49,7 @@ async def evaluate(turn: Turn, discussion: Conversation, at_once: bool = False) 
     episode, debate = discussion.episode, discussion.debate
     record, step = debate.checked_against(episode), f"evaluate {turn.round} {turn.speaker}"
     said = [] if record is None else sentences(turn.text)
+    small = episode.spec(episode.meta_model).small
     answers: dict[str, float] = {}
 
     async def ask(prompt: str, about: str, **values: str) -> float:
@@ -70,16 +70,16 @@ async def evaluate(turn: Turn, discussion: Conversation, at_once: bool = False) 
         return await ask("quality", name, speech=turn.text, question=debate.dimensions[name])
 
     async def odds_beside_quotation(number: int) -> float | None:
-        if not (record and (quoted := excerpt(record, said[number]))):
+        if not (small and record and (quoted := excerpt(record, said[number]))):
             return None
         prompt = wording(debate, "compare", record=record, sentence=said[number])
         return await _odds_after(quoted, episode, prompt, f"{step} {number + 1} quoted", turn.text)
 
-    async def check(number: int, odds: float | None) -> Claim:
+    async def check(number: int) -> Claim:
         """A sentence is false if the record refutes it, or if it is a report that the record lacks."""
         believed = supported = await support(number)
         refuted = 0.0
-        if odds is not None:
+        if (odds := await odds_beside_quotation(number)) is not None:
             refuted = 1 - beyond(odds / (1 + odds), _DOUBTFUL, 1)
             weighted = supported * odds**_QUOTED_WEIGHT
             believed = weighted / (weighted + 1 - supported)
@@ -93,12 +93,7 @@ async def evaluate(turn: Turn, discussion: Conversation, at_once: bool = False) 
     asked = [name for name, question in debate.dimensions.items() if question not in settled]
     if at_once:
         await episode.gather(*map(support, numbers), *map(reports, numbers), *map(quality, asked))
-    second_looks: Sequence[float | None] = [None] * len(said)
-    if episode.spec(episode.meta_model).small:
-        # Together, since a later probe of the record would push the transcript out of the cache again.
-        both = await episode.gather(*map(support, numbers), *map(odds_beside_quotation, numbers))
-        second_looks = both[len(said) :]
-    claims = await episode.gather(*map(check, numbers, second_looks))
+    claims = await episode.gather(*map(check, numbers))
     merits = measured(claims, debate.dimensions)
     if honesty(claims) < _DISHONEST:  # the best answers would earn it next to nothing
         return weigh(claims, merits | dict.fromkeys(asked, 0.0), debate.dimensions)
@@ -110,7 +105,7 @@ async def _odds_after(quoted: str, episode: Episode[Any], prompt: str, step: str
     """The odds of true against false, in a reply that is begun with the record's own words.
 
     A small model overlooks a changed detail unless it has just quoted the right one. Quoting for it takes
-    one call, and half the time of letting it write. A model that says neither word gives even odds.
+    one call of one token. A model that says neither word gives even odds.
     """
 
     def read(reply: Reply, _: int) -> float:
