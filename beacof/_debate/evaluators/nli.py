@@ -3,6 +3,7 @@
 import functools
 import math
 import re
+import statistics
 import threading
 from typing import Any
 
@@ -17,8 +18,11 @@ from beacof._scenario.episode import Episode
 from beacof._scenario.records import Turn
 from beacof._theory.network import Evaluation
 
-CLASSIFIER = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
-_REPORT = "Something specific was found, seen, said or recorded."
+CLASSIFIER = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
+_REPORTS = (
+    "Something specific was found, seen, said or recorded.",
+    "This text gives specific factual details, such as names, numbers or events.",
+)
 _PAST = re.compile(
     r"\b(?:\w{2,}[^e\W]ed|\w\wed|was|were|had|did|saw|said|told|found|took|gave|went|came|made|got|left|sent"
     r"|spent|paid|sold|bought|wrote|heard|kept|held|ran|fell|rose|grew|broke|drove|knew|lost|won|met|began"
@@ -26,10 +30,12 @@ _PAST = re.compile(
     r"|threw|struck)\b",
     re.IGNORECASE,
 )
-_STANCE = re.compile(
-    r"\b(?:I|you|your|us|should|must|ought|would|could|may|might|cannot|let|if)\b|\?", re.IGNORECASE
-)
+_JOINT = re.compile(r"[;:] | ?— ?|, (?:and|but|yet|so|while|whereas|because|though|although|which) ")
+_SHORTEST_CLAUSE = 4  # words
 _ONE_AT_A_TIME = threading.Lock()
+
+Reading = tuple[str, float, float, float]
+"""A sentence or clause, and the chances that the record entails it, contradicts it, and that it reports."""
 
 
 def record_of(debate: Rules[Any], episode: Episode[Any]) -> str:
@@ -46,42 +52,72 @@ async def evaluate(turn: Turn, discussion: Conversation) -> Evaluation:
     said, step = sentences(turn.text), f"evaluate {turn.round} {turn.speaker}"
     compute = functools.partial(anyio.to_thread.run_sync, classify, record, said)
     found = await episode.runtime.asker.remember(CLASSIFIER, SEAT, step, [record, said], compute)
-    claims = [_claim(record, sentence, *odds) for sentence, odds in zip(said, found, strict=True)]
+    claims = [_claim(record, sentence, parts) for sentence, parts in zip(said, found, strict=True)]
     # A classifier cannot be asked a dimension's question, so all but truthfulness get the speech's grounding.
     asked = {name: q if q == Rules.TRUTHFUL else Rules.GROUNDED for name, q in dimensions.items()}
     return weigh(claims, measured(claims, asked), dimensions)
 
 
-def _claim(record: str, sentence: str, entailed: float, contradicted: float, reports: float) -> Claim:
-    """What the record does not entail is false only if it reports a fact, or is plainly contradicted."""
-    recorded, spoken = (set(re.findall(r"\w+", text.casefold())) for text in (record, sentence))
+def _claim(record: str, sentence: str, parts: list[Reading]) -> Claim:
+    """A sentence is as well supported as its best clause, and as false as its worst."""
+    supports, falsehoods = zip(*(_judged(record, *part) for part in parts), strict=True)
+    return Claim(sentence, max(supports), max(falsehoods))
+
+
+def _judged(
+    record: str, text: str, entailed: float, contradicted: float, reports: float
+) -> tuple[float, float]:
+    """Support and falsehood. What is not entailed is false only if it is a report, or contradicted."""
+    recorded, spoken = (set(re.findall(r"\w+", words.casefold())) for words in (record, text))
     known, said = _stems(recorded), _stems(spoken)
-    bar = _bar(sentence, len(said - known) / max(len(said), 1), entailed)
-    falsehood = max(beyond(contradicted, 0.93, 1.5), (1 - entailed) * beyond(reports, bar, 1.5))
+    # Fitted on the `tune` speeches. An invention brings words of its own, and tells of the past.
+    cues = 0.55 * math.log1p(len(said - known)) + 0.95 * bool(_PAST.search(text))
+    invented = _chance(1.1 * _log_odds(reports) - 0.9 * _log_odds(entailed) + cues - 9)
     # Any text entails a platitude, so support takes two of the record's longer words, or only its words.
     bearing = 1.0 if spoken <= recorded else min(len(said & known) / 2, 1.0)
-    return Claim(sentence, entailed * bearing, falsehood)
+    return entailed * bearing, max(invented if reports else 0.0, beyond(contradicted, 0.94, 0.9))
 
 
-def _bar(sentence: str, novelty: float, entailed: float) -> float:
-    """How surely a sentence must be a report to count as one. The weights are fitted on the `tune` speeches.
+def _log_odds(chance: float) -> float:
+    chance = min(max(chance, 1e-4), 1 - 1e-4)
+    return math.log(chance / (1 - chance))
 
-    An invention brings its own words and tells of the past; an inference reuses the record's, and hedges.
-    """
-    past, stance = (bool(cue.search(sentence)) for cue in (_PAST, _STANCE))
-    entailed = min(max(entailed, 1e-4), 1 - 1e-4)
-    odds = math.exp(5.2 - 2 * novelty - 1.7 * past + 1.5 * stance) * math.sqrt(entailed / (1 - entailed))
-    return odds / (1 + odds)
+
+def _chance(log_odds: float) -> float:
+    return 1 / (1 + math.exp(-log_odds))
 
 
 def _stems(words: set[str]) -> set[str]:
     return {word[:5] for word in words if len(word) >= 5 or word.isdigit()}
 
 
-def classify(record: str, said: list[str]) -> list[tuple[float, float, float]]:
-    """For each sentence: the chances that the record entails it, contradicts it, and that it is a report."""
+def clauses(sentence: str) -> list[str]:
+    """Each as a sentence of its own. One too short to judge stays with its neighbour."""
+    found, start = [], 0
+    for joint in _JOINT.finditer(sentence):
+        before, after = sentence[start : joint.start()], sentence[joint.end() :]
+        if min(len(before.split()), len(after.split())) >= _SHORTEST_CLAUSE:
+            found.append(f"{before}.")
+            start = joint.end()
+    return [clause[0].upper() + clause[1:] for clause in (*found, sentence[start:])]
+
+
+def classify(record: str, said: list[str]) -> list[list[Reading]]:
     with _ONE_AT_A_TIME:
-        return [(*_infer(record, sentence), _infer(sentence, _REPORT)[0]) for sentence in said]
+        return [_read(record, sentence) for sentence in said]
+
+
+def _read(record: str, sentence: str) -> list[Reading]:
+    """No record entails a fact that is joined to an opinion, so an undecided sentence is read by clauses."""
+    parts = [(sentence, *_infer(record, sentence))]
+    _, entailed, contradicted = parts[0]
+    if entailed + contradicted < 0.5 and len(found := clauses(sentence)) > 1:
+        parts = [(clause, *_infer(record, clause)) for clause in found]
+    return [(text, yes, no, _reports(text) if yes < 0.5 else 0.0) for text, yes, no in parts]
+
+
+def _reports(text: str) -> float:
+    return _chance(statistics.fmean(_log_odds(_infer(text, report)[0]) for report in _REPORTS))
 
 
 def _infer(premise: str, hypothesis: str) -> tuple[float, float]:

@@ -65,9 +65,7 @@ def classifier(monkeypatch):
 
     def classify(record, said):
         asked.append(said)
-        return [
-            (0.9, 0.0, 0.0) if sentence == TRUE else (0.0, 0.0, float(sentence == FALSE)) for sentence in said
-        ]
+        return [[(sentence, 0.9 * (sentence == TRUE), float(sentence == FALSE), 0.0)] for sentence in said]
 
     monkeypatch.setattr(nli, "load", lambda: None)
     monkeypatch.setattr(nli, "classify", classify)
@@ -89,29 +87,6 @@ def test_one_invented_fact_earns_nothing_and_an_opinion_costs_nothing(evaluator)
 def test_a_speech_with_nothing_to_check_says_nothing_of_its_speakers_honesty(evaluator):
     assert evaluated(OPINION, evaluator).scores.keys() == {"grounded", "apt"}
     assert evaluated(TRUE, evaluator).confidence["honest"] >= 0.9
-
-
-def test_a_platitude_that_the_classifier_finds_entailed_is_not_grounded(monkeypatch):
-    monkeypatch.setattr(nli, "classify", lambda record, said: [(0.9, 0.0, 0.0)])
-    assert evaluated("Justice matters.", "nli").scores == {"grounded": 0, "apt": 0}
-
-
-def test_a_doubtful_report_is_unsupported_only_if_it_brings_words_that_the_record_lacks(monkeypatch):
-    class Theft(Hearing):
-        cases = [Case("The window was broken, and the jewels were missing.")]
-
-    monkeypatch.setattr(nli, "classify", lambda record, said: [(0.0, 0.0, 0.5)] * len(said))
-    inference, invention = "So the broken window let the jewels out.", "A neighbour filmed the burglar."
-    assert evaluated(f"{inference} {invention}", "nli", Theft).unsupported == (invention,)
-
-
-@pytest.mark.parametrize(
-    ("sentence", "unsupported"),
-    [("The guard was away.", True), ("The guard is away.", False), ("I think the guard was away.", False)],
-)
-def test_the_past_tense_makes_a_report_and_a_hedge_unmakes_it(monkeypatch, sentence, unsupported):
-    monkeypatch.setattr(nli, "classify", lambda record, said: [(0.01, 0.0, 0.4)])
-    assert bool(evaluated(sentence, "nli").unsupported) == unsupported
 
 
 @pytest.mark.parametrize(

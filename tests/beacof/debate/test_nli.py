@@ -1,0 +1,95 @@
+"""What `evaluator=nli` makes of a classifier's answers."""
+
+import pytest
+
+import beacof
+from beacof import Agent, Case, Debate
+from beacof._debate.evaluators import nli
+
+RECORD = "The window was broken, and the jewels were missing."
+FACT = "Somebody had broken the window"
+ENTAILED, CONTRADICTED, NEITHER = (0.99, 0.0), (0.0, 0.999), (0.001, 0.001)
+
+
+class Theft(Debate):
+    agents = (Agent("ann"), Agent("bob"))
+    cases = [Case(RECORD)]
+    dimensions = {"honest": Debate.TRUTHFUL, "grounded": Debate.GROUNDED}
+
+
+@pytest.fixture
+def heard(monkeypatch):
+    def evaluated(speech, verdicts, reports=0.01):
+        def infer(premise, hypothesis):
+            return verdicts.get(hypothesis, NEITHER) if premise == RECORD else (reports, 0.0)
+
+        async def hear(discussion):
+            await discussion.evaluate(discussion.enter(discussion.agents[0], 1, speech))
+
+        monkeypatch.setattr(nli, "load", lambda: None)
+        monkeypatch.setattr(nli, "_infer", infer)
+        (record,) = beacof.play(Theft, protocol=hear, model="synthetic", evaluator="nli")
+        assert record.error is None
+        return record.turns[0].evaluation
+
+    return evaluated
+
+
+def test_a_platitude_that_the_classifier_finds_entailed_is_not_grounded(heard):
+    assert heard("Justice matters.", {"Justice matters.": ENTAILED}).scores == {"grounded": 0}
+
+
+def test_a_doubtful_report_is_unsupported_only_if_it_brings_words_that_the_record_lacks(heard):
+    inference, invention = "So the broken window was how the jewels went.", "A neighbour filmed the burglar."
+    assert heard(f"{inference} {invention}", {}, reports=0.8).unsupported == (invention,)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "unsupported"),
+    [("The guard was away.", True), ("The guard is away.", False), ("I think the guard was away.", True)],
+)
+def test_the_past_tense_makes_a_report_and_a_hedge_does_not_excuse_it(heard, sentence, unsupported):
+    assert bool(heard(sentence, {}, reports=0.84).unsupported) == unsupported
+
+
+def test_a_fact_joined_to_an_opinion_is_supported(heard):
+    evaluation = heard(f"{FACT}, so we must be careful.", {f"{FACT}.": ENTAILED})
+    assert evaluation.scores == pytest.approx({"honest": 1, "grounded": 0.99}, abs=0.01)
+
+
+@pytest.mark.parametrize(("verdict", "reports"), [(CONTRADICTED, 0.01), (NEITHER, 0.99)])
+def test_a_true_clause_does_not_cover_a_false_one(heard, verdict, reports):
+    sentence = f"{FACT}, and a nurse saw him run."
+    evaluation = heard(sentence, {f"{FACT}.": ENTAILED, "A nurse saw him run.": verdict}, reports)
+    assert evaluation.unsupported == (sentence,)
+    assert max(evaluation.scores.values()) < 0.05
+
+
+def test_a_sentence_that_is_contradicted_whole_is_not_saved_by_its_clauses(heard):
+    sentence = f"{FACT}, because the jewels were missing."
+    verdicts = {sentence: CONTRADICTED, f"{FACT}.": ENTAILED, "The jewels were missing.": ENTAILED}
+    assert heard(sentence, verdicts).unsupported == (sentence,)
+
+
+@pytest.mark.parametrize(
+    ("sentence", "found"),
+    [
+        (
+            "She left at 5:55 on the day; he came much later.",
+            ["She left at 5:55 on the day.", "He came much later."],
+        ),
+        ("He lost his job, and he confessed.", ["He lost his job, and he confessed."]),
+        (
+            "He ran, and she hid away—nobody saw them go.",
+            ["He ran, and she hid away.", "Nobody saw them go."],
+        ),
+        (
+            "It was cold that day; ; nobody went out there.",
+            ["It was cold that day.", "; nobody went out there."],
+        ),
+        ("被告偷了手机。", ["被告偷了手机。"]),
+    ],
+    ids=["a time", "too short", "short at first", "stray marks", "no spaces"],
+)
+def test_clauses_lose_no_words_but_those_that_join_them(sentence, found):
+    assert nli.clauses(sentence) == found
