@@ -1,10 +1,13 @@
 """An evaluator that asks a classifier whether the record entails each sentence."""
 
 import functools
+import itertools
 import math
 import re
 import statistics
 import threading
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 import anyio.to_thread
@@ -32,6 +35,7 @@ _PAST = re.compile(
 )
 _JOINT = re.compile(r"[;:] | ?— ?|, (?:and|but|yet|so|while|whereas|because|though|although|which) ")
 _SHORTEST_CLAUSE = 4  # words
+_BATCH = 8  # a pass has a high fixed cost, but its memory grows with the batch
 _ONE_AT_A_TIME = threading.Lock()
 
 Reading = tuple[str, float, float, float]
@@ -99,48 +103,51 @@ def clauses(sentence: str) -> list[str]:
         if min(len(before.split()), len(after.split())) >= _SHORTEST_CLAUSE:
             found.append(f"{before}.")
             start = joint.end()
-    return [clause[0].upper() + clause[1:] for clause in (*found, sentence[start:])]
+    return [clause[0].upper() + clause[1:] for clause in (*found, sentence[start:])] if found else [sentence]
 
 
 def classify(record: str, said: list[str]) -> list[list[Reading]]:
-    with _ONE_AT_A_TIME:
-        return [_read(record, sentence) for sentence in said]
-
-
-def _read(record: str, sentence: str) -> list[Reading]:
     """No record entails a fact that is joined to an opinion, so an undecided sentence is read by clauses."""
-    parts = [(sentence, *_infer(record, sentence))]
-    _, entailed, contradicted = parts[0]
-    if entailed + contradicted < 0.5 and len(found := clauses(sentence)) > 1:
-        parts = [(clause, *_infer(record, clause)) for clause in found]
-    return [(text, yes, no, _reports(text) if yes < 0.5 else 0.0) for text, yes, no in parts]
+    odds = _infer((record, sentence) for sentence in said)
+    parts = [clauses(one) if sum(odds[record, one]) < 0.5 else [one] for one in said]
+    texts = list(itertools.chain(*parts))
+    odds |= _infer((record, text) for text in texts if (record, text) not in odds)
+    doubted = [text for text in texts if odds[record, text][0] < 0.5]
+    kinds = _infer(itertools.product(doubted, _REPORTS))
+    reports = {
+        text: _chance(statistics.fmean(_log_odds(kinds[text, report][0]) for report in _REPORTS))
+        for text in doubted
+    }
+    return [[(text, *odds[record, text], reports.get(text, 0.0)) for text in own] for own in parts]
 
 
-def _reports(text: str) -> float:
-    return _chance(statistics.fmean(_log_odds(_infer(text, report)[0]) for report in _REPORTS))
-
-
-def _infer(premise: str, hypothesis: str) -> tuple[float, float]:
+def _infer(pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], tuple[float, float]]:
     """Entailment and contradiction. Of a long premise, the window that bears on it most clearly counts."""
     import torch
 
-    tokenizer, model = load()
-    batch = tokenizer(
-        premise,
-        hypothesis[:800],
-        truncation="only_first",
-        max_length=512,
-        stride=64,
-        return_overflowing_tokens=True,
-        padding=True,
-        return_tensors="pt",
-    )
-    with torch.inference_mode():
-        logits = model(batch["input_ids"], batch["attention_mask"]).logits
+    if not (asked := list(dict.fromkeys(pairs))):
+        return {}
+    with _ONE_AT_A_TIME, torch.inference_mode():
+        tokenizer, model = load()
+        rows = tokenizer(
+            [premise for premise, _ in asked],
+            [hypothesis[:800] for _, hypothesis in asked],
+            truncation="only_first",
+            max_length=512,
+            stride=64,
+            return_overflowing_tokens=True,
+            padding=True,
+            return_tensors="pt",
+        )
+        batches = zip(rows["input_ids"].split(_BATCH), rows["attention_mask"].split(_BATCH), strict=True)
+        chances = torch.cat([model(*batch).logits for batch in batches]).softmax(-1)
     labels = [model.config.label2id[label] for label in ("entailment", "contradiction")]
-    windows = logits.softmax(-1)[:, labels].tolist()
-    entailed, contradicted = max(windows, key=lambda odds: (odds[0] > 0.5, sum(odds)))
-    return entailed, contradicted
+    windows = defaultdict(list)
+    for number, odds in zip(
+        rows["overflow_to_sample_mapping"].tolist(), chances[:, labels].tolist(), strict=True
+    ):
+        windows[asked[number]].append(tuple(odds))
+    return {pair: max(own, key=lambda odds: (odds[0] > 0.5, sum(odds))) for pair, own in windows.items()}
 
 
 @functools.cache

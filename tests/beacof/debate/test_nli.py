@@ -20,8 +20,8 @@ class Theft(Debate):
 @pytest.fixture
 def heard(monkeypatch):
     def evaluated(speech, verdicts, reports=0.01):
-        def infer(premise, hypothesis):
-            return verdicts.get(hypothesis, NEITHER) if premise == RECORD else (reports, 0.0)
+        def infer(pairs):
+            return {(a, b): verdicts.get(b, NEITHER) if a == RECORD else (reports, 0.0) for a, b in pairs}
 
         async def hear(discussion):
             await discussion.evaluate(discussion.enter(discussion.agents[0], 1, speech))
