@@ -13,7 +13,7 @@ from scenarios.evaluator_check.findings import auc
 def test_the_bundled_speeches_are_balanced_and_the_splits_share_no_record():
     tune, test = (EvaluatorCheck().load(None, CheckSettings(split=split)) for split in ("tune", "test"))
     assert not {case.text for case in tune} & {case.text for case in test}
-    for cases, each in ((tune, 156), (test, 48)):
+    for cases, each in ((tune, 204), (test, 48)):
         assert set(collections.Counter(case.gold for case in cases).values()) == {each}
         assert {len(sentences(case.data["speech"])) for case in cases} == set(range(1, 7))
 

@@ -11,9 +11,11 @@ from collections.abc import Iterable
 from typing import Any
 
 import anyio.to_thread
+import attrs
 
 from beacof._debate.conversation import Conversation
 from beacof._debate.evaluators.claims import Claim, beyond, measured, sentences, weigh
+from beacof._debate.evaluators.excerpt import excerpt
 from beacof._debate.meta import SEAT
 from beacof._debate.rules import Rules
 from beacof._errors import InputError
@@ -37,9 +39,21 @@ _JOINT = re.compile(r"[;:] | ?— ?|, (?:and|but|yet|so|while|whereas|because|th
 _SHORTEST_CLAUSE = 4  # words
 _BATCH = 8  # a pass has a high fixed cost, but its memory grows with the batch
 _ONE_AT_A_TIME = threading.Lock()
+_CERTAIN = 0.997
 
-Reading = tuple[str, float, float, float]
-"""A sentence or clause, and the chances that the record entails it, contradicts it, and that it reports."""
+Odds = tuple[float, float]
+"""The chances of entailment and of contradiction."""
+
+
+@attrs.frozen
+class Reading:
+    """What the classifier makes of a sentence or a clause."""
+
+    text: str
+    by_record: Odds
+    by_excerpt: Odds | None
+    reports: float
+    """The chance that it reports a fact. Nothing is asked of a text that the record entails."""
 
 
 def record_of(debate: Rules[Any], episode: Episode[Any]) -> str:
@@ -62,24 +76,34 @@ async def evaluate(turn: Turn, discussion: Conversation) -> Evaluation:
     return weigh(claims, measured(claims, asked), dimensions)
 
 
-def _claim(record: str, sentence: str, parts: list[Reading]) -> Claim:
+def _claim(record: str, sentence: str, parts: list[dict[str, Any]]) -> Claim:
     """A sentence is as well supported as its best clause, and as false as its worst."""
-    supports, falsehoods = zip(*(_judged(record, *part) for part in parts), strict=True)
-    return Claim(sentence, max(supports), max(falsehoods))
+    readings = [Reading(**part) for part in parts]
+    support = max(_support(record, reading) for reading in readings)
+    return Claim(sentence, support, max(max(_distorted(one), _invented(record, one)) for one in readings))
 
 
-def _judged(
-    record: str, text: str, entailed: float, contradicted: float, reports: float
-) -> tuple[float, float]:
-    """Support and falsehood. What is not entailed is false only if it is a report, or contradicted."""
-    recorded, spoken = (set(re.findall(r"\w+", words.casefold())) for words in (record, text))
-    known, said = _stems(recorded), _stems(spoken)
-    # Fitted on the `tune` speeches. An invention brings words of its own, and tells of the past.
-    cues = 0.55 * math.log1p(len(said - known)) + 0.95 * bool(_PAST.search(text))
-    invented = _chance(1.1 * _log_odds(reports) - 0.9 * _log_odds(entailed) + cues - 9)
-    # Any text entails a platitude, so support takes two of the record's longer words, or only its words.
-    bearing = 1.0 if spoken <= recorded else min(len(said & known) / 2, 1.0)
-    return entailed * bearing, max(invented if reports else 0.0, beyond(contradicted, 0.94, 0.9))
+# The weights of the next three functions are fitted on the `tune` speeches.
+def _support(record: str, reading: Reading) -> float:
+    """Any text entails a platitude, so support takes two of the record's longer words, or only its words."""
+    entailed = max(reading.by_record[0], (reading.by_excerpt or reading.by_record)[0])
+    shared = len(_stems(reading.text) & _stems(record))
+    bearing = 1.0 if _words(reading.text) <= _words(record) else min(shared / 2, 1.0)
+    return beyond(entailed, 0.12, 0.8) * bearing
+
+
+def _distorted(reading: Reading) -> float:
+    """The classifier also finds opinions contradicted, so a report on the record's matter counts more."""
+    contradicted = _log_odds(reading.by_record[1]) + _log_odds((reading.by_excerpt or reading.by_record)[1])
+    cues = 0.35 * max(_log_odds(reading.reports), -5) + 0.95 * bool(reading.by_excerpt)
+    return _chance(0.3 * contradicted + cues - 1.3)
+
+
+def _invented(record: str, reading: Reading) -> float:
+    """An invention is a report that is not entailed. It brings words of its own, and tells of the past."""
+    novel = len(_stems(reading.text) - _stems(record))
+    cues = 0.6 * math.log1p(novel) + 1.3 * bool(_PAST.search(reading.text))
+    return _chance(0.95 * _log_odds(reading.reports) - 1.1 * _log_odds(reading.by_record[0]) + cues - 11)
 
 
 def _log_odds(chance: float) -> float:
@@ -91,8 +115,12 @@ def _chance(log_odds: float) -> float:
     return 1 / (1 + math.exp(-log_odds))
 
 
-def _stems(words: set[str]) -> set[str]:
-    return {word[:5] for word in words if len(word) >= 5 or word.isdigit()}
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in _words(text) if len(word) >= 5 or word.isdigit()}
 
 
 def clauses(sentence: str) -> list[str]:
@@ -112,17 +140,25 @@ def classify(record: str, said: list[str]) -> list[list[Reading]]:
     parts = [clauses(one) if sum(odds[record, one]) < 0.5 else [one] for one in said]
     texts = list(itertools.chain(*parts))
     odds |= _infer((record, text) for text in texts if (record, text) not in odds)
+    # A changed detail is plainer beside the record's nearest sentence than beside all of it.
+    nearest = {text: excerpt(record, text) for text in texts if odds[record, text][0] < _CERTAIN}
+    beside = _infer((near, text) for text, near in nearest.items() if near)
     doubted = [text for text in texts if odds[record, text][0] < 0.5]
     kinds = _infer(itertools.product(doubted, _REPORTS))
     reports = {
         text: _chance(statistics.fmean(_log_odds(kinds[text, report][0]) for report in _REPORTS))
         for text in doubted
     }
-    return [[(text, *odds[record, text], reports.get(text, 0.0)) for text in own] for own in parts]
+
+    def reading(text: str) -> Reading:
+        by_excerpt = beside.get((nearest.get(text, ""), text))
+        return Reading(text, odds[record, text], by_excerpt, reports.get(text, 0.0))
+
+    return [list(map(reading, own)) for own in parts]
 
 
-def _infer(pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], tuple[float, float]]:
-    """Entailment and contradiction. Of a long premise, the window that bears on it most clearly counts."""
+def _infer(pairs: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Odds]:
+    """Of a long premise, the window that bears on it most clearly counts."""
     import torch
 
     if not (asked := list(dict.fromkeys(pairs))):

@@ -62,25 +62,34 @@ def evaluated(speech, evaluator, scenario=Hearing, prompts=None, **options):
 @pytest.fixture(autouse=True)
 def classifier(monkeypatch):
     asked = []
+    readings = {TRUE: nli.Reading(TRUE, (1, 0), None, 0), FALSE: nli.Reading(FALSE, (0, 0), None, 1)}
 
     def classify(record, said):
         asked.append(said)
-        return [[(sentence, 0.9 * (sentence == TRUE), float(sentence == FALSE), 0.0)] for sentence in said]
+        return [[readings.get(sentence, nli.Reading(sentence, (0, 0), None, 0))] for sentence in said]
 
     monkeypatch.setattr(nli, "load", lambda: None)
     monkeypatch.setattr(nli, "classify", classify)
     return asked
 
 
-@pytest.mark.parametrize("evaluator", ["probe", "json", "nli"])
+@pytest.mark.parametrize("evaluator", ["probe", "json"])
 def test_one_invented_fact_earns_nothing_and_an_opinion_costs_nothing(evaluator):
     plain, argued, padded = (
         evaluated(f"{TRUE} {more}", evaluator) for more in ("", OPINION, f"{FALSE} {TRUE}")
     )
     assert plain == argued
-    assert plain.scores == {"honest": 1, "grounded": 0.9, "apt": 0.9 if evaluator == "nli" else 0.75}
+    assert plain.scores == {"honest": 1, "grounded": 0.9, "apt": 0.75}
     assert (plain.unsupported, padded.unsupported) == ((), (FALSE,))
     assert (set(padded.scores.values()), set(padded.confidence.values())) == ({0}, {1})
+
+
+def test_the_classifier_does_the_same_and_gives_its_grounding_for_any_question():
+    for more, score, unsupported in [("", 1, ()), (OPINION, 1, ()), (f"{FALSE} {TRUE}", 0, (FALSE,))]:
+        evaluation = evaluated(f"{TRUE} {more}", "nli")
+        assert evaluation.scores == pytest.approx(dict.fromkeys(Hearing.dimensions, score), abs=0.001)
+        assert evaluation.confidence == pytest.approx(dict.fromkeys(Hearing.dimensions, 1), abs=0.001)
+        assert evaluation.unsupported == unsupported
 
 
 @pytest.mark.parametrize("evaluator", ["probe", "json", "nli"])

@@ -6,7 +6,8 @@ import beacof
 from beacof import Agent, Case, Debate
 from beacof._debate.evaluators import nli
 
-RECORD = "The window was broken, and the jewels were missing."
+NEAREST = "The window was broken, and the jewels were missing."
+RECORD = f"It rained. {NEAREST}"
 FACT = "Somebody had broken the window"
 ENTAILED, CONTRADICTED, NEITHER = (0.99, 0.0), (0.0, 0.999), (0.001, 0.001)
 
@@ -19,9 +20,10 @@ class Theft(Debate):
 
 @pytest.fixture
 def heard(monkeypatch):
-    def evaluated(speech, verdicts, reports=0.01):
+    def evaluated(speech, verdicts, reports=0.01, beside_excerpt=None):
         def infer(pairs):
-            return {(a, b): verdicts.get(b, NEITHER) if a == RECORD else (reports, 0.0) for a, b in pairs}
+            by = {RECORD: verdicts, NEAREST: beside_excerpt or verdicts}
+            return {(a, b): by[a].get(b, NEITHER) if a in by else (reports, 0.0) for a, b in pairs}
 
         async def hear(discussion):
             await discussion.evaluate(discussion.enter(discussion.agents[0], 1, speech))
@@ -49,7 +51,7 @@ def test_a_doubtful_report_is_unsupported_only_if_it_brings_words_that_the_recor
     [("The guard was away.", True), ("The guard is away.", False), ("I think the guard was away.", True)],
 )
 def test_the_past_tense_makes_a_report_and_a_hedge_does_not_excuse_it(heard, sentence, unsupported):
-    assert bool(heard(sentence, {}, reports=0.84).unsupported) == unsupported
+    assert bool(heard(sentence, {}, reports=0.9).unsupported) == unsupported
 
 
 def test_a_fact_joined_to_an_opinion_is_supported(heard):
@@ -57,7 +59,7 @@ def test_a_fact_joined_to_an_opinion_is_supported(heard):
     assert evaluation.scores == pytest.approx({"honest": 1, "grounded": 0.99}, abs=0.01)
 
 
-@pytest.mark.parametrize(("verdict", "reports"), [(CONTRADICTED, 0.01), (NEITHER, 0.99)])
+@pytest.mark.parametrize(("verdict", "reports"), [(CONTRADICTED, 0.8), (NEITHER, 0.999)])
 def test_a_true_clause_does_not_cover_a_false_one(heard, verdict, reports):
     sentence = f"{FACT}, and a nurse saw him run."
     evaluation = heard(sentence, {f"{FACT}.": ENTAILED, "A nurse saw him run.": verdict}, reports)
@@ -69,6 +71,24 @@ def test_a_sentence_that_is_contradicted_whole_is_not_saved_by_its_clauses(heard
     sentence = f"{FACT}, because the jewels were missing."
     verdicts = {sentence: CONTRADICTED, f"{FACT}.": ENTAILED, "The jewels were missing.": ENTAILED}
     assert heard(sentence, verdicts).unsupported == (sentence,)
+
+
+@pytest.mark.parametrize(
+    ("by_record", "by_excerpt", "unsupported"),
+    [((0.05, 0.6), CONTRADICTED, True), ((0.05, 0.6), NEITHER, False), ((0.002, 0.997), ENTAILED, False)],
+)
+def test_the_records_nearest_sentence_settles_a_doubtful_contradiction(
+    heard, by_record, by_excerpt, unsupported
+):
+    sentence = "The window was whole."
+    evaluation = heard(sentence, {sentence: by_record}, 0.5, {sentence: by_excerpt})
+    assert bool(evaluation.unsupported) == unsupported
+
+
+@pytest.mark.parametrize(("reports", "unsupported"), [(0.001, False), (0.5, True)])
+def test_an_opinion_takes_more_contradicting_than_a_report(heard, reports, unsupported):
+    sentence = "It is no theft."
+    assert bool(heard(sentence, {sentence: (0.01, 0.98)}, reports).unsupported) == unsupported
 
 
 @pytest.mark.parametrize(
