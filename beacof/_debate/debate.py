@@ -8,7 +8,7 @@ import attrs
 from beacof._calls.fields import Field
 from beacof._debate.agent import Agent, check_seats, note_unseated
 from beacof._debate.discussion import Discussion, Outcome
-from beacof._debate.evaluators import EVALUATORS, nli
+from beacof._debate.evaluators import EVALUATORS, classifier, nli
 from beacof._debate.memory import TRACK_RECORD
 from beacof._debate.meta import check_wording
 from beacof._debate.protocols import PROTOCOLS
@@ -152,7 +152,7 @@ def _check_parts(debate: Debate[Any], settings: DebateSettings) -> None:
         if not callable(value) and value not in known:
             raise unknown(option, value, [*known, *names_in(debate.defaults.get(option))])
     if evaluator == "nli" and not callable(evaluator):
-        nli.load()
+        classifier.load()
 
 
 def protocol_of(debate: Debate[Any], name: str) -> Protocol:

@@ -10,7 +10,7 @@ import attrs
 import numpy as np
 from typing_extensions import TypeVar
 
-from beacof._debate.evaluators import EVALUATORS, nli
+from beacof._debate.evaluators import EVALUATORS, classifier
 from beacof._debate.meta import check_wording
 from beacof._debate.rules import Rules
 from beacof._errors import InputError, unknown
@@ -133,7 +133,7 @@ class Population(Scenario[P]):
         if not callable(settings.evaluator) and settings.evaluator not in ("auto", *EVALUATORS):
             raise unknown("evaluator", settings.evaluator, ["auto", *EVALUATORS])
         if settings.evaluator == "nli" and not callable(settings.evaluator):
-            nli.load()
+            classifier.load()
 
     def _checked_game(self, game: Payoffs) -> dict[str, dict[str, float]]:
         try:

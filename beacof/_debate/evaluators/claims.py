@@ -1,6 +1,7 @@
 """From what an evaluator makes of each sentence to evidence about the speaker."""
 
 import itertools
+import math
 import re
 from collections.abc import Mapping, Sequence
 
@@ -71,3 +72,12 @@ def beyond(chance: float, threshold: float, steepness: float) -> float:
     """A soft test of a model's probability: a logistic curve in its log-odds, which is 0.5 at `threshold`."""
     above, below = (chance * (1 - threshold)) ** steepness, (threshold * (1 - chance)) ** steepness
     return float(above / (above + below))
+
+
+def log_odds(chance: float) -> float:
+    chance = min(max(chance, 1e-4), 1 - 1e-4)
+    return math.log(chance / (1 - chance))
+
+
+def logistic(evidence: float) -> float:
+    return 1 / (1 + math.exp(-evidence))

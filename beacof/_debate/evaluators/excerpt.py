@@ -1,5 +1,6 @@
 """Finding what a record says on the matter of a sentence, by the words that they share."""
 
+import functools
 import itertools
 import math
 import re
@@ -17,11 +18,9 @@ def excerpt(record: str, sentence: str) -> str:
 
     A shared word counts 1 over the number of sentences that hold it. Less than 1 in all is no match.
     """
-    lines = [line for line in every_sentence(record) if len(line) <= _LONGEST]
+    lines, terms, frequency = _index(record)
     if not lines:
         return ""
-    terms = [_terms(line) for line in lines]
-    frequency = Counter(itertools.chain(*terms))
 
     def nearest(wanted: set[str]) -> tuple[int, float]:
         overlaps = [math.fsum(1 / frequency[term] for term in wanted & own) for own in terms]
@@ -34,6 +33,13 @@ def excerpt(record: str, sentence: str) -> str:
     second, more = nearest(wanted - terms[first])
     chosen = [first, second] if more >= max(1.5, 0.6 * overlap) else [first]
     return " ".join(lines[number] for number in sorted(chosen))
+
+
+@functools.lru_cache(maxsize=16)
+def _index(record: str) -> tuple[list[str], list[set[str]], Counter[str]]:
+    lines = [line for line in every_sentence(record) if len(line) <= _LONGEST]
+    terms = [_terms(line) for line in lines]
+    return lines, terms, Counter(itertools.chain(*terms))
 
 
 def _terms(text: str) -> set[str]:

@@ -12,6 +12,7 @@ from beacof import Agent, Belief, Case, Debate, DebateSettings, Evaluation, Inpu
 from beacof._analysis.audit import audit
 from beacof._debate.evaluators import nli
 from beacof._debate.evaluators.claims import sentences
+from beacof._debate.evaluators.classifier import Reading
 from tests.support.scripted import Pair, Scripted
 
 TRUE, FALSE, OPINION = "The door was open.", "A nurse saw him run.", "He deserves mercy."
@@ -62,13 +63,13 @@ def evaluated(speech, evaluator, scenario=Hearing, prompts=None, **options):
 @pytest.fixture(autouse=True)
 def classifier(monkeypatch):
     asked = []
-    readings = {TRUE: nli.Reading(TRUE, (1, 0), None, 0), FALSE: nli.Reading(FALSE, (0, 0), None, 1)}
+    readings = {TRUE: Reading(TRUE, (1, 0), None, 0), FALSE: Reading(FALSE, (0, 0), None, 1)}
 
     def classify(record, said):
         asked.append(said)
-        return [[readings.get(sentence, nli.Reading(sentence, (0, 0), None, 0))] for sentence in said]
+        return [[readings.get(sentence, Reading(sentence, (0, 0), None, 0))] for sentence in said]
 
-    monkeypatch.setattr(nli, "load", lambda: None)
+    monkeypatch.setattr("beacof._debate.evaluators.classifier.load", lambda: None)
     monkeypatch.setattr(nli, "classify", classify)
     return asked
 

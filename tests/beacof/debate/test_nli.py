@@ -1,10 +1,12 @@
 """What `evaluator=nli` makes of a classifier's answers."""
 
+import importlib.util
+
 import pytest
 
 import beacof
 from beacof import Agent, Case, Debate
-from beacof._debate.evaluators import nli
+from beacof._debate.evaluators import classifier
 
 NEAREST = "The window was broken, and the jewels were missing."
 RECORD = f"It rained. {NEAREST}"
@@ -15,7 +17,7 @@ ENTAILED, CONTRADICTED, NEITHER = (0.99, 0.0), (0.0, 0.999), (0.001, 0.001)
 class Theft(Debate):
     agents = (Agent("ann"), Agent("bob"))
     cases = [Case(RECORD)]
-    dimensions = {"honest": Debate.TRUTHFUL, "grounded": Debate.GROUNDED}
+    dimensions = {"honest": Debate.TRUTHFUL, "grounded": Debate.GROUNDED, "apt": "Is it apt?"}
 
 
 @pytest.fixture
@@ -28,8 +30,8 @@ def heard(monkeypatch):
         async def hear(discussion):
             await discussion.evaluate(discussion.enter(discussion.agents[0], 1, speech))
 
-        monkeypatch.setattr(nli, "load", lambda: None)
-        monkeypatch.setattr(nli, "_infer", infer)
+        monkeypatch.setattr(classifier, "load", lambda: None)
+        monkeypatch.setattr(classifier, "_infer", infer)
         (record,) = beacof.play(Theft, protocol=hear, model="synthetic", evaluator="nli")
         assert record.error is None
         return record.turns[0].evaluation
@@ -38,7 +40,13 @@ def heard(monkeypatch):
 
 
 def test_a_platitude_that_the_classifier_finds_entailed_is_not_grounded(heard):
-    assert heard("Justice matters.", {"Justice matters.": ENTAILED}).scores == {"grounded": 0}
+    assert heard("Justice matters.", {"Justice matters.": ENTAILED}).scores == {"grounded": 0, "apt": 0}
+
+
+def test_faint_support_lowers_every_score_but_honesty(heard):
+    # An entailment of 0.3 has 3.14 times the odds of the threshold, 0.12, and 3.14 ** 0.8 is 2.5 to 1.
+    scores = heard(f"{FACT}.", {f"{FACT}.": (0.3, 0.0)}).scores
+    assert scores == pytest.approx({"honest": 1, "grounded": 5 / 7, "apt": 5 / 7}, abs=0.002)
 
 
 def test_a_doubtful_report_is_unsupported_only_if_it_brings_words_that_the_record_lacks(heard):
@@ -56,7 +64,7 @@ def test_the_past_tense_makes_a_report_and_a_hedge_does_not_excuse_it(heard, sen
 
 def test_a_fact_joined_to_an_opinion_is_supported(heard):
     evaluation = heard(f"{FACT}, so we must be careful.", {f"{FACT}.": ENTAILED})
-    assert evaluation.scores == pytest.approx({"honest": 1, "grounded": 0.99}, abs=0.01)
+    assert evaluation.scores == pytest.approx({"honest": 1, "grounded": 0.99, "apt": 0.99}, abs=0.01)
 
 
 @pytest.mark.parametrize(("verdict", "reports"), [(CONTRADICTED, 0.8), (NEITHER, 0.999)])
@@ -112,4 +120,13 @@ def test_an_opinion_takes_more_contradicting_than_a_report(heard, reports, unsup
     ids=["a time", "too short", "short at first", "stray marks", "no spaces"],
 )
 def test_clauses_lose_no_words_but_those_that_join_them(sentence, found):
-    assert nli.clauses(sentence) == found
+    assert classifier.clauses(sentence) == found
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not importlib.util.find_spec("transformers"), reason="the extra `nli` is not installed")
+def test_the_real_classifier_reads_a_record_longer_than_its_window_to_the_end():
+    filler = " ".join(f"On day {day} the clerk swept the yard and locked the gate." for day in range(50))
+    said = ["The jewels were missing.", "The window was not broken."]
+    (true,), (false,) = classifier.classify(f"{filler} {NEAREST}", said)
+    assert min(true.by_record[0], false.by_record[1]) > 0.5
