@@ -8,7 +8,7 @@ import attrs
 from beacof._calls.fields import Field
 from beacof._debate.agent import Agent, check_seats, note_unseated
 from beacof._debate.discussion import Discussion, Outcome
-from beacof._debate.evaluators import EVALUATORS, classifier, nli
+from beacof._debate.evaluators import EVALUATORS, check_evaluator, nli
 from beacof._debate.memory import TRACK_RECORD
 from beacof._debate.meta import check_wording
 from beacof._debate.protocols import PROTOCOLS
@@ -143,16 +143,13 @@ def memory_of(debate: Debate[Any], settings: DebateSettings) -> Literal["reputat
 
 
 def _check_parts(debate: Debate[Any], settings: DebateSettings) -> None:
-    evaluator = later_setting(settings, "evaluator", EVALUATORS)
     for option, value, known in (
         ("policy", settings.policy, [*POLICIES]),
-        ("evaluator", evaluator, ["auto", *EVALUATORS]),
         ("belief_rule", later_setting(settings, "belief_rule"), ["auto"]),
     ):
         if not callable(value) and value not in known:
             raise unknown(option, value, [*known, *names_in(debate.defaults.get(option))])
-    if evaluator == "nli" and not callable(evaluator):
-        classifier.load()
+    check_evaluator(later_setting(settings, "evaluator", EVALUATORS), debate.defaults.get("evaluator"))
 
 
 def protocol_of(debate: Debate[Any], name: str) -> Protocol:

@@ -10,10 +10,10 @@ import attrs
 import numpy as np
 from typing_extensions import TypeVar
 
-from beacof._debate.evaluators import EVALUATORS, classifier
+from beacof._debate.evaluators import check_evaluator
 from beacof._debate.meta import check_wording
 from beacof._debate.rules import Rules
-from beacof._errors import InputError, unknown
+from beacof._errors import InputError
 from beacof._population.beliefs import EdgeBeliefs
 from beacof._population.census import Census, Snapshot
 from beacof._population.charts import over_the_rounds
@@ -130,10 +130,7 @@ class Population(Scenario[P]):
     def _check_encounters(self, settings: P) -> None:
         if type(self).encounter is Population.encounter or not inspect.iscoroutinefunction(self.encounter):
             raise InputError(f"The scenario {self.name} needs `async def encounter(self, encounter)`.")
-        if not callable(settings.evaluator) and settings.evaluator not in ("auto", *EVALUATORS):
-            raise unknown("evaluator", settings.evaluator, ["auto", *EVALUATORS])
-        if settings.evaluator == "nli" and not callable(settings.evaluator):
-            classifier.load()
+        check_evaluator(settings.evaluator, self.defaults.get("evaluator"))
 
     def _checked_game(self, game: Payoffs) -> dict[str, dict[str, float]]:
         try:

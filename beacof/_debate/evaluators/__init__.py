@@ -6,10 +6,11 @@ from collections.abc import Awaitable, Callable, Mapping
 import anyio
 
 from beacof._debate.conversation import Conversation
-from beacof._debate.evaluators import json, nli, probe
+from beacof._debate.evaluators import classifier, json, nli, probe
 from beacof._debate.meta import SEAT, reader
 from beacof._debate.settings import later_setting
-from beacof._functions import Named
+from beacof._errors import unknown
+from beacof._functions import Named, names_in
 from beacof._json import from_plain
 from beacof._scenario.records import Turn
 from beacof._theory.network import Evaluation
@@ -19,6 +20,16 @@ EVALUATORS: Mapping[str, Callable[[Turn, Conversation], Awaitable[Evaluation]]] 
     "probe": probe.evaluate,
     "nli": nli.evaluate,
 }
+
+
+def check_evaluator(chosen: str | Named, default: object) -> None:
+    """Before any call is paid for: its name must be known, and its classifier must load."""
+    if callable(chosen):
+        return
+    if chosen not in (known := ["auto", *EVALUATORS]):
+        raise unknown("evaluator", chosen, [*known, *names_in(default)])
+    if chosen == "nli":
+        classifier.load()
 
 
 class DefaultEvaluator:

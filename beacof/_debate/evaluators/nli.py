@@ -3,7 +3,7 @@
 import functools
 import math
 import re
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import anyio.to_thread
 
@@ -26,6 +26,17 @@ _PAST = re.compile(
 )
 
 
+class _Vocabulary(NamedTuple):
+    words: set[str]
+    stems: set[str]
+    """Of the longer words and the numbers."""
+
+    @classmethod
+    def of(cls, text: str) -> Self:
+        words = set(re.findall(r"\w+", text.casefold()))
+        return cls(words, {word[:5] for word in words if len(word) >= 5 or word.isdigit()})
+
+
 def record_of(debate: Rules[Any], episode: Episode[Any]) -> str:
     if not (record := debate.checked_against(episode)):
         raise InputError(
@@ -40,26 +51,26 @@ async def evaluate(turn: Turn, discussion: Conversation) -> Evaluation:
     said, step = sentences(turn.text), f"evaluate {turn.round} {turn.speaker}"
     compute = functools.partial(anyio.to_thread.run_sync, classify, record, said)
     found = await episode.runtime.asker.remember(CLASSIFIER, SEAT, step, [record, said], compute)
-    known = _words(record)
+    known = _Vocabulary.of(record)
     claims = [_claim(known, sentence, parts) for sentence, parts in zip(said, found, strict=True)]
     # A classifier cannot be asked a dimension's question, so all but truthfulness get the speech's grounding.
     asked = {name: q if q == Rules.TRUTHFUL else Rules.GROUNDED for name, q in dimensions.items()}
     return weigh(claims, measured(claims, asked), dimensions)
 
 
-def _claim(known: set[str], sentence: str, parts: list[dict[str, Any]]) -> Claim:
+def _claim(known: _Vocabulary, sentence: str, parts: list[dict[str, Any]]) -> Claim:
     """A sentence is as well supported as its best clause, and as false as its worst."""
     readings = [Reading(**part) for part in parts]
     support = max(_support(known, reading) for reading in readings)
     return Claim(sentence, support, max(max(_distorted(one), _invented(known, one)) for one in readings))
 
 
-# The weights below are fitted on the `tune` speeches. `known` is the record's words.
-def _support(known: set[str], reading: Reading) -> float:
+# The weights below are fitted on the `tune` speeches. `known` is the record's.
+def _support(known: _Vocabulary, reading: Reading) -> float:
     """Any text entails a platitude, so support takes two of the record's longer words, or only its words."""
     entailed = max(reading.by_record[0], (reading.by_excerpt or reading.by_record)[0])
-    words = _words(reading.text)
-    bearing = 1.0 if words <= known else min(len(_stems(words) & _stems(known)) / 2, 1.0)
+    used = _Vocabulary.of(reading.text)
+    bearing = 1.0 if used.words <= known.words else min(len(used.stems & known.stems) / 2, 1.0)
     return beyond(entailed, 0.12, 0.8) * bearing
 
 
@@ -70,16 +81,8 @@ def _distorted(reading: Reading) -> float:
     return logistic(0.3 * contradicted + cues - 1.3)
 
 
-def _invented(known: set[str], reading: Reading) -> float:
+def _invented(known: _Vocabulary, reading: Reading) -> float:
     """An invention is a report that is not entailed. It brings words of its own, and tells of the past."""
-    novel = len(_stems(_words(reading.text)) - _stems(known))
+    novel = len(_Vocabulary.of(reading.text).stems - known.stems)
     cues = 0.6 * math.log1p(novel) + 1.3 * bool(_PAST.search(reading.text))
     return logistic(0.95 * log_odds(reading.reports) - 1.1 * log_odds(reading.by_record[0]) + cues - 11)
-
-
-def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w+", text.casefold()))
-
-
-def _stems(words: set[str]) -> set[str]:
-    return {word[:5] for word in words if len(word) >= 5 or word.isdigit()}
