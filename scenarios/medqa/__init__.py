@@ -24,7 +24,7 @@ class Medqa(Debate[DebateSettings]):
     """Two doctors, with specialties picked for the question, agree on an answer."""
 
     data_sets = [_PAPER]
-    demo = {"limit": 1}
+    demo = {"limit": 1, "rounds": 2}
     agents = (Agent("doctor_1"), Agent("doctor_2"))
     dimensions = {
         "evidence_strength": Debate.GROUNDED,
@@ -39,9 +39,12 @@ class Medqa(Debate[DebateSettings]):
 
     async def seat(self, episode: Episode[DebateSettings]) -> Sequence[Agent]:
         options = "".join(f"\n{key}. {text}" for key, text in episode.case.options.items() if key != text)
-        prompt = f"{episode.case.text}{options}\n\nWhich two different specialties best suit this question?"
+        question = episode.case.text + options
+        prompt = f"{question}\n\nWhich two different specialties best suit this question?"
         fields = dict.fromkeys(("doctor_1", "doctor_2"), Field.choice(_SPECIALTIES))
         picked = await episode.ask(prompt, fields, model=episode.meta_model, seat="meta", step="specialties")
+        if picked["doctor_1"] == picked["doctor_2"]:
+            picked |= await _second_specialty(episode, question, picked["doctor_1"])
         return [
             Agent(
                 name,
@@ -49,3 +52,13 @@ class Medqa(Debate[DebateSettings]):
             )
             for name, specialty in picked.items()
         ]
+
+
+async def _second_specialty(episode: Episode[DebateSettings], question: str, first: str) -> dict[str, str]:
+    """A schema cannot ask that two fields differ. Without a usable reply, the two doctors share `first`."""
+    prompt = f"{question}\n\nApart from {first}, which specialty best suits this question?"
+    fields = {"doctor_2": Field.choice([name for name in _SPECIALTIES if name != first])}
+    (other,) = await episode.sample(
+        prompt, fields, 1, model=episode.meta_model, seat="meta", step="second specialty", temperature=0
+    )
+    return other or {}

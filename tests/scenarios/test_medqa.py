@@ -40,6 +40,19 @@ def test_the_meta_agent_picks_the_specialties(run):
     assert all(f"specialty is {specialty}" in model.to(seat)[0] for seat, specialty in picked.items())
 
 
+@pytest.mark.parametrize(("second_try", "specialty"), [("oncology", "oncology"), ("surgery", "surgery")])
+def test_a_specialty_picked_twice_is_asked_for_again(run, second_try, specialty):
+    def script(prompt, keys):
+        if "Apart from surgery" in prompt:
+            return {"doctor_2": second_try}
+        return {"doctor_1": "surgery", "doctor_2": "surgery"} if "specialties" in prompt else None
+
+    results = run(Medqa, limit=1, rounds=1, model=(model := Scripted(script)))
+    assert results.status == "complete"
+    assert "specialty is surgery" in model.to("doctor_1")[0]
+    assert f"specialty is {specialty}" in model.to("doctor_2")[0]
+
+
 def test_an_answer_outside_the_options_is_found_before_any_call(run, tmp_path):
     (file := tmp_path / "questions.csv").write_text("question,A,B,answer\nOne?,x,y,A\nTwo?,x,y,F\n")
     with pytest.raises(InputError, match=r"questions.csv.*3.*F"):
