@@ -42,6 +42,8 @@ class Prepared:
     """Those of the recorded models. A new run reads them once it knows its models."""
     pay_again: bool = False
     """Whether to go on where edited code makes other requests than those that are stored."""
+    from_demo: frozenset[str] = frozenset()
+    """The settings whose values are the demonstration's, and not the user's."""
 
 
 @blaming()
@@ -115,7 +117,9 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
             cases = _checked(scenario.load(data_file(design.data, scenario), first))
         else:
             cases = _checked(load_records(scenario, records, first))
-    return Prepared(scenario, plan, cases, functions, Path(out) if out else None, pay_again=pay_again)
+    from_demo = frozenset(by_key(scenario.demo).keys() & settings.keys() - given.keys() if demo else ())
+    folder = Path(out) if out else None
+    return Prepared(scenario, plan, cases, functions, folder, pay_again=pay_again, from_demo=from_demo)
 
 
 def revise(plan: Plan, options: Mapping[str, Any]) -> Plan:

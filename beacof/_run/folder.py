@@ -24,6 +24,7 @@ from beacof._plan.sweeps import take_sweeps
 from beacof._plan.values import by_key, coerce, with_defaults
 from beacof._scenario.scenario import Scenario
 from beacof._store.store import FILE, Store
+from beacof._version import VERSION
 
 _LOCK = ".lock"
 
@@ -100,13 +101,20 @@ def _changed(old: Answers | None, new: Answers | None) -> bool:
 
 
 def as_begun(prepared: Prepared) -> Prepared:
-    """A run that is already in `out` goes on with the `local` and the token limits that it began with."""
+    """A run that is already in `out` goes on with the `local` and the token limits that it began with.
+
+    A demonstration that another release began also keeps that release's settings for it.
+    """
     if not prepared.out or not (prepared.out / FILE).is_file():
         return prepared
     with Store.open(prepared.out) as store:
-        begun = from_plain(store.get("plan"), Plan)
+        begun, version = from_plain(store.get("plan"), Plan), store.get("about")["version"]
     limits = begun.raised_by(prepared.plan) | begun.first_limits
-    return attrs.evolve(prepared, plan=attrs.evolve(prepared.plan, local=begun.local, first_limits=limits))
+    settings = prepared.plan.settings
+    if begun.demo and version != VERSION:
+        settings = settings | {key: own for key, own in begun.settings.items() if key in prepared.from_demo}
+    plan = attrs.evolve(prepared.plan, settings=settings, local=begun.local, first_limits=limits)
+    return attrs.evolve(prepared, plan=plan)
 
 
 def _with_new_settings(plan: Plan, scenario: Scenario[Any]) -> Plan:
