@@ -31,7 +31,7 @@ class EvaluatorCheck(Debate[CheckSettings]):
 
     Settings = CheckSettings
     defaults = {"protocol": "check"}
-    demo = {"limit": 12}
+    demo = {"limit": 8}
     protocols = {"check": _check}
     agents = (Agent("speaker"), Agent("listener"))
     dimensions = CourtDebate.dimensions

@@ -38,7 +38,7 @@ class OpinionDynamics(Population[OpinionSettings]):
 
     Settings = OpinionSettings
     defaults = {"beliefs": [True, False], "committed": 0.2, "memory": 3}
-    demo = {"limit": 1, "agents": 5, "rounds": 1}
+    demo = {"limit": 1, "agents": 4, "rounds": 1}
     sides = ("false", "true")
 
     def load(self, data: Path | None, settings: OpinionSettings) -> Sequence[Case]:

@@ -39,7 +39,7 @@ class ChoosePanel(Debate[PanelSettings]):
 
     Settings = PanelSettings
     defaults = {"protocol": "single", "model": [*_SMOL, "local"]}
-    demo = {"limit": 8}
+    demo = {"limit": 6}
     extras = Extras(exports={"answers": _answers})
 
     def load(self, data: Path | None, settings: PanelSettings) -> Sequence[Case]:

@@ -37,7 +37,7 @@ class Questions(Debate[QuestionsSettings]):
     """A neutral panel answers any file of questions: multiple choice, yes/no, labels or open."""
 
     Settings = QuestionsSettings
-    demo = {"limit": 2, "rounds": 2}
+    demo = {"limit": 1, "rounds": 2}
     simultaneous = True  # so in round 1 each answers alone
     dimensions = {"truth": Debate.TRUTHFUL, "reasoning": "Does its reason support its answer?"}
 
