@@ -1,6 +1,7 @@
-"""Make tests/fixtures/a08fa77 from the release's own code.
+"""Make tests/fixtures/83cfb29 from the release's own code.
 
-git clone . ../release && git -C ../release checkout a08fa77
+git clone . ../release && git -C ../release checkout 83cfb29
+git -C ../release sparse-checkout set beacof scenarios sims docs examples
 PYTHONPATH=../release:. python tests/release/make_fixtures.py
 """
 
@@ -13,16 +14,18 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import tarfile
 import tempfile
 from pathlib import Path
 
 import beacof
-from tests.release.observing import FIXTURES, command_line, episodes, program_output, python_api, readings
-from tests.release.studies import STUDIES
+from tests.release.observing import FIXTURES, contents, episodes, panel_at_work, program_output
+from tests.release.studies_83cfb29 import STUDIES, write_files
 from tests.support import Server
 
 RELEASE = Path(beacof.__file__).resolve().parents[1]
+FOLDER = FIXTURES / "83cfb29"
 
 
 def play_until_killed(name, out):
@@ -48,13 +51,24 @@ def store_runs(name, url):
     else:
         study.run(half, url, max_calls=study.stop)
     for run in (whole, half):
-        found = readings(shutil.copytree(run, Path("copies", name, run.name)))
+        found = contents(shutil.copytree(run, Path("copies", name, run.name)))
         run.with_suffix(".json").write_text(json.dumps(found))
     before = beacof.load(copy := Path("copies", name, "half"))
     after = study.resume(copy, url)
     assert episodes(copy) == episodes(whole)
     replayed, paid = after.summary["usage"]["replayed"], after.usage.calls - before.usage.calls
     print(f"{name}: {before.summary['episodes']}; resuming replays {replayed} calls and pays for {paid}")
+
+
+def store_panel():
+    """Save a panel that has learnt from three answers into a copy of its run."""
+    run = shutil.copytree(Path("runs", "choose_panel", "whole"), Path("runs", "choose_panel", "saved"))
+    chosen = panel_at_work(run)
+    with beacof.Panel.load(run) as panel:
+        for number in (4, 6, 8):
+            panel.learn(panel.ask_blocking("Which is even?", [str(number), "7", "15"]), "A")
+        panel.save(run)
+    run.with_suffix(".json").write_text(json.dumps({"chosen": chosen, "saved": panel_at_work(run)}))
 
 
 def anonymous(member):
@@ -65,7 +79,7 @@ def anonymous(member):
 
 def freeze_programs():
     """Copy the examples and the manual's programs, each with what it prints if it is run alone."""
-    folder = FIXTURES / "programs"
+    folder = FOLDER / "programs"
     folder.mkdir()
     for file in (RELEASE / "examples").glob("*.*"):
         shutil.copyfile(file, folder / f"{file.name}.txt")
@@ -73,34 +87,37 @@ def freeze_programs():
         blocks = re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
         for number, code in enumerate(blocks, 1):
             (folder / f"{page.stem}-{number}.py.txt").write_text(code, "utf-8")
-    outputs = {file.stem: program_output(file) for file in sorted(folder.glob("*.py.txt"))}
+    outputs = {
+        file.stem: program_output(file)
+        for file in sorted(folder.glob("*.py.txt"))
+        if "service" not in file.name
+    }
     write_json("printed.json", {name: text.splitlines() for name, text in outputs.items() if text})
 
 
 def write_json(name, entries):
     lines = ",\n".join(f"  {json.dumps(key)}: {json.dumps(value)}" for key, value in entries.items())
-    (FIXTURES / name).write_text(f"{{\n{lines}\n}}\n")
+    (FOLDER / name).write_text(f"{{\n{lines}\n}}\n")
 
 
 def main():
     commit = subprocess.check_output(
         ["git", "-C", RELEASE, "describe", "--always", "--dirty", "--exclude=*"], text=True
     )
-    if not re.fullmatch(rf"{FIXTURES.name}\w*\n", commit):
-        raise SystemExit(
-            f"{RELEASE} is at {commit.strip()}. Put a checkout of {FIXTURES.name} on PYTHONPATH."
-        )
-    shutil.rmtree(FIXTURES, ignore_errors=True)
-    FIXTURES.mkdir(parents=True)
+    if not re.fullmatch(rf"{FOLDER.name}\w*\n", commit):
+        raise SystemExit(f"{RELEASE} is at {commit.strip()}. Put a checkout of {FOLDER.name} on PYTHONPATH.")
+    shutil.rmtree(FOLDER, ignore_errors=True)
+    FOLDER.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch), Server() as server:
+        write_files()
+        sys.argv = ["study.py"]  # a run keeps its command line
         for name in STUDIES:
             store_runs(name, server.url)
-        with tarfile.open(FIXTURES / "runs.tar.xz", "w:xz") as archive:
+        store_panel()
+        with tarfile.open(FOLDER / "runs.tar.xz", "w:xz") as archive:
             for name in STUDIES:
                 archive.add(Path("runs", name), name, filter=anonymous)
         freeze_programs()
-        write_json("python_api.json", python_api())
-        write_json("command_line.json", command_line())
 
 
 if __name__ == "__main__":

@@ -1,21 +1,19 @@
-"""What a user can see of a version of beacof. The same code observes the release and today's source."""
+"""What a user can see of a version of beacof. The same code observes a release and today's source."""
 
 import contextlib
-import inspect
 import io
 import json
-import re
 import runpy
-import tempfile
 from pathlib import Path
 
 import attrs
+import pytest
 
 import beacof
 from sims.cli import main
 
-FIXTURES = Path(__file__).parents[1] / "fixtures" / "a08fa77"
-_NOT_MADE_BY_USERS = {"Discussion", "Episode", "Field", "Results", "Row", "Strategy", "Study"}
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+KINDS = ("episodes", "turns", "beliefs", "calls", "encounters", "snapshots")
 
 
 def printed(*words):
@@ -30,21 +28,37 @@ def episodes(run):
     return [json.loads(line) for line in printed("export", run).splitlines()]
 
 
-def readings(run):
-    """All that the commands and `load` say about a stored run."""
+def contents(run):
+    """All that `load`, `export` and `audit` say a stored run holds."""
     results = beacof.load(run)
     found = {
         "summary": {**results.summary, "run": None},
         "cases": [attrs.asdict(case) for case in results.cases()],
-        "rows": results.rows(),
+        "rows": {kind: results.rows(kind) for kind in KINDS},
         "episodes": episodes(run),
         "audit": json.loads(printed("audit", run, "--json")),
     }
     if results.summary["scenario"] == "peer_influence":
         found |= {form: printed("export", run, "--format", form) for form in ("round1", "round2")}
-    if results.status == "complete":
-        found["compare"] = json.loads(printed("compare", run, "--json").replace(str(run), "RUN"))
+    if (results.summary["scenario"], results.status) == ("choose_panel", "complete"):
+        found["answers"] = printed("export", run, "--format", "answers")
     return json.loads(json.dumps(found))
+
+
+def readings(run):
+    """The contents as the first release knew them, and what `compare` says."""
+    found = contents(run)
+    found["rows"] = found["rows"]["episodes"]
+    if found["summary"]["status"] == "complete":
+        found["compare"] = json.loads(printed("compare", run, "--json").replace(str(run), "RUN"))
+    return found
+
+
+def panel_at_work(path):
+    """A panel's weights, and its decision on one question."""
+    with beacof.Panel.load(path) as panel:
+        decision = panel.ask_blocking("Which is a prime?", ["9", "7", "15"])
+        return {"weights": dict(panel.weights), "answer": decision.answer, "votes": dict(decision.votes)}
 
 
 def program_output(file):
@@ -55,91 +69,14 @@ def program_output(file):
     return out.getvalue()
 
 
-def command_line():
-    """Each command's flags, as its help lists them, and the names and settings that `list` shows."""
-
-    def entries(pattern, *words):
-        return re.findall(pattern, printed(*words), re.MULTILINE)
-
-    flag = r"^│ (?:\*? {1,2})?(--[a-z-]+)"
-    found = {"commands": entries(r"^│ ([a-z][a-z-]+) ", "--help"), "flags": entries(flag, "--help")}
-    found |= {f"flags of {name}": entries(flag, name, "--help") for name in found["commands"]}
-    for title in ("Protocols", "Data sets to fetch"):
-        found[title.lower()] = entries(rf"^{title}: (.*)", "list")[0].split(", ")
-    found["scenarios"] = entries(r"^(?!name )([a-z_]+) ", "list")
-    for name in found["scenarios"]:
-        found[f"settings of {name}"] = entries(r"^(?!setting )([a-z_\d]+) ", "list", name)
-    return found
-
-
-def python_api():
-    """The parameters of each public function and method, and None for each other name or member."""
-    found = {}
-    for name in beacof.__all__:
-        thing = getattr(beacof, name)
-        found[name] = None if name in _NOT_MADE_BY_USERS else _parameters(thing)
-        if inspect.isclass(thing) and not issubclass(thing, Exception):
-            found |= _members(name, thing)
-    for name, thing in _handed_to_users().items():
-        found |= _members(name, thing)
-    return dict(sorted(found.items()))
-
-
-def _members(owner, thing):
-    inherited = dir(str) if thing is beacof.Strategy else ()
-    members = {name: getattr(thing, name) for name in dir(thing) if name[0] != "_" and name not in inherited}
-    return {
-        f"{owner}.{name}": _parameters(member) if inspect.isroutine(member) else None
-        for name, member in members.items()
-    }
-
-
-def _parameters(function):
-    """Each as `name`, `name=default`, `*name` or `**name`, with a bare `*` before keyword-only ones."""
-    if inspect.isclass(function) and issubclass(function, Exception):
-        return None
-    words = []
-    for parameter in inspect.signature(function).parameters.values():
-        if parameter.kind is parameter.KEYWORD_ONLY and not any(word[0] == "*" for word in words):
-            words.append("*")
-        if (default := parameter.default) is not parameter.empty:
-            simple = default is None or type(default) in (str, int, float, bool)
-            words.append(f"{parameter.name}={repr(default) if simple else '...'}")
-        elif parameter.name != "self":
-            words.append(str(parameter.replace(annotation=parameter.empty)))
-    return words
-
-
-def _handed_to_users():
-    """The objects that a user's code is given, since a class does not show what its instances hold."""
-    seen = {}
-
-    def policy(situation):
-        seen["Situation"] = situation
-        return beacof.Strategy.COOPERATE
-
-    class Watched(beacof.Debate):
-        agents = (beacof.Agent("ann"), beacof.Agent("bob"))
-        cases = (beacof.Case("Which?", options=["this", "that"], gold="A"),)
-
-        def summarise(self, study):
-            seen["Study"] = study
-            return {}
-
-        async def decide(self, discussion):
-            episode = discussion.episode
-            seen.update({"Discussion": discussion, "Episode": episode, "Episode.case": episode.case})
-            seen["Episode.spec()"] = episode.spec("synthetic")
-            return {}
-
-    with tempfile.TemporaryDirectory() as out:
-        results = beacof.run(Watched, model="synthetic", policy=policy, rounds=2, out=out, report=False)
-        (record,) = results.episodes()
-        return seen | {
-            "Results": results,
-            "Results.usage": results.usage,
-            "Record.beliefs[]": record.beliefs[0],
-            "Record.mechanism": record.mechanism,
-            "Turn.evaluation": record.turns[0].evaluation,
-            "Field": beacof.Field.text(),
-        }
+def lost(old, new, at=""):
+    """Where `new` no longer says what `old` did. Mappings may gain keys, and floats differ in rounding."""
+    if at == ".audit.where":  # where the rounding is largest depends on the processor
+        return []
+    if isinstance(old, dict) and isinstance(new, dict):
+        gone = [f"{at}.{key} is gone" for key in old if key not in new]
+        return gone + [line for key in old if key in new for line in lost(old[key], new[key], f"{at}.{key}")]
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [line for n, item in enumerate(old) for line in lost(item, new[n], f"{at}[{n}]")]
+    same = new == (pytest.approx(old, rel=1e-9, abs=1e-12) if isinstance(old, float) else old)
+    return [] if same else [f"{at} was {old!r:.200}, and is {new!r:.200}"]

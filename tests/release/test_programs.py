@@ -1,26 +1,35 @@
-"""The release's examples and documented programs, unchanged, on today's source."""
+"""The examples and documented programs of 83cfb29, unchanged, on today's source."""
 
 import json
 import re
+import runpy
 import shutil
 from pathlib import Path
 
 import pytest
+from aiohttp.test_utils import TestClient, TestServer
 
 import beacof
 from tests.release.observing import FIXTURES, printed, program_output
 
-PROGRAMS = FIXTURES / "programs"
-PRINTED = json.loads((FIXTURES / "printed.json").read_text())
-# These print the length of beacof's own prompts, which may be reworded.
-PROMPT_LENGTHS = {"models-2.py": r"\d+(?= characters)", "run-format-1.py": r"\d+(?=\))"}
-# An interval around scores at the ceiling, which the release made too narrow.
-CORRECTED = {"forgetting_sweep.py": ("0.96 [0.76, 0.99]", "0.96 [0.69, 1.00]")}
+PROGRAMS = FIXTURES / "83cfb29" / "programs"
+PRINTED = json.loads((FIXTURES / "83cfb29" / "printed.json").read_text())
+# What these print hangs on the wording of beacof's own prompts: their length, or the stand-in's draws.
+_FIGURE = r"-?\d+\.\d+"
+WORDING = {
+    "custom_policy.py": _FIGURE,
+    "forgetting_sweep.py": rf"{_FIGURE}(?=,| \[|\]\n)",
+    "models-1.py": _FIGURE,
+    "models-2.py": r"\d+(?= characters)",
+    "run-format-1.py": r"\d+(?=\))|(?<=: )(?:'[^']*'|\[[^]]*]|\d+)",
+}
 SCENARIO_FILES = {
     "committee.py": ("--protocol beacof,society --repeats 5", "accuracy", [3, 3], 30),
+    "prisoners_dilemma.py": ("--model synthetic --set beliefs=true,false", "cooperate", [1, 1], 2),
     "salary_negotiation.py": ("--model synthetic --protocol beacof,compete", "above_market", [2, 2], 4),
     "writing-a-scenario-1.py": ("--model synthetic", "error", [1], 1),
 }
+SERVICE = "panel_service.py"
 CONFIGURATIONS = {
     "paper_court.toml": ("court_debate", 11),
     "paper_medqa.toml": ("medqa", 12),
@@ -44,9 +53,9 @@ def summary(*words):
 @pytest.mark.parametrize("name", PRINTED)
 def test_a_program_prints_what_it_did(name):
     then, now = "\n".join([*PRINTED[name], ""]), program_output(thawed(name))
-    if length := PROMPT_LENGTHS.get(name):
-        then, now = re.sub(length, "N", then), re.sub(length, "N", now)
-    assert now == then.replace(*CORRECTED.get(name, ("", "")))
+    if loose := WORDING.get(name):
+        then, now = re.sub(loose, "N", then), re.sub(loose, "N", now)
+    assert now == then
 
 
 @pytest.mark.parametrize("name", SCENARIO_FILES)
@@ -71,5 +80,21 @@ def test_a_configuration_gives_its_arms(name):
     assert [arm["episodes"]["done"] for arm in summary(scenario, *words, *judge)["results"]] == [3] * arms
 
 
+@pytest.fixture
+def chosen(run):
+    return run("choose_panel", model=[f"synthetic/{name}?accuracy=0.8" for name in "abcd"], limit=12).path
+
+
+@pytest.mark.anyio
+async def test_the_service_answers_learns_and_saves(chosen):
+    before = beacof.Panel.load(chosen).weights
+    async with TestClient(TestServer(runpy.run_path(thawed(SERVICE))["service"](str(chosen)))) as client:
+        said = await (await client.post("/ask", json={"question": "Odd?", "options": ["4", "7"]})).json()
+        feedback = {"ticket": said["ticket"], "gold": said["answer"]}
+        weights = await (await client.post("/learn", json=feedback)).json()
+        assert weights == beacof.Panel.load(chosen).weights != before
+        assert (await client.post("/learn", json=feedback)).status == 400
+
+
 def test_every_frozen_file_is_run():
-    assert {file.stem for file in PROGRAMS.iterdir()} == {*PRINTED, *SCENARIO_FILES, *CONFIGURATIONS}
+    assert {file.stem for file in PROGRAMS.iterdir()} == {*PRINTED, *SCENARIO_FILES, *CONFIGURATIONS, SERVICE}

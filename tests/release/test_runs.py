@@ -1,4 +1,4 @@
-"""Runs that the release stored can be read, and finished without paying for any reply twice."""
+"""Runs that a08fa77 stored, in format 1, can be read, and finished without paying for any reply twice."""
 
 import html
 import re
@@ -9,7 +9,7 @@ import pytest
 import beacof
 from beacof import InputError
 from beacof._store.store import Store
-from tests.release.observing import episodes, printed, readings
+from tests.release.observing import episodes, lost, printed, readings
 from tests.release.studies import STUDIES
 
 # How many calls the release itself replays, and how many it pays for, when it resumes each half-played run.
@@ -31,19 +31,6 @@ REWORDED = {
     "own_functions": 11,
     "own_debate_served": 10,
 }
-
-
-def lost(old, new, at=""):
-    """Where `new` no longer says what `old` did. Mappings may gain keys, and floats differ in rounding."""
-    if at == ".audit.where":  # where the rounding is largest depends on the processor
-        return []
-    if isinstance(old, dict) and isinstance(new, dict):
-        gone = [f"{at}.{key} is gone" for key in old if key not in new]
-        return gone + [line for key in old if key in new for line in lost(old[key], new[key], f"{at}.{key}")]
-    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
-        return [line for n, item in enumerate(old) for line in lost(item, new[n], f"{at}[{n}]")]
-    same = new == (pytest.approx(old, rel=1e-9, abs=1e-12) if isinstance(old, float) else old)
-    return [] if same else [f"{at} was {old!r:.200}, and is {new!r:.200}"]
 
 
 def letters(text):
