@@ -6,7 +6,7 @@ import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
-from beacof._errors import BeacofError, InputError, ModelError, StopRun
+from beacof._errors import BeacofError, InputError, ModelError, StopRun, UnfitCase
 
 _MISTAKES_TO_STOP = 3
 
@@ -50,12 +50,14 @@ class Mistakes:
     def forget(self) -> None:
         self._in_a_row = 0
 
-    def explain(self, error: Exception) -> str:
+    def explain(self, error: Exception, case: str) -> str:
         """Why the episode failed. Raises `StopRun` if the run cannot go on."""
         if isinstance(error, StopRun):
             raise error
         if isinstance(error, InputError):
-            raise StopRun(str(error)) from error
+            raise StopRun(f"Case {case}: {error}") from error
+        if isinstance(error, UnfitCase):
+            return f"Case {case}: {error}"
         if isinstance(error, ModelError):
             return str(error) or blame(error)
         self._in_a_row += 1

@@ -1,9 +1,15 @@
 """Telling whether a user's code has changed. Only a hash is kept, since source can hold secrets."""
 
 import contextlib
+import datetime
+import dis
+import enum
 import functools
 import hashlib
+import importlib.util
 import inspect
+import numbers
+import re
 import sys
 import sysconfig
 import types
@@ -16,15 +22,25 @@ import attrs
 _OURS = ("beacof", "scenarios")
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _CONSTANT = (str, bytes, int, float, type(None))
+_PRINTED = (numbers.Number, range, enum.Enum, re.Pattern, datetime.date, datetime.timedelta)
 
 
 def code_hash(roots: Iterable[object], files: bool = True) -> str | None:
-    """Of the user's own classes and functions that `roots` reach, or None if there are none.
+    """Of the user's own classes and functions that `roots` reach, or None if there are none."""
+    return _hashed(list(roots), files, values=False)
 
-    A list or a dictionary outside a class may be state, so it counts only as it is written in its file.
+
+def values_hash(roots: Iterable[object]) -> str | None:
+    """Of the same, with what they reach that can change as a program runs: dictionaries, lists, objects.
+
+    None if there is no such thing.
     """
-    roots = list(roots)
-    walk = _Walk({_module_name(root).partition(".")[0] for root in roots}.difference(_OURS), files)
+    whole = _hashed(roots := list(roots), files=False, values=True)
+    return None if whole == code_hash(roots, files=False) else whole
+
+
+def _hashed(roots: list[object], files: bool, values: bool) -> str | None:
+    walk = _Walk({_module_name(root).partition(".")[0] for root in roots}.difference(_OURS), files, values)
     parts = [part for root in roots if walk.is_own(root) for part in walk.parts(root)]
     return hashlib.sha256(repr(parts).encode()).hexdigest() if parts else None
 
@@ -38,6 +54,7 @@ class _Walk:
     _packages: set[str]
     """Those that are the user's even if they are installed."""
     _files: bool
+    _values: bool
     _seen: dict[int, object] = attrs.field(factory=dict)
 
     def is_own(self, value: object) -> bool:
@@ -57,6 +74,9 @@ class _Walk:
 
     def _within(self, value: Any, state: bool) -> Iterator[object]:
         inner: Iterable[object] = ()
+        if self._values:
+            state = False
+            yield from self._contents(value)
         match value:
             case types.CodeType():
                 yield value.co_code, value.co_names
@@ -93,6 +113,40 @@ class _Walk:
         for item in inner:
             yield from self.parts(item, state)
 
+    def _contents(self, value: Any) -> Iterator[object]:
+        """What only `values_hash` looks at."""
+        if isinstance(value, _PRINTED):
+            yield repr(value)
+        elif isinstance(value, set):
+            yield sorted(repr(item) for item in value if isinstance(item, (*_CONSTANT, *_PRINTED, tuple)))
+        elif isinstance(value, types.SimpleNamespace):
+            yield from self.parts(vars(value))
+        elif isinstance(value, types.FunctionType) and self.is_own(value):
+            yield from self._imported_by(value)
+        elif type(value).__module__.partition(".")[0] in ("numpy", "pandas", "polars"):
+            for method in ("tolist", "to_dict"):
+                if hasattr(type(value), method):
+                    yield from self.parts(getattr(value, method)())
+                    break
+
+    def _imported_by(self, function: types.FunctionType) -> Iterator[object]:
+        """What it takes from the user's modules, as `config.PRICES` or by an import in its own body."""
+        codes = _codes(function)
+        modules = [one for one in _reached(function) if inspect.ismodule(one)]
+        for name in (
+            i.argval for code in codes for i in dis.get_instructions(code) if i.opname == "IMPORT_NAME"
+        ):
+            with contextlib.suppress(Exception):  # the function itself will meet the failure
+                spec = importlib.util.find_spec(name.partition(".")[0])
+                if spec and spec.has_location and not str(spec.origin).startswith(_LIBRARIES):
+                    modules.append(importlib.import_module(name))
+        names = [name for code in codes for name in code.co_names]
+        for module in modules:
+            for name in names if self.is_own(module) else ():
+                if inspect.ismodule(part := vars(module).get(name)) and part not in modules:
+                    modules.append(part)
+                yield from self.parts(part)
+
     def _file_of(self, value: object) -> Iterator[bytes]:
         file = getattr(module := sys.modules.get(_module_name(value)), "__file__", None)
         if self._files and file and id(file) not in self._seen:
@@ -111,7 +165,12 @@ def _reached(function: types.FunctionType) -> Iterator[object]:
     for cell in function.__closure__ or ():
         with contextlib.suppress(ValueError):
             yield cell.cell_contents
+    for code in _codes(function):
+        yield from (function.__globals__[name] for name in code.co_names if name in function.__globals__)
+
+
+def _codes(function: types.FunctionType) -> list[types.CodeType]:
     codes = [function.__code__]
     for code in codes:
         codes += [part for part in code.co_consts if isinstance(part, types.CodeType)]
-        yield from (function.__globals__[name] for name in code.co_names if name in function.__globals__)
+    return codes

@@ -16,6 +16,10 @@ class ModelError(BeacofError):
     """A model gave no usable reply. It fails one episode; the run goes on."""
 
 
+class UnfitCase(BeacofError):
+    """One case cannot be played as the scenario has set it up. It fails its episodes; the run goes on."""
+
+
 class StopRun(BeacofError):
     """Nothing more can be done for now (a cap, a bad key, a full disk). The run stays resumable."""
 

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from beacof._code import code_hash
+from beacof._code import code_hash, values_hash
 
 
 class Named(str):
@@ -24,6 +24,11 @@ class Named(str):
     def code(self) -> str | None:
         """A hash that changes when the function is edited."""
         return code_hash([self.function], files=False)
+
+    @functools.cached_property
+    def values(self) -> str | None:
+        """A hash of the dictionaries and other values that it reads, as they were when the run began."""
+        return values_hash([self.function])
 
     def __call__(self, *arguments: Any) -> Any:
         return self.function(*arguments)

@@ -1,6 +1,7 @@
 """Concurrency inside an episode. A failure cancels no sibling, because its call is already paid for."""
 
 import contextlib
+import inspect
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, TypeVar
 
@@ -35,6 +36,11 @@ async def finish_all() -> AsyncIterator[Callable[[Awaitable[Any]], None]]:
     if errors:
         ordered = [errors[index] for index in sorted(errors)]
         raise next((error for error in ordered if isinstance(error, StopRun)), ordered[0])
+
+
+async def awaited(result: Awaitable[T]) -> T:
+    """What a user's function gave, whether or not they wrote it as async."""
+    return await result if inspect.isawaitable(result) else result
 
 
 async def gather(*works: Awaitable[T]) -> list[T]:

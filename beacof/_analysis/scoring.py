@@ -58,7 +58,11 @@ class Scorer:
                 )
         except Exception as error:
             return attrs.evolve(
-                record, status="failed", outcome={}, metrics={}, error=self._mistakes.explain(error)
+                record,
+                status="failed",
+                outcome={},
+                metrics={},
+                error=self._mistakes.explain(error, record.case),
             )
         self._mistakes.forget()
         while taken := [usual for usual, name in self._names.items() if name in scores]:

@@ -39,7 +39,7 @@ class How(TypedDict, total=False):
     """The keywords that every way of asking takes."""
 
     model: str
-    """By default the first `--model`."""
+    """By default that of the `seat`, if it is an agent's, `meta` or `judge`; else the first `--model`."""
     seat: str
     step: str
     """`seat` and `step` name the call in the record, and seed it. Give concurrent chains different steps."""
@@ -61,6 +61,8 @@ class Asker:
     _affinity: int
     _truth: Any
     """The gold answer, which only `synthetic` is told."""
+    seats: dict[str, str] = attrs.field(factory=dict)
+    """The model in each seat that has one of its own, by the seat's name in lower case."""
     _prefix: str = ""
     _asked: Counter[tuple[str, str]] = attrs.field(factory=Counter, init=False)
 
@@ -69,6 +71,9 @@ class Asker:
         return attrs.evolve(
             self, recorder=recorder, prefix=part_prefix(number), affinity=self._affinity + number
         )
+
+    def model_of(self, seat: str) -> str:
+        return self.seats.get(seat.casefold(), self._default_model)
 
     def fork(self, mark: str) -> str:
         """A new name for a set of branches, within the one that is running."""
@@ -121,7 +126,7 @@ class Asker:
         step = self._numbered(seat, step)
         if (questions := _QUESTIONS.get()) is not None:
             questions.append(step)
-        model = self.recorder.pool.model(how.get("model") or self._default_model)
+        model = self.recorder.pool.model(how.get("model") or self.model_of(seat))
         temperature, max_tokens = float(how.get("temperature", 0)), how.get("max_tokens", 256)
         request = Request(messages=(), temperature=temperature, max_tokens=max_tokens, **more)
         cue = Cue(self._truth, how.get("cue") or {})

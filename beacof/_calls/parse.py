@@ -44,6 +44,16 @@ def read_fields(reply: str | None, form: Field, cut: bool = False) -> dict[str, 
     return readings[0]
 
 
+def filled(reply: str, form: Field, cut: bool) -> dict[str, Any]:
+    """Like `read_fields`, but only from an object that the model finished with, and never from prose."""
+    text = visible(reply)
+    if cut and not isinstance(_json(text), dict):  # any object in it may be a draft
+        raise Unreadable("it was cut off before its end; be briefer")
+    if not (_objects(text) or _objects(text.translate(_FULL_WIDTH))):
+        raise Unreadable("it must be one JSON object")
+    return read_fields(reply, form)
+
+
 def looks_like_json(text: str) -> bool:
     """Not every brace opens an object: answers come in `\\boxed{B}` too."""
     return bool(_OBJECT_START.search(text))

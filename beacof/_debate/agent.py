@@ -27,13 +27,13 @@ class Agent:
     forgetting: float | None = attrs.field(default=None, kw_only=True, validator=optional([gt(0), le(1)]))
 
 
-def check_seats(agents: Sequence[Agent]) -> None:
-    if not all(isinstance(agent, Agent) for agent in agents):
+def check_seats(agents: Sequence[Agent], error: type[Exception] = InputError) -> None:
+    if not isinstance(agents, Sequence) or not all(isinstance(agent, Agent) for agent in agents):
         raise InputError('`agents` must be a list such as [Agent("buyer", "You want a low price."), ...].')
     if not 2 <= len(agents) <= 16:
-        raise InputError(f"A debate needs 2 to 16 agents, not {len(agents)}.")
+        raise error(f"A debate needs 2 to 16 agents, not {len(agents)}.")
     if len({agent.name.casefold() for agent in agents}) != len(agents):
-        raise InputError("Two agents have the same name. Each needs its own.")
+        raise error("Two agents have the same name. Each needs its own.")
 
 
 def note_unseated(episode: Episode[Any], seated: Collection[str | None]) -> None:

@@ -29,7 +29,9 @@ class Conversation(Generic[D]):
             attrs.evolve(agent, model=agent.model or models[seat % len(models)])
             for seat, agent in enumerate(agents)
         ]
-        self.rounds = range(1, episode.settings.rounds + 1)
+        episode.runtime.asker.seats |= {agent.name.casefold(): agent.model or "" for agent in self.agents}
+        first = max((turn.round for turn in episode.runtime.trace.turns), default=0) + 1
+        self.rounds = range(first, first + episode.settings.rounds)
         self.weights: dict[str, float] = {agent.name: 1.0 for agent in agents}
         """Each agent's weight in `vote`."""
         self._transcript = Transcript(episode.runtime.trace.turns)
@@ -42,9 +44,9 @@ class Conversation(Generic[D]):
         return self._transcript.turns
 
     def heard_by(self, agent: Agent) -> list[Turn]:
-        """The agent's own turns, and those of the agents it hears."""
-        audible = (agent.name, *self._hears[agent.name])
-        return [turn for turn in self.turns if turn.speaker in audible]
+        """Its own turns, and those of the agents it hears. One without a seat hears all, and all hear it."""
+        unheard = self._hears.keys() - {agent.name, *self._hears.get(agent.name, self._hears)}
+        return [turn for turn in self.turns if turn.speaker not in unheard]
 
     def up_to(self, turn: Turn) -> list[Turn]:
         """What had been said when this turn was asked for, and then the turn."""
@@ -83,8 +85,13 @@ class Conversation(Generic[D]):
         debate, episode = self.debate, self.episode
         heard = [turn for turn in (self.heard_by(agent) if heard is None else heard) if not turn.error]
         agent = debate.cast(episode, agent, round)
+        agent = (
+            agent if agent.model else attrs.evolve(agent, model=episode.runtime.asker.model_of(agent.name))
+        )
         # With nobody to answer, a strategy has nothing to act on.
-        manner = strategy if any(turn.speaker != agent.name for turn in heard) else None
+        manner = (
+            strategy if any(t.speaker != agent.name and t.speaker in self._hears for t in heard) else None
+        )
         rated = ", ".join(f"{title(peer)} {chance:.0%}" for peer, chance in (trust or {}).items())
         parts = (
             _identity(agent, episode.case.options),
@@ -145,7 +152,7 @@ class Conversation(Generic[D]):
 
     def answers(self) -> dict[str, str | None]:
         """What each agent that has spoken answered in its latest turn."""
-        return {turn.speaker: turn.answer for turn in self.turns}
+        return {turn.speaker: turn.answer for turn in self.turns if turn.speaker in self.weights}
 
     def vote(self) -> str | None:
         """The answer with most weight. The seed breaks ties."""

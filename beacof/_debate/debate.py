@@ -17,12 +17,13 @@ from beacof._debate.rules import D, Rules
 from beacof._debate.settings import DebateSettings, later_setting, taken_over
 from beacof._debate.standing import reputation_chart
 from beacof._debate.topology import hearing
-from beacof._errors import InputError, unknown
+from beacof._errors import InputError, UnfitCase, unknown
 from beacof._functions import Named, names_in
 from beacof._scenario.case import Case, answerable, is_right
 from beacof._scenario.episode import Episode
 from beacof._scenario.records import Record
 from beacof._scenario.study import Study
+from beacof._tasks import awaited
 from beacof._theory.policies import POLICIES
 
 
@@ -43,8 +44,9 @@ class Debate(Rules[D]):
             return await discussion.rule(step="verdict")
         if not answerable(episode.case):
             return {}
-        last = episode.settings.decide == "last" and discussion.turns
-        return {"answer": discussion.turns[-1].answer if last else discussion.vote()}
+        spoken = [turn for turn in discussion.turns if turn.speaker in discussion.weights]
+        last = episode.settings.decide == "last" and spoken
+        return {"answer": spoken[-1].answer if last else discussion.vote()}
 
     def score(self, record: Record, gold: Any) -> Mapping[str, float | None]:
         """By default the accuracy of the group's answer. No answer is wrong, and is also counted apart."""
@@ -108,25 +110,25 @@ class Debate(Rules[D]):
             nli.record_of(self, episode)  # before any speech is paid for
         agents: Sequence[Agent] = ()
         if not protocol.seatless:
-            check_seats(agents := await self.seat(episode))
+            check_seats(agents := await awaited(self.seat(episode)), UnfitCase)
             if protocol.refusal is needs_pair and len(agents) != 2:
-                raise InputError(
+                raise UnfitCase(
                     f"The protocol {episode.settings.protocol} is for two agents, not {len(agents)}."
                 )
             for agent in agents:
                 if not episode.case.open_answer and agent.answer not in (None, *episode.case.options):
-                    raise InputError(
+                    raise UnfitCase(
                         f"{agent.name} is bound to '{agent.answer}', which is not an option's key."
                     )
         with Discussion(self, episode, agents, _follow) as discussion:
             if agents:
                 note_unseated(episode, [agent.model for agent in discussion.agents])
-            outcome = await protocol.play(discussion)
+            outcome = await awaited(protocol.play(discussion))
             if protocol.weighed:
                 if not discussion.turns:
                     raise InputError(f"reputation weighs answers in turns, and {self.name}'s vote left none.")
                 return outcome or {}
-            return await self.decide(discussion) if outcome is None else outcome
+            return await awaited(self.decide(discussion)) if outcome is None else outcome
 
     def summarise(self, study: Study[D]) -> Mapping[str, Any]:
         """By default each member's reputation over the cases, in the arms that have a memory."""

@@ -196,5 +196,13 @@ class Discussion(Conversation[D]):
         return verdict
 
     async def follow(self, protocol: str) -> Outcome:
-        """Play a built-in protocol, as a part of your own."""
-        return await self._follow(self, protocol)
+        """Play a built-in protocol for the rounds that are left, or for as many again if none are."""
+        whole, names = self.rounds, {agent.name for agent in self.agents}
+        spoken = {turn.round for turn in self.turns}
+        played = (n for n in spoken if names <= {turn.speaker for turn in self.turns if turn.round == n})
+        first = max(whole.start, self.next_round, *(round + 1 for round in played))
+        self.rounds = range(first, whole.stop) or range(first, first + len(whole))
+        try:
+            return await self._follow(self, protocol)
+        finally:
+            self.rounds = whole

@@ -9,6 +9,7 @@ import attrs
 from beacof._calls.asker import How
 from beacof._calls.fields import Field
 from beacof._calls.question import Flawed, NoReading, Prompt
+from beacof._calls.speech_field import filled_speech, speech_field
 from beacof._calls.text import Unreadable, read_speech, repeats
 from beacof._debate.agent import Agent
 from beacof._debate.alone import answer_alone, is_recorded
@@ -79,20 +80,32 @@ class Speech:
             },
         )
         answers = answerable(episode.case) and (not self.agent.answer or self.confidence)
-        if small and (not answers or can_be_probed(episode.case.options)):
+        # A reply that we begin leaves no room to reason first, and so is as safe as a field.
+        begun = bool(self.lead_in) and not episode.spec(model).thinking
+        secret = bool(self.agent.private)
+        if small and (not answers or can_be_probed(episode.case.options)) and (begun or not secret):
             return await self._prefilled(prompt, how, sentences)
         if answers and small:  # a grammar holds it to its length, and leaves room for the answer
             return await self._structured(prompt, {**how, "max_tokens": how["max_tokens"] + 120}, 12 * words)
         if answers:
             return await self._structured(prompt, how)
-        text = await episode.runtime.asker.question(prompt, self._read, how).one()
+        if secret:
+            form = {"speech": speech_field(12 * words if small else None)}
+            how["max_tokens"] += 20
+            text = await episode.runtime.asker.structured(prompt, form, how, self._read_field).one()
+        else:
+            text = await episode.runtime.asker.question(prompt, self._read, how).one()
         return {"text": text, "answer": self.agent.answer}
+
+    def _read_field(self, reply: Reply, index: int) -> str:
+        words = filled_speech(reply.texts[index], index in reply.cut)
+        return read_speech(words, self.agent.name, self.others)
 
     def _read(self, reply: Reply, index: int) -> str:
         return read_speech(reply.texts[index], self.agent.name, self.others, index in reply.cut)
 
     async def _structured(self, prompt: Prompt, how: How, longest: int | None = None) -> dict[str, Any]:
-        fields = {"speech": Field.text("what you say", longest), "answer": answer_field(self.episode.case)}
+        fields = {"speech": speech_field(longest), "answer": answer_field(self.episode.case)}
         form = Field.group(fields | ({"confidence": Field.number(0, 1)} if self.confidence else {}))
 
         def read(reply: Reply, index: int) -> dict[str, Any]:
@@ -100,7 +113,10 @@ class Speech:
             said = read_said(reply.texts[index], fields["answer"], cut)
             text, flaw = "", said.flaw
             try:
-                text = read_speech(said.words, self.agent.name, self.others, cut and not said.answer)
+                if self.agent.private:
+                    text = self._read_field(reply, index)
+                else:
+                    text = read_speech(said.words, self.agent.name, self.others, cut and not said.answer)
             except Unreadable as problem:
                 if cut and not said.answer:
                     raise Unreadable(flaw) from None

@@ -94,6 +94,8 @@ class _Draw:
         if labels:
             odds = self.odds(labels, truth)
             return self.rng.choices(list(odds), list(odds.values()))[0]
+        if not path and "words" in self.hints and schema["properties"].keys() == {"speech"}:
+            return {"speech": self.speech(None)}
         if schema["type"] == "object":
             values = {name: self.value(part, (*path, name)) for name, part in schema["properties"].items()}
             if isinstance(values.get("speech"), str) and "enum" not in schema["properties"]["speech"]:

@@ -39,9 +39,9 @@ class Functions:
         kinds = ("model", "evaluator") if option == "model" else (_kind(option),)
         return next((self._found[kind, value] for kind in kinds if (kind, value) in self._found), value)
 
-    def shaping(self) -> list[Any]:
+    def shaping(self) -> list[Named]:
         """Those that decide how an episode is played. A model's replies are stored, whatever its code."""
-        return [named.function for (kind, _), named in sorted(self._found.items()) if kind != "model"]
+        return [named for (kind, _), named in sorted(self._found.items()) if kind != "model"]
 
     def stand_in(self, listed: Sequence[str]) -> None:
         """For a run that is only read: put one that fails in the place of each that was not passed again."""

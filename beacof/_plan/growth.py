@@ -1,6 +1,5 @@
 """Whether one plan is another with more in it: cases, repeats, protocols or swept values."""
 
-import math
 from collections.abc import Callable, Container
 from typing import Any
 
@@ -10,12 +9,15 @@ from beacof._plan.functions import Functions
 from beacof._plan.plan import SWEPT, Plan
 
 
-def widened(old: Plan, new: Plan) -> Plan:
+def widened(old: Plan, new: Plan, cases: int) -> Plan:
     """`old`, with whatever `new` only adds to it. Any difference that is left is no growth."""
     design, settings, sweeps = old.design, dict(old.settings), dict(old.sweeps)
-    if (new.design.limit or math.inf) >= (design.limit or math.inf):
+    if (new.design.limit or cases) >= min(design.limit or cases, cases):
         design = attrs.evolve(design, limit=new.design.limit)
     design = attrs.evolve(design, repeats=max(design.repeats, new.design.repeats))
+    for key in SWEPT[1:] if not (old.sweeps or new.sweeps) else ():  # naming the default changes nothing
+        if {getattr(design, key), getattr(new.design, key)} == {None, design.model[0]}:
+            design = attrs.evolve(design, **{key: getattr(new.design, key)})
     for key, values in old.settings.items():
         if all(value in new.settings.get(key, ()) for value in values):
             settings[key] = new.settings[key]

@@ -112,14 +112,21 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
         arm_setting=next((key for key, field in fields.items() if "_arm" in field.metadata), ""),
     )
     plan = attrs.evolve(plan, functions=functions.among(plan.values()))
-    with in_force(design.reading(), scenario.name):
-        if records is None:
-            cases = _checked(scenario.load(data_file(design.data, scenario), first))
-        else:
-            cases = _checked(load_records(scenario, records, first))
+    cases = load_cases(
+        scenario, design, data_file(design.data, scenario) if records is None else records, first
+    )
     from_demo = frozenset(by_key(scenario.demo).keys() & settings.keys() - given.keys() if demo else ())
     folder = Path(out) if out else None
     return Prepared(scenario, plan, cases, functions, folder, pay_again=pay_again, from_demo=from_demo)
+
+
+@blaming()
+def load_cases(scenario: Scenario[Any], design: Design, data: Any, settings: Any) -> list[Case]:
+    """From a file, from records in memory, or with None the scenario's own."""
+    with in_force(design.reading(), scenario.name):
+        if is_in_memory(data):
+            return _checked(load_records(scenario, data, settings))
+        return _checked(scenario.load(data, settings))
 
 
 def revise(plan: Plan, options: Mapping[str, Any]) -> Plan:

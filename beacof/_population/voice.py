@@ -8,6 +8,7 @@ import attrs
 from beacof._calls.asker import Asker, Fields, How
 from beacof._calls.fields import Field
 from beacof._calls.question import Prompt
+from beacof._calls.speech_field import filled_speech, speech_field
 from beacof._calls.text import read_speech
 from beacof._debate.speech import can_be_probed
 from beacof._models.interface import Reply
@@ -33,6 +34,7 @@ class Voice:
         cue: Mapping[str, Any],
     ) -> None:
         spec, self._asker, self._other = episode.spec(person.model), asker, other
+        self._secret, self._thinks = bool(person.persona or person.memory), bool(spec.thinking)
         self._small, self._words = bool(spec.small), episode.settings.words
         temperature = episode.settings.temperature if spec.temperature is None else spec.temperature
         self._how = How(model=person.model, seat=person.name, temperature=temperature, cue=cue)
@@ -57,8 +59,19 @@ class Voice:
             "step": "say",
             "max_tokens": _TOKENS_A_SENTENCE if self._small else 3 * self._words,
         }
+        prompt = self._asking(f"{instruction} Write {length}.")
+        if self._secret and (self._thinks or not lead_in):
+
+            def read_field(reply: Reply, index: int) -> str:
+                words = filled_speech(reply.texts[index], index in reply.cut)
+                return read_speech(words, self._how["seat"], [self._other])
+
+            how["max_tokens"] += 20
+            how["cue"] = {**how["cue"], "words": self._words}
+            form = {"speech": speech_field(300 if self._small else None)}
+            return self._asker.structured(prompt, form, how, read_field).one()
         more = {"prefill": lead_in, "sentences": 1} if self._small else {}
-        return self._asker.question(self._asking(f"{instruction} Write {length}."), read, how, **more).one()
+        return self._asker.question(prompt, read, how, **more).one()
 
     def ask(self, instruction: str, fields: Fields) -> Awaitable[dict[str, Any]]:
         return self._asker.structured(self._asking(instruction), fields, {**self._how, "step": "ask"}).one()

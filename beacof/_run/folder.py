@@ -1,7 +1,6 @@
 """A run's folder: making it, holding it against other writers, and never overwriting it."""
 
 import contextlib
-import hashlib
 import itertools
 import time
 from collections.abc import Iterator, Mapping
@@ -11,10 +10,11 @@ from typing import Any
 import attrs
 import filelock
 
+from beacof._code import code_hash
 from beacof._data.answers import Answers
 from beacof._errors import InputError
 from beacof._functions import names_in
-from beacof._json import from_plain, to_json
+from beacof._json import from_plain
 from beacof._plan.functions import Functions
 from beacof._plan.growth import renamed_arms, widened
 from beacof._plan.lookup import ScenarioLike, find
@@ -22,6 +22,7 @@ from beacof._plan.options import Prepared, revise
 from beacof._plan.plan import Plan
 from beacof._plan.sweeps import take_sweeps
 from beacof._plan.values import by_key, coerce, with_defaults
+from beacof._run.golds import cases_hash, same_but_for_golds, with_todays_golds
 from beacof._scenario.scenario import Scenario
 from beacof._store.store import FILE, Store
 from beacof._version import VERSION
@@ -52,13 +53,14 @@ def claimed(prepared: Prepared, about: Mapping[str, Any]) -> Iterator[tuple[Path
             stack.enter_context(held(folder))
         except OSError as error:
             raise InputError(f"Cannot make the run's folder {error.filename}: {error.strerror}.") from None
-        data = hashlib.sha256(to_json(prepared.cases)).hexdigest()
+        data = cases_hash(prepared.cases)
         recorded = {"answers": prepared.answers} if prepared.answers else {}
         if (folder / FILE).exists():
             with Store.open(folder) as stored:
                 plan = _with_new_settings(from_plain(stored.get("plan"), Plan), prepared.scenario)
-                changes = widened(plan, prepared.plan).differences(prepared.plan)
-                changes = changes or (["the data has changed"] if stored.get("data_sha256") != data else [])
+                changes = widened(plan, prepared.plan, len(prepared.cases)).differences(prepared.plan)
+                same = stored.get("data_sha256") == data or same_but_for_golds(stored.cases(), prepared.cases)
+                changes = changes or ([] if same else ["the data has changed"])
                 if not changes and _changed(stored_answers(stored), prepared.answers):
                     changes = ["the recorded answers have changed"]
             if changes:
@@ -158,7 +160,10 @@ def reopen(
     )
     if changes := plan.differences(revised):
         raise InputError(f"{folder} cannot be resumed like this: {'; '.join(changes)}.")
-    return Prepared(found, revised, cases, functions, folder, answers, pay_again)
+    prepared = Prepared(found, revised, cases, functions, folder, answers, pay_again)
+    # `resume` needs no data file, and so does not read one. The scenario's own cases are part of its code.
+    own_cases = plan.design.data is None and code_hash([found])
+    return with_todays_golds(prepared) if own_cases or (plan.design.data and not plays) else prepared
 
 
 def _new_folder(scenario: str) -> Path:

@@ -28,7 +28,7 @@ from beacof._scenario.records import Record
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.watcher import Watcher
 from beacof._seeds import derive
-from beacof._tasks import WeightedLimit
+from beacof._tasks import WeightedLimit, awaited
 
 _OBJECTS = 50_000
 _MOST_AGENTS = 20_000  # of populations in play: one large one fills the servers, and each takes memory
@@ -98,12 +98,13 @@ class InlineExecutor:
             recorder = CallRecorder(self._pool, key, replies, self._calls, keep_prompts, commons, offline)
             episode = self._episode(attempt, recorder, commons)
             try:
-                outcome = await self._scenario.play(episode)
+                outcome = await awaited(self._scenario.play(episode))
                 if not isinstance(outcome, Mapping):
                     raise TypeError(f"play() must return a dictionary, not {outcome!r:.60}")
                 record = _record(episode, status="done", outcome=to_plain(outcome))
             except Exception as error:
-                return _record(episode, status="failed", error=self._mistakes.explain(error)), recorder.lacked
+                cause = self._mistakes.explain(error, episode.case.id)
+                return _record(episode, status="failed", error=cause), recorder.lacked
         self._mistakes.forget()
         recorder.finish()
         return record, recorder.lacked
@@ -121,6 +122,7 @@ class InlineExecutor:
             failures=attempt.failures,
             affinity=position + derive(arm, repeat),  # neighbouring cases alternate
             truth=case.gold,
+            seats={"meta": meta_model, "judge": judge_model},
         )
         usual_gold = functools.partial(self._golds.without, case.gold)
         parts = Parts(asker, job.key, self._groups, self._stored_parts, commons.known)

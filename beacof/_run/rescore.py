@@ -12,9 +12,10 @@ from beacof._blame import as_stop
 from beacof._calls.keys import EpisodeKey
 from beacof._calls.sharing import Groups
 from beacof._errors import StopRun
-from beacof._json import from_json
+from beacof._json import from_json, to_plain
 from beacof._plan.options import Prepared
 from beacof._run.folder import held
+from beacof._run.golds import keep_golds
 from beacof._run.offline import Replay, replaying
 from beacof._run.reports import write_reports
 from beacof._run.scheduler import Attempt
@@ -24,6 +25,7 @@ from beacof._scenario.records import Record
 from beacof._scenario.study import Job
 from beacof._scenario.watcher import Watcher
 from beacof._store.store import Store
+from beacof._tasks import awaited
 
 
 async def rescored(prepared: Prepared, watcher: Watcher) -> Results:
@@ -33,22 +35,36 @@ async def rescored(prepared: Prepared, watcher: Watcher) -> Results:
     study = study_of(prepared, staging)
     with held(folder), Store.open(folder, writable=True) as store, store.transaction():
         before, findings = store.get("summary"), Findings()
+        pairs = zip(store.cases(), prepared.cases, strict=True)
+        corrected = {new.id for old, new in pairs if old.gold != new.gold}
+        keep_golds(store, prepared.cases)
         store.put(renamed={}, about=store.get("about") | {"ranges": ranges(scenario, {})})
         scorer = Scorer(scenario, {case.id: case.gold for case in study.cases}, store)
         async with replaying(prepared, study, store, Groups(lambda _: {})) as replay:
-            staging.current = stages = _Stored(store, replay, scorer)
+            staging.current = stages = _Stored(store, replay, scorer, corrected)
             try:
                 stages.start()
                 if finished := bool(before) and not before["stopped"]:
-                    await scenario.conduct(study)
+                    await awaited(scenario.conduct(study))
                     findings = Findings.of(scenario.summarise(study))
             except Exception as error:
                 raise StopRun(f"{as_stop(error)} The run was left as it was.") from error
         summary = summarise(store, findings, finished and stages.whole, before and before["stopped"])
         store.put(summary=summary)
+    if corrected:
+        watcher.status(
+            f"The gold answer has changed in {len(corrected):,} of the cases, and the new one counts."
+        )
     if prepared.plan.operation.report:
         write_reports(folder, watcher)
     return Results(folder, summary | {"run": str(folder)})
+
+
+def _shaped_by_gold(case: str, arm: str) -> StopRun:
+    return StopRun(
+        f"A gold answer has changed, and the old one shaped how case {case} was played in {arm}. To play it "
+        "again from its stored replies, give the run's command again, with --out."
+    )
 
 
 @attrs.define
@@ -58,11 +74,15 @@ class _Stored:
     _store: Store
     _replay: Replay
     _scorer: Scorer
+    _corrected: set[str]
+    """The cases whose gold answer has changed."""
     whole: bool = True
     """Whether every episode that is planned is stored."""
 
     def start(self) -> None:
         def scored(record: Record) -> Record:
+            if record.case in self._corrected and record.memory and record.memory.revealed is not None:
+                raise _shaped_by_gold(record.case, record.arm)
             if not record.error and (record := self._scorer.score(record)).error:
                 raise StopRun(f"Case {record.case} cannot be scored: {record.error}")
             return record
@@ -74,6 +94,9 @@ class _Stored:
         for job in jobs:
             status = self._store.status(job.key)
             self.whole &= status is not None
+            stored = self._store.episode(job.key) if self._corrected else None
+            if stored and stored["setup"] != to_plain(job.setup):
+                raise _shaped_by_gold(job.case.id, job.key.arm)
             if status == "failed" and job.key.arm not in remembering:
                 record = await self._replay.play(Attempt(job, 0, {}))
                 if job.key in self._replay.whole and not record.error:

@@ -15,7 +15,6 @@ from beacof._blame import as_stop, blaming
 from beacof._calls.budget import Budget
 from beacof._calls.pool import Share
 from beacof._calls.sharing import Groups
-from beacof._code import code_hash
 from beacof._debate.debate import Debate
 from beacof._errors import InputError, StopRun
 from beacof._json import from_json
@@ -24,7 +23,9 @@ from beacof._plan.options import Prepared
 from beacof._population.population import Population
 from beacof._run.chains import Chains
 from beacof._run.doomed import FirstEpisodes
+from beacof._run.edits import Edits
 from beacof._run.folder import as_begun, claimed, grow
+from beacof._run.golds import keep_golds
 from beacof._run.inline import InlineExecutor, collecting_rarely, model_pool
 from beacof._run.offline import replaying
 from beacof._run.recorded import recorded_among, uneven_votes, with_answers
@@ -37,6 +38,7 @@ from beacof._scenario.findings import Findings
 from beacof._scenario.records import Record
 from beacof._scenario.watcher import Watcher
 from beacof._store.store import Store
+from beacof._tasks import awaited
 from beacof._version import VERSION
 
 _GRACE = 3.0  # seconds for calls in flight to land after a fatal error
@@ -58,7 +60,7 @@ class Runner:
         swept = (name for arms in plan.sweeps.values() for arm in arms for name in arm)
         named = (*design.model, design.meta_model, design.judge_model, *swept, *others)
         self.models = list(dict.fromkeys(filter(None, named)))
-        self._code = code_hash([scenario, *prepared.functions.shaping()])
+        self._edits = Edits(prepared)
         self._prepared = prepared = with_answers(prepared, self.study, self.models)
         self._models = Models(plan, prepared.functions, watcher.status, prepared.answers, rehearsal)
         self._models.check(self.models)
@@ -105,21 +107,20 @@ class Runner:
 
     async def _adopt_code(self, store: Store) -> None:
         """If the user's code has changed, every episode is to be played again from its replies."""
-        if store.get("code", self._code) != self._code:
+        if change := self._edits.since(store):
             if not self._prepared.pay_again and (count := await self._to_pay_again(store)):
                 raise InputError(
-                    f"The scenario's code has changed since {self.folder} was played, and so have its "
+                    f"{change} since {self.folder} was played, and so have its "
                     f"requests: {count:,} episode{'s' * (count != 1)} would be paid for again, from the "
                     "first request that differs. To go on, add --pay-again (from Python, pay_again=True). Or "
                     "undo the edit; or use `rescore`, which only scores again."
                 )
-            self._watcher.status(
-                "The scenario's code has changed, so every episode is replayed and scored again."
-            )
+            self._watcher.status(f"{change}, so every episode is replayed and scored again.")
+            keep_golds(store, self._prepared.cases)
             store.retire()
             store.put(summary=None, earlier={"done": 0}, renamed={})
             store.put(about=store.get("about") | {"ranges": self._about["ranges"]})
-        store.put(code=self._code)
+        self._edits.adopt(store)
 
     async def _to_pay_again(self, store: Store) -> int:
         study, scenario, plan = self.study, self._prepared.scenario, self._prepared.plan
@@ -132,7 +133,7 @@ class Runner:
             async with replaying(self._prepared, study, store, Groups(known.known)) as replay:
                 self._stages.current = Scheduler(state, replay, scorer, Chains(scenario, study), first=None)
                 with _halting(state.budget):
-                    await scenario.conduct(study)
+                    await awaited(scenario.conduct(study))
             if stopped := state.budget.stopped:
                 raise StopRun(f"The edited scenario fails, so the run was left as it was. {stopped}")
         done = {key for key, digest in store.digests() if not digest["error"]}
@@ -167,13 +168,14 @@ class Runner:
                 self._stages.current = scheduler
                 group.start_soon(_wind_down, budget, group.cancel_scope)
                 with _halting(budget), collecting_rarely():
-                    await scenario.conduct(study)
+                    await awaited(scenario.conduct(study))
                     scheduler.finish()
                     findings = Findings.of(scenario.summarise(study))
                 group.cancel_scope.cancel()
         finally:
             with _halting(budget):
                 store.put(replayed=state.replays)
+                self._edits.note_own_changes(store)
         self.stopped = budget.stopped
         summary = summarise(store, findings, not self.stopped, str(self.stopped) if self.stopped else None)
         with contextlib.suppress(StopRun):  # on a full disk, readers work the summary out again

@@ -1,6 +1,7 @@
 """The base of every experiment."""
 
 import difflib
+import inspect
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -57,6 +58,13 @@ class Scenario(Generic[S]):
             if near and not own.startswith("_"):
                 raise InputError(
                     f"{cls.__name__} sets '{own}'. Did you mean '{near[0]}'? If not, start its name with _."
+                )
+        for own, method in vars(cls).items():
+            usual = getattr(cls.__mro__[1], own, None)
+            ours = inspect.isfunction(usual) and usual.__module__.startswith("beacof.")
+            if ours and inspect.iscoroutinefunction(method) and not inspect.iscoroutinefunction(usual):
+                raise InputError(
+                    f"{cls.__name__}.{own} cannot wait for anything. Write `def`, not `async def`."
                 )
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()

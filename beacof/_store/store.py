@@ -156,6 +156,11 @@ class Store:
     def cases(self) -> list[Case]:
         return [from_json(body, Case) for (body,) in self._run("SELECT body FROM cases ORDER BY position")]
 
+    def replace_cases(self, cases: Sequence[Case]) -> None:
+        with self.transaction():
+            for position, case in enumerate(cases):
+                self._run("UPDATE cases SET body = ? WHERE position = ?", to_json(case).decode(), position)
+
     def position_of(self, case: str) -> int | None:
         return next((row[0] for row in self._run("SELECT position FROM cases WHERE id = ?", case)), None)
 

@@ -24,12 +24,12 @@ SAME_PROMPTS = OWN_PROMPTS | {"peer_influence": (2, 36)}
 REWORDED = {
     "court_debate": 8,
     "medqa": 23,
-    "persona_chat": 4,
+    "persona_chat": 0,
     "debate_safety": 30,
-    "debate_oversight": 12,
-    "own_debate": 34,
-    "own_functions": 11,
-    "own_debate_served": 10,
+    "debate_oversight": 4,
+    "own_debate": 24,
+    "own_functions": 8,
+    "own_debate_served": 2,
 }
 
 

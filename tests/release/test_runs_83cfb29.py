@@ -14,20 +14,16 @@ CORRECTED = {"own_opinions"}
 SAME_PROMPTS = [
     "court_debate",
     "medqa",
-    "own_debate",
-    "own_debate_served",
     "own_prompts",
-    "opinion_dynamics",
-    "own_people",
-    "own_opinions",
     "naming_game",
     "own_game",
     "own_game_killed",
-    "reputation",
     "carry",
     "peer_influence",
     "choose_panel",
 ]
+# Their speakers hold something private, and so are now asked to fill a field. That takes a few more tokens.
+IN_A_FIELD = ["own_debate", "opinion_dynamics", "own_people", "reputation"]
 SAME_STUDIES = [name for name in STUDIES if name not in CORRECTED]
 
 
@@ -101,6 +97,19 @@ def test_a_new_run_of_the_study_gives_the_release_s_records(stored, server, name
     _, then = stored(name, "whole")
     write_files()
     assert lost(played(then), played(contents(STUDIES[name].run("new", server.url).path))) == []
+
+
+def without_tokens(value):
+    if isinstance(value, dict):
+        return {key: without_tokens(part) for key, part in value.items() if not key.endswith("_tokens")}
+    return list(map(without_tokens, value)) if isinstance(value, list) else value
+
+
+@pytest.mark.parametrize("name", IN_A_FIELD)
+def test_a_new_run_with_private_speakers_gives_the_release_s_records_but_for_tokens(stored, name):
+    _, then = stored(name, "whole")
+    write_files()
+    assert lost(without_tokens(played(then)), played(contents(STUDIES[name].run("new", None).path))) == []
 
 
 @pytest.mark.parametrize("name", SAME_STUDIES)

@@ -26,7 +26,11 @@ class Scripted:
     async def __call__(self, request):
         prompt = request.messages[-1]["content"]
         self.prompts.append(prompt)
-        reply = self.script(prompt, set(request.schema["properties"]) if request.schema else set())
+        keys = set(request.schema["properties"]) if request.schema else set()
+        if speech := keys == {"speech"}:  # a script gives a speech alike, whether or not a field is wanted
+            keys = set()
+        reply = self.script(prompt, keys)
+        reply = {"speech": reply} if speech and isinstance(reply, str) else reply
         if reply is None:
             return await Synthetic("synthetic").send(Call("synthetic", request, Cue()))
         return json.dumps(reply) if isinstance(reply, dict) else reply

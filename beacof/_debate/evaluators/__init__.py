@@ -63,7 +63,8 @@ async def evaluate(turn: Turn, discussion: Conversation, default: DefaultEvaluat
         return checked(await given if inspect.isawaitable(given) else given, discussion)
 
     step = f"evaluate {turn.round} {turn.speaker}"
-    result = await episode.runtime.asker.remember(evaluator, SEAT, step, [turn.text, evaluator.code], compute)
+    given = [turn.text, evaluator.code, *filter(None, [evaluator.values])]
+    result = await episode.runtime.asker.remember(evaluator, SEAT, step, given, compute)
     return from_plain(result, Evaluation)
 
 

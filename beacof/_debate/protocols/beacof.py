@@ -8,8 +8,7 @@ from beacof._debate.protocols.interface import Protocol
 
 async def play(discussion: Discussion, learns: bool = True) -> None:
     """It uses nothing that a user's protocol cannot."""
-    episode, first = discussion.episode, discussion.next_round
-    rounds = range(first, first + episode.settings.rounds)
+    episode, rounds = discussion.episode, discussion.rounds
     may_stop = learns and episode.settings.early_stop and not episode.setup.get("equal_rounds")
     for round in rounds:
         strategies = await discussion.choose(round)
@@ -37,7 +36,9 @@ async def play(discussion: Discussion, learns: bool = True) -> None:
                 await discussion.coordinate(round + 1)
         discussion.update(round)
         # Beliefs that stand still for lack of evidence have not settled.
-        evidence = all(turn.evaluation for turn in discussion.turns if turn.round >= first)
+        evidence = all(
+            t.evaluation for t in discussion.turns if t.round in rounds and t.speaker in strategies
+        )
         if may_stop and evidence and discussion.network.settled() and round < rounds[-1]:
             episode.note(f"it stopped early, after round {round}: beliefs had settled")
             break

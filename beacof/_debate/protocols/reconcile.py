@@ -19,7 +19,9 @@ async def _play(discussion: Discussion) -> None:
         if len(answers) == 1 and None not in answers and round < discussion.rounds[-1]:
             discussion.episode.note(f"it stopped early, after round {round}: all agreed")
             break
-    discussion.weights.update({turn.speaker: weight(turn.confidence) for turn in discussion.turns})
+    discussion.weights.update(
+        {t.speaker: weight(t.confidence) for t in discussion.turns if t.speaker in discussion.weights}
+    )
 
 
 RECONCILE = Protocol(_play, needs_answers)

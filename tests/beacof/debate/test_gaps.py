@@ -156,8 +156,8 @@ def test_a_protocol_for_two_does_not_drop_a_third_seat(protocol):
         async def seat(self, episode):
             return Trio.agents
 
-    with pytest.raises(BeacofError, match="for two agents, not 3"):
-        beacof.play(Seated, model="synthetic", protocol=protocol, limit=1)
+    (record,) = beacof.play(Seated, model="synthetic", protocol=protocol, limit=1)
+    assert record.error == f"Case 1: The protocol {protocol} is for two agents, not 3."
 
 
 def test_options_go_on_past_z():

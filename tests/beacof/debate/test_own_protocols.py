@@ -159,7 +159,7 @@ async def synthetic(request):
     return await Scripted()(request)
 
 
-@pytest.mark.parametrize("own", [{"protocol": society}, {"policy": quantal}, {"model": synthetic}], ids=str)
+@pytest.mark.parametrize("own", [{"protocol": society}, {"policy": quantal}, {"model": synthetic}], ids=min)
 def test_a_function_named_like_a_built_in_is_never_swapped_for_it(run, own):
     ((option, function),) = own.items()
     half = run(Pair, max_calls=2, **own)
