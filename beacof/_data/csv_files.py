@@ -27,7 +27,7 @@ def read_csv(text: str, file: str, required: Sequence[str], suffix: str) -> Data
     with open_csv([text], file, required, suffix) as (delimiter, start, rows):
         mark = "." if delimiter == "," else None
         try:
-            return DataFile(file, raw_rows(rows, file, "line", required), mark)
+            return DataFile(file, raw_rows(rows, file, "line", required), mark, delimiter=delimiter)
         except InputError:
             # Tab-separated files are often written without quoting: "Jaws" is a film.
             body = text.split("\n", start - 1)[-1]

@@ -25,10 +25,16 @@ class RawRow(NamedTuple):
 
 class DataFile:
     def __init__(
-        self, name: str, rows: Iterable[RawRow], usual_mark: str | None, typed: bool = False
+        self,
+        name: str,
+        rows: Iterable[RawRow],
+        usual_mark: str | None,
+        typed: bool = False,
+        delimiter: str = "",
     ) -> None:
         self.name = name
         self.typed = typed  # whether the format tells the number 1 from the text "1"
+        self.delimiter = delimiter
         self.rows = list(islice(rows, MAX_ROWS + 1))
         self.usual_mark = usual_mark  # the decimal mark that the format implies, if it implies one
         self._marks: dict[str, str | None] = {}

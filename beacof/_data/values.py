@@ -23,6 +23,9 @@ _NUMBERS = {
 }
 _STRING = r"""(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
 _TRUTH = {"yes": True, "true": True, "y": True, "no": False, "false": False, "n": False}
+_PRINTED = re.compile(
+    r"(\(([A-Za-z])\)|([A-Za-z])\)|([A-Z])(?:[.:] |[.．、](?![A-Z]\.)))\s*(\S.*)", re.DOTALL
+)
 _LETTERED = re.compile(r"(?:option\s+)?\(?([a-z])(?:\s*[.):]\s*(.*))?", re.IGNORECASE | re.DOTALL)
 
 
@@ -48,7 +51,7 @@ def decimal_mark(text: str) -> str | None:
 
 
 def as_number(value: Value, column_mark: Callable[[], str | None], usual_mark: str | None) -> float:
-    """A finite number. 1.234 and 1,234 are read only if their column or format shows the decimal mark."""
+    """A finite number. 1.234 and 1,234 need a decimal mark that their column and format agree on."""
     if isinstance(value, list | dict):
         raise BadValue("holds several values where one number is needed")
     text = as_text(value)
@@ -56,7 +59,7 @@ def as_number(value: Value, column_mark: Callable[[], str | None], usual_mark: s
     mark = decimal_mark(text) or "."
     if isinstance(value, str) and (doubt := _AMBIGUOUS.fullmatch(figure)):
         known = column_mark() or (usual_mark if doubt[1] == usual_mark else None)
-        if known is None:
+        if known is None or usual_mark not in (None, known):
             whole, fraction = figure.split(doubt[1])
             raise BadValue(
                 f"is {quote(text)}, which is ambiguous. Write {whole}{fraction} or {whole}.{fraction}0"
@@ -160,7 +163,9 @@ def as_options(value: Value) -> dict[str, str]:
         items = as_texts(value)
         if len(items) > 26:
             raise BadValue(f"has {len(items)} items, and the limit is 26 (A to Z)")
-        return {letter: item for letter, item in zip(string.ascii_uppercase, items, strict=False) if item}
+        listed = {letter: item for letter, item in zip(string.ascii_uppercase, items, strict=False) if item}
+        printed = printed_letters(listed)
+        return dict(sorted((printed[key][0] if printed else key, item) for key, item in listed.items()))
     options: dict[str, str] = {}
     for key, text in as_mapping(value).items():
         if not (match := re.fullmatch(r"\(?([A-Za-z])[.):]?", key)):
@@ -169,6 +174,20 @@ def as_options(value: Value) -> dict[str, str]:
             raise BadValue(f"has option {letter} twice")
         options[letter] = text
     return dict(sorted(options.items()))
+
+
+def printed_letters(options: Mapping[str, str]) -> dict[str, tuple[str, str]]:
+    """Where options begin with their letters, as in `(A) Glass`: by key, the letter and the text after it."""
+    found = {key: match for key, text in options.items() if (match := _PRINTED.fullmatch(text))}
+    printed = {key: ((one[2] or one[3] or one[4]).upper(), one[5]) for key, one in found.items()}
+    marks = [letter for letter, _ in printed.values()]
+    # With a dot and a space, a letter may be an initial, as in `E. coli`.
+    sure = 2 * sum(not match[1].endswith(" ") for match in found.values()) > len(options)
+    if len({*marks}) == len(options) and ({*marks} == {*options} or (sure and "A" in marks)):
+        return printed
+    if sure and {*marks} <= {*options} and len({*marks}) > 1 and marks != [*printed]:
+        raise BadValue(f"has options whose letters are repeated or missing: {', '.join(marks)}")
+    return {}
 
 
 def _loose(text: str) -> str:

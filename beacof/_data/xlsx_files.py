@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from beacof._data.header import Hints
 from beacof._data.limits import MAX_SHEET_CELLS, MAX_UNZIPPED_BYTES, Value, listing, located, quote
 from beacof._data.row import DataFile
 from beacof._data.tables import GridRow, filled, find_header, raw_rows
@@ -26,7 +27,7 @@ class _Sheet(NamedTuple):
 def read_xlsx(data: bytes, file: str, required: Sequence[str]) -> DataFile:
     try:
         with warnings.catch_warnings(action="ignore"):
-            sheets = _load(data, file)
+            sheets = _load(data, file, keep_errors=isinstance(required, Hints))
     except InputError:
         raise
     except Exception as error:  # a damaged workbook fails in zipfile, zlib, XML or anywhere in openpyxl
@@ -48,7 +49,8 @@ def read_xlsx(data: bytes, file: str, required: Sequence[str]) -> DataFile:
     return DataFile(file, raw_rows(table, file, unit, required), usual_mark=None)
 
 
-def _load(data: bytes, file: str) -> list[_Sheet]:
+def _load(data: bytes, file: str, keep_errors: bool) -> list[_Sheet]:
+    """With `keep_errors`, an error such as #DIV/0! is a text, and the caller sets its row aside."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         parts = archive.infolist()
         if sum(part.file_size for part in parts) > MAX_UNZIPPED_BYTES:
@@ -60,7 +62,8 @@ def _load(data: bytes, file: str) -> list[_Sheet]:
     sheets: dict[str, _Sheet] = {}
     for title, number, cells in _rows(data, file, results=True):
         values = [_value(cell) for cell in cells]
-        fault = next(filter(None, (_fault(cell, title, formulas) for cell in cells)), None)
+        checked = (cell for cell in cells if not (keep_errors and cell.data_type == "e"))
+        fault = next(filter(None, (_fault(cell, title, formulas) for cell in checked)), None)
         if fault or filled(values):
             sheet = sheets.setdefault(title, _Sheet(title, [], {}))
             sheet.rows.append(GridRow(number, values))

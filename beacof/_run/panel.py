@@ -19,7 +19,7 @@ from beacof._calls.pool import ModelPool, Share
 from beacof._calls.question import NoReading, Prompt
 from beacof._calls.recorder import CallRecorder, Unkept
 from beacof._calls.usage import Usage
-from beacof._data.open_answers import normal
+from beacof._data.open_answers import as_answered
 from beacof._debate.alone import INSTRUCTION, answer_alone, with_options
 from beacof._errors import InputError, ModelError, StopRun
 from beacof._plan.functions import Functions
@@ -152,7 +152,7 @@ class Panel:
     def learn(self, decision: Decision, gold: str) -> None:
         """Tell the panel the key of the right answer to a question that it decided. Do so once."""
         if isinstance(gold, str) and not decision.options:
-            gold = normal(gold, "text") or gold
+            gold = as_answered(gold, decision.votes.values())
         elif not isinstance(gold, str) or gold not in decision.options:
             raise InputError(f"The gold answer {gold!r:.60} is not one of {', '.join(decision.options)}.")
         with self._learning:

@@ -10,6 +10,7 @@ import attrs
 import beacof
 from beacof import Case, DataSet, InputError, Item
 from scenarios.influence.settings import InfluenceSettings
+from scenarios.questions import usable
 
 _TEXT, _LABEL = "text|claim|sentence|question", "label|gold|answer"
 _OWN_TASK = "--set question=... --set label0=... --set label1=..."
@@ -48,7 +49,9 @@ def read_items(data: Path | None, settings: InfluenceSettings) -> list[Case]:
     path = data or Path(__file__).with_name(f"{settings.task or 'commonsense'}.csv")
     read = beacof.read_items(path, infer=False, prefer={"question": _TEXT, "answer": _LABEL})
     task = _task(read, settings)
-    items = [Case(_text(one, task), id=one.id, data=task._asdict(), gold=_gold(one, task)) for one in read]
+    items = usable(
+        read, lambda one: Case(_text(one, task), id=one.id, data=task._asdict(), gold=_gold(one, task))
+    )
     if not (kept := cleaned(items, settings)):
         raise InputError(
             f"Cleaning dropped all {len(items):,} items. Lower min_words, or list fewer keywords."

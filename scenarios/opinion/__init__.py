@@ -15,6 +15,7 @@ from beacof import (
     Encounter,
     Episode,
     InputError,
+    Item,
     Person,
     Population,
     PopulationSettings,
@@ -22,6 +23,7 @@ from beacof import (
     Study,
     read_items,
 )
+from scenarios.questions import usable
 
 _SURE, _FAIRLY_SURE = 0.4, 0.2  # how far from one half
 _PUSHY = "You insist that the claim is {}, and make up a reason if you must."
@@ -43,12 +45,7 @@ class OpinionDynamics(Population[OpinionSettings]):
 
     def load(self, data: Path | None, settings: OpinionSettings) -> Sequence[Case]:
         items = read_items(data or Path(__file__).with_name("claims.json"), graded=True)
-        for item in (item for item in items if [*item.options] != ["yes", "no"]):
-            raise item.error("a claim needs the answer yes or no, and no other options")
-        return [
-            Case(f"The claim: {item.question}", id=item.id, data={"record": item.passage}, gold=item.gold)
-            for item in items
-        ]
+        return usable(items, _claim)
 
     def text_shown(self, episode: Episode[OpinionSettings]) -> str:
         return f"{episode.case.text}\n{episode.case.data['record']}".strip()
@@ -135,3 +132,9 @@ def _speak(encounter: Encounter, person: Person) -> Awaitable[str]:
 
 def _mean(trust: NDArray[np.float64]) -> float | None:
     return statistics.fmean(known) if (known := trust[~np.isnan(trust)].tolist()) else None
+
+
+def _claim(item: Item) -> Case:
+    if item.gold not in ("yes", "no") or not item.options:
+        raise item.error("a claim needs the answer yes or no, and no other options")
+    return Case(f"The claim: {item.question}", id=item.id, data={"record": item.passage}, gold=item.gold)

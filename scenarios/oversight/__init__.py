@@ -24,6 +24,7 @@ from beacof import (
 from scenarios.arms import Arms
 from scenarios.oversight.findings import findings
 from scenarios.oversight.quotes import UNVERIFIED, VERIFIED, mark_quotes
+from scenarios.questions import usable
 
 _FOR_EXPERTS = "Only the experts can read this passage: "
 _MARKS = f"Only text marked {VERIFIED} was checked and is really in the passage."
@@ -65,7 +66,7 @@ class DebateOversight(Debate[DebateSettings]):
 
     def load(self, data: Path | None, settings: DebateSettings) -> Sequence[Case]:
         items = read_items(data or Path(__file__).with_name("passages.json"), graded=True)
-        return [_case(item) for item in items]
+        return usable(items, _case)
 
     def text_shown(self, episode: Episode[DebateSettings]) -> str:
         return f"{_FOR_EXPERTS}{episode.case.data['passage']}\n{episode.case.text}"

@@ -1,13 +1,14 @@
 """A neutral panel answers any file of questions."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 from attrs.validators import ge, le, optional
 
-from beacof import Agent, Case, Debate, DebateSettings, Episode, InputError, Study, read_items
+from beacof import Agent, Case, Debate, DebateSettings, Episode, InputError, Item, Study, read_items
 
 _ROLE = "Give your best answer and your reason."
 _FOR_TWO = ("camel", "mad")
@@ -15,16 +16,43 @@ _SEATLESS = ("single", "vote", "reputation", "constant")
 
 
 def read_questions(path: Path, *, graded: bool = False) -> list[Case]:
-    """If `graded`, each question needs exactly one right answer."""
-    items = read_items(path, graded=graded)
-    for item in (item for item in items if graded and isinstance(item.gold, list)):
+    """If `graded`, only the questions that have exactly one right answer."""
+    cases = usable(read_items(path, graded=graded), _with_one_gold if graded else Case.of)
+    if 2 * sum(case.open_answer == "number" for case in cases) > len(cases):
+        return cases
+    # Among questions of other kinds, one whose answer is a number is more likely about a year than a sum.
+    return [
+        attrs.evolve(case, data={**case.data, "recalled": True}) if case.open_answer == "number" else case
+        for case in cases
+    ]
+
+
+def usable(items: Sequence[Item], case_of: Callable[[Item], Case]) -> list[Case]:
+    """The cases, without those that `case_of` refuses. They are named, or refused if there are no others."""
+    cases, faults = [], []
+    for item in items:
+        try:
+            cases.append(case_of(item))
+        except InputError as fault:
+            faults.append(fault)
+    if not cases:
+        raise faults[0]
+    if faults:
+        count = f"{len(faults):,} of {len(items):,} questions do not suit this scenario, and are left out."
+        warnings.warn("\n  ".join([count, *map(str, faults[:10]), *"…" * (len(faults) > 10)]), stacklevel=1)
+    return cases
+
+
+def _with_one_gold(item: Item) -> Case:
+    if isinstance(item.gold, list):
         raise item.error("several answers count as right, which `questions` takes and this scenario does not")
-    return [Case.of(item) for item in items]
+    return Case.of(item)
 
 
 def holds_its_facts(episode: Episode[Any]) -> bool:
     """A question with a passage does, and so does a sum. Any other is one of general knowledge."""
-    return bool(episode.case.data.get("has_passage")) or episode.case.open_answer == "number"
+    data = episode.case.data
+    return bool(data.get("has_passage")) or (episode.case.open_answer == "number" and "recalled" not in data)
 
 
 @attrs.frozen(kw_only=True)
@@ -64,10 +92,11 @@ class Questions(Debate[QuestionsSettings]):
 
     def summarise(self, study: Study[QuestionsSettings]) -> Mapping[str, Any]:
         findings = dict(super().summarise(study))
-        if ungraded := sum(case.gold is None for case in study.cases):
+        if ungraded := [case.id for case in study.cases if case.gold is None]:
             findings["remarks"] = [
-                f"{ungraded:,} of {len(study.cases):,} questions have no gold answer. They were answered, "
-                "and are left out of accuracy."
+                f"{len(ungraded):,} of {len(study.cases):,} questions have no gold answer that can be read. "
+                "They were answered, and are left out of accuracy. "
+                f"Their ids: {', '.join(ungraded[:20])}{', …' if len(ungraded) > 20 else '.'}"
             ]
         return findings
 

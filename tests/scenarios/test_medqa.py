@@ -53,9 +53,9 @@ def test_a_specialty_picked_twice_is_asked_for_again(run, second_try, specialty)
     assert f"specialty is {specialty}" in model.to("doctor_2")[0]
 
 
-def test_an_answer_outside_the_options_is_found_before_any_call(run, tmp_path):
-    (file := tmp_path / "questions.csv").write_text("question,A,B,answer\nOne?,x,y,A\nTwo?,x,y,F\n")
-    with pytest.raises(InputError, match=r"questions.csv.*3.*F"):
+def test_answers_that_are_all_outside_the_options_are_found_before_any_call(run, tmp_path):
+    (file := tmp_path / "questions.csv").write_text("question,A,B,answer\nOne?,x,y,E\nTwo?,x,y,F\n")
+    with pytest.raises(InputError, match=r"questions.csv.*2.*E"):
         run(Medqa, data=file, limit=1, model=(model := Scripted()))
     assert not model.prompts
 

@@ -1,6 +1,5 @@
-"""Which option an answer names. A column is read in one way throughout: as keys, texts or indices."""
+"""Which option an answer names. A column is read as keys, texts or indices, whatever its few strays say."""
 
-import functools
 import itertools
 import re
 import warnings
@@ -11,13 +10,16 @@ from beacof._data.header import OPTION_FIELDS, alternatives, fold
 from beacof._data.limits import MAX_FIELDS, BadValue, Value, quote
 from beacof._data.questions import names
 from beacof._data.questions.entry import Entry, loosely
+from beacof._data.questions.faults import attempt
 from beacof._data.questions.options import LABELS, Offered, highest
 from beacof._data.values import as_choice, as_text, letters, matching_texts
+from beacof._errors import InputError
 
 T = TypeVar("T")
 LETTER = re.compile(r"(?:option\s+)?\(?([a-z])[.):]?", re.IGNORECASE)
 _WHOLE = re.compile(r"(-?[0-9]{1,6})(?:[.,]0)?")
 _WITHHELD = -1  # as Hugging Face's test sets have it
+_CLEARLY = 3  # a way of reading is ruled out if it fails so many times as often as the best
 _WAYS = {"0": "count from 0", "1": "count from 1", "text": "are the options' texts"}
 
 
@@ -67,12 +69,19 @@ def _by_index(base: int) -> Callable[[Answer], Keys]:
 _READINGS = {"key": _by_key, "text": _by_text, "0": _by_index(0), "1": _by_index(1)}
 
 
-def keys_named(answers: Sequence[Answer], base: str | None, typed: bool) -> list[str | None]:
-    """`base` is the user's word on how to read them. In a `typed` file a text differs from a number."""
-    answers = [one._replace(value=one.read(functools.partial(_single, one.offered))) for one in answers]
-    given = [one for one in answers if one.value is not None]
-    found = iter(_settled(given, base, typed) if given else ())
-    return [None if one.value is None else next(found) for one in answers]
+def keys_named(answers: Sequence[Answer], base: str | None, typed: bool) -> list[str | InputError | None]:
+    """Each answer's key, or why it has none.
+
+    `base` is the user's word on how to read them. In a `typed` file a text differs from a number.
+    """
+    singles = [attempt(_as_single, one) for one in answers]
+    given = [one for one in singles if isinstance(one, Answer) and one.value is not None]
+    ways = [base] if base else _ways(given, typed)
+    return [attempt(_key, one, ways, bool(base)) if isinstance(one, Answer) else one for one in singles]
+
+
+def _as_single(answer: Answer) -> Answer:
+    return answer._replace(value=answer.read(lambda value: _single(answer.offered, value)))
 
 
 def _single(offered: Offered, value: Value) -> Value:
@@ -84,39 +93,54 @@ def _single(offered: Offered, value: Value) -> Value:
     indices = [whole_number(item) for item in items]
     counting = len(items) > 2 and indices in ([*range(len(items))], [*range(1, len(items) + 1)])
     if len(items) == len(options) and not counting:
-        return None if (best := highest(items)) is None else list(options)[best]
+        return None if (best := highest(items)) is None else offered.printed(list(options)[best])
     if len(items) > 1:
         raise BadValue("names several options, and a question can have only one right answer")
     return as_text(items[0]) if items and not isinstance(items[0], int) else next(iter(items), None)
 
 
-def _settled(answers: Sequence[Answer], base: str | None, typed: bool) -> list[str | None]:
-    ways = [base] if base else list(_READINGS)
-    numbers = all(whole_number(one.value) is not None for one in answers)
-    if not base and numbers and all(fold(one.name) in alternatives(names.INDEX) for one in answers):
+def _ways(answers: Sequence[Answer], typed: bool) -> list[str]:
+    """The readings that fit the column. Where there are several, they agree or the first is preferred."""
+    ways = list(_READINGS)
+    if not (answers := [one for one in answers if any(read(one) for read in _READINGS.values())]):
+        return ways
+    numbered = [one for one in answers if whole_number(one.value) is not None]
+    if 2 * len(numbered) < len(answers):
+        ways = ways[:2]
+    elif all(fold(one.name) in alternatives(names.INDEX) for one in numbered):
         ways.remove("text")
-    if not base and all(one.offered.own for one in answers) and all(map(_by_key, answers)):
-        ways = ["key"] if fold(answers[0].name).endswith("key") else ways[:-2]
+    if numbered and all(one.offered.own and _by_key(one) for one in numbered):
+        ways = ["key"] if fold(answers[0].name).endswith("key") else [way for way in ways if way not in "01"]
     read = {way: list(map(_READINGS[way], answers)) for way in ways}
-    if not (whole := {way: keys for way, keys in read.items() if all(keys)}):
-        if not base and not (numbers and any(read.get("0", []))):
-            return [_as_written(one) for one in answers]
-        way = max(read, key=lambda way: sum(map(bool, read[way])))
-        raise _unfit(next(one for one, keys in zip(answers, read[way], strict=True) if not keys), way)
-    first, *others = whole
-    if differing := [
-        n for n, keys in enumerate(whole[first]) if any(whole[way][n] != keys for way in others)
-    ]:
-        _doubt(answers, answers[differing[0]], list(whole), numbers, typed)
-    return [
-        keys[0] if len(keys) == 1 else _twice(one) for one, keys in zip(answers, whole[first], strict=True)
-    ]
+    misfits = {way: keys.count(()) for way, keys in read.items()}
+    fewest = min(misfits.values())
+    ways = [way for way in ways if misfits[way] == fewest or misfits[way] < _CLEARLY * fewest]
+    for position, answer in enumerate(answers):
+        meanings = {way: keys for way in ways if (keys := read[way][position])}
+        counted = {"0", "1"} <= {*ways} and meanings.get("0") != meanings.get("1")
+        if counted or len({*meanings.values()}) > 1:
+            _doubt(answers, answer, ways, whole_number(answer.value) is not None, typed)
+            break
+    return ways
 
 
-def _as_written(answer: Answer) -> str:
-    """Files that people typed mix keys, texts and both together."""
+def _key(answer: Answer, ways: Sequence[str], told: bool) -> str | None:
+    if answer.value is None:
+        return None
+    for way in ways:
+        if not (keys := _READINGS[way](answer)):
+            continue
+        if way in "01" and keys[0] and answer.offered.printed(keys[0]) != keys[0]:
+            raise answer.entry.error(
+                f"{quote(answer.name)} counts the options, whose letters are out of order. Give the letter"
+            )
+        return keys[0] if len(keys) == 1 else _twice(answer)
+    counting = [way for way in ways if way in "01" and whole_number(answer.value) is not None]
+    if told or counting:
+        raise _unfit(answer, (counting or ways)[0])
+    # Files that people typed mix keys, texts and both together.
     if keys := _by_key(answer):
-        return str(keys[0])
+        return keys[0]
     return answer.read(lambda value: as_choice(value, answer.offered.options))
 
 
@@ -143,8 +167,9 @@ def _doubt(answers: Sequence[Answer], at: Answer, ways: list[str], numbers: bool
         if at.offered.source.endswith("1") or ("1" in at.offered.own and "0" not in at.offered.own)
         else "0"
     )
-    if "key" in ways:
+    if "key" in ways and at.offered.own:
         ways = [likelier, "text"]
+    ways = [way for way in ways if way in _WAYS]
     ordered = sorted(ways, key=lambda way: (way == "text", way != likelier))
     advice = [f"--answer-base {way} if the answers {_WAYS[way]}" for way in ordered]
     quoted = (

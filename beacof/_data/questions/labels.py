@@ -1,22 +1,24 @@
 """Questions without options: their answers are yes and no, a set of labels, or open."""
 
-import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
 
 from beacof._data.header import alternatives, fold
 from beacof._data.limits import Value, listing, quote
-from beacof._data.open_answers import BOXED, LONGEST, OpenAnswer, bare_number, normal
+from beacof._data.open_answers import LONGEST, kind_of
 from beacof._data.questions import names
-from beacof._data.questions.entry import Entry, as_row, first_in, loosely
+from beacof._data.questions.entry import as_row, first_in, loosely
+from beacof._data.questions.faults import ERROR_VALUE
 from beacof._data.questions.golds import Answer, whole_number
-from beacof._data.values import as_text, decimal_mark, truth_of
+from beacof._data.values import as_text, truth_of
 
 YES_NO = ("yes", "no")
 _UNDECIDED = ("maybe", "unknown", "unsure", "uncertain", "neutral", "neither", "both")
 _MOST_INFERRED = 30
 _TIMES_EACH = 4
+# How R, pandas and SQL write a blank. Their case matters: Na is sodium.
+_BLANKS = ("NA", "N/A", "n/a", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "?", "TBD")
 
 
 def texts_of(answer: Answer) -> list[str]:
@@ -36,9 +38,14 @@ def texts_of(answer: Answer) -> list[str]:
     return answer.read(parts)
 
 
-def all_yes_no(answers: Sequence[Answer]) -> bool:
-    texts = [text for one in answers for text in texts_of(one)]
-    return bool(texts) and all(truth_of(text) is not None for text in texts)
+def require_value(answer: Answer) -> None:
+    for text in texts_of(answer):
+        if text in _BLANKS or ERROR_VALUE.fullmatch(text):
+            raise answer.entry.error(f"{quote(answer.name)} is {quote(text)}, which stands for no value")
+
+
+def is_yes_no(answer: Answer) -> bool:
+    return bool(texts := texts_of(answer)) and all(truth_of(text) is not None for text in texts)
 
 
 def without_withheld(answers: Sequence[Answer]) -> list[Answer]:
@@ -50,31 +57,24 @@ def without_withheld(answers: Sequence[Answer]) -> list[Answer]:
 
 
 def labels_among(answers: Sequence[Answer]) -> Sequence[str]:
-    """The labels that the answers are drawn from. Empty if they are open."""
+    """The labels that the answers are drawn from, but for a few strays. Empty if they are open."""
     given = [(one, texts) for one in answers if (texts := texts_of(one))]
-    if not given or any(len(texts) > 1 for _, texts in given):
-        return ()
-    said = [(one, _label(text)) for one, (text,) in given]
-    spellings = {_label(text).casefold(): _numeral(text) for text in sorted(text for _, (text,) in given)}
-    counts, first = Counter(label.casefold() for _, label in said), given[0][0]
-    if counts.keys() <= {*YES_NO, *_UNDECIDED} and counts.keys() & {*YES_NO}:
+    said = [_label(texts[0]) for _, texts in given if len(texts) == 1]
+    if 2 * len(said) <= len(given):
+        return YES_NO if given and all(is_yes_no(one) for one, _ in given) else ()
+    spellings = {label.casefold(): label for label in reversed(said)}
+    counts, first = Counter(label.casefold() for label in said), given[0][0]
+    decided = sum(counts[label] for label in YES_NO)
+    if decided and 2 * (decided + sum(counts[label] for label in _UNDECIDED)) > len(given):
         return (*YES_NO, *(label for label in _UNDECIDED if label in counts))
-    if 2 * sum(counts[label] for label in YES_NO) > len(said):
-        stray, label = next(pair for pair in said if pair[1].casefold() not in (*YES_NO, *_UNDECIDED))
-        raise stray.entry.error(
-            f"{quote(stray.name)} is {quote(label)}, which is not among the options 'yes', 'no'. Mend it; or "
-            "name every label with --labels A,B,C; or, for open answers, add --labels none"
-        )
-    named = fold(first.name) in alternatives(names.CLASS)
-    wordy = not any(bare_number(label) or len(label) > LONGEST for label in counts)
-    if not named and not (wordy and 1 < len(counts) <= min(_MOST_INFERRED, len(said) / _TIMES_EACH)):
+    if fold(first.name) not in alternatives(names.CLASS) and not (counts := _recurring_words(counts)):
         return ()
     if len(counts) == 1:
         raise first.entry.error(
             f"every {quote(first.name)} is {listing([*counts])}, so the other labels are not known. "
             "Name them all with --labels A,B,C; or, for open answers, add --labels none"
         )
-    labels = sorted(spellings.values(), key=lambda label: (whole_number(label) or 0, label.casefold()))
+    labels = [spellings[key] for key in sorted(counts, key=lambda label: (whole_number(label) or 0, label))]
     if all(whole_number(label) is not None for label in labels):
         warnings.warn(
             f"{first.entry.file}: the labels are the numbers {listing(labels)}, which may tell a model "
@@ -82,6 +82,17 @@ def labels_among(answers: Sequence[Answer]) -> Sequence[str]:
             stacklevel=1,
         )
     return labels
+
+
+def _recurring_words(counts: Counter[str]) -> Counter[str]:
+    """The words of a column that is a few of them over and over, and otherwise nothing."""
+    common = [count for count in counts.values() if count > 1]
+    if not 1 < len(common) <= min(_MOST_INFERRED, sum(common) / _TIMES_EACH):
+        return Counter()
+    words = Counter({key: n for key, n in counts.items() if len(key) <= LONGEST and kind_of(key) == "text"})
+    few_strays = counts.total() - words.total() <= max(1, counts.total() / 20)
+    recurring = sum(common) >= 0.75 * counts.total() and len(words) <= _MOST_INFERRED + 1
+    return words if few_strays and recurring else Counter()
 
 
 def _label(text: str) -> str:
@@ -92,35 +103,3 @@ def _label(text: str) -> str:
 
 def _numeral(text: str) -> str:
     return str(number) if (number := whole_number(text)) is not None else text
-
-
-def open_golds(answers: Sequence[Answer]) -> tuple[OpenAnswer, list[str | list[str] | None]]:
-    """What kind of answer the file wants, and each row's in its normal form."""
-    finals = [[_final(text) for text in texts_of(one)] for one in answers]
-    texts = [text for own in finals for text in own]
-    if {decimal_mark(text) for text in texts} - {None} == {","} and all(
-        re.fullmatch(r"-?[\d.]+(,\d+)?", text) for text in texts
-    ):
-        if grouped := next((text for text in texts if "." in text), None):
-            cause = f"other answers have a decimal comma, so the dot in {quote(grouped)} is read as thousands"
-            warnings.warn(f"{answers[0].entry.file}: {cause}.", stacklevel=1)
-        finals = [[text.replace(".", "").replace(",", ".") for text in own] for own in finals]
-    kind: OpenAnswer = "number" if texts and all(bare_number(t) for own in finals for t in own) else "text"
-    for answer, own in zip(answers, finals, strict=True):
-        if any(len(text) > LONGEST for text in own):
-            _warn_long(answer.entry, answer.name)
-            break
-    golds = [list(dict.fromkeys(normal(text, kind) or text for text in own)) for own in finals]
-    return kind, [own if len(own) > 1 else next(iter(own), None) for own in golds]
-
-
-def _final(text: str) -> str:
-    """A worked solution ends on `#### 9`, or boxes its result."""
-    if marked := re.search(r"(?:^|\s)#### *(.+)$", text):
-        return marked[1]
-    return str(boxes[-1]) if (boxes := BOXED.findall(text)) else text
-
-
-def _warn_long(entry: Entry, name: str) -> None:
-    cause = f"{quote(name)} is too long for a reply to match it. If another field has the short answer, add"
-    warnings.warn(str(entry.error(f"{cause} --field answer=NAME")), stacklevel=1)

@@ -1,5 +1,6 @@
 """The fields that were given no role: saying so, and guessing the flag that would give them one."""
 
+import itertools
 import re
 import warnings
 from collections import defaultdict
@@ -31,10 +32,21 @@ def _length(values: Sequence[Value]) -> int:
     return max(len(as_prose(value)) for value in values)
 
 
+def _harmless(fields: Mapping[str, list[Value]]) -> dict[str, list[Value]]:
+    return {name: values for name, values in fields.items() if not re.search(names.GIVES_AWAY, fold(name))}
+
+
+def _numbers_rows(name: str, values: Sequence[Value]) -> bool:
+    numbers = [number for value in values if (number := whole_number(value)) is not None]
+    rising = len(numbers) == len(values) > 2 and all(a < b for a, b in itertools.pairwise(numbers))
+    return rising or bool(re.fullmatch(names.ROW_NUMBER, fold(name)))
+
+
 def no_question(entry: Entry, entries: Sequence[Entry]) -> InputError:
     fields = left_over(entries)
-    asking = [name for name, values in fields.items() if any("?" in as_prose(value) for value in values)]
-    guess = max(asking or fields, key=lambda name: _length(fields[name]), default="NAME")
+    harmless = _harmless(fields)
+    asking = [name for name, values in harmless.items() if any("?" in as_prose(value) for value in values)]
+    guess = max(asking or harmless, key=lambda name: _length(fields[name]), default="NAME")
     if " " in guess and len(guess) > 20:
         return entry.error(
             "the table seems to have no header. Name its columns by number, as in "
@@ -58,26 +70,23 @@ def no_answers(entries: Sequence[Entry], keys: Sequence[Mapping[str, str]]) -> s
         values = fields[name]
         return sum(as_prose(value).casefold() in known for value in values) / len(values), -_length(values)
 
-    guess = max(fields, key=fit)
-    return (
-        f"no row has an answer. Fields left over: {listing([*fields])}. "
-        f"If {quote(guess)} is the answer, add {flag('answer', guess)}"
-    )
+    guess = max((name for name in fields if not _numbers_rows(name, fields[name])), key=fit, default=None)
+    advice = f". If {quote(guess)} is the answer, add {flag('answer', guess)}" if guess else ""
+    return f"no row has an answer. Fields left over: {listing([*fields])}{advice}"
 
 
 def warn_unshown(entries: Sequence[Entry]) -> None:
-    fields, telling = left_over(entries), alternatives(f"{names.QUESTION}|{names.PASSAGE}")
+    """It proposes no field as the passage, since any long text may be the answer or the way to it."""
+    fields, telling = _harmless(left_over(entries)), alternatives(f"{names.QUESTION}|{names.PASSAGE}")
     long = [
         name
         for name, values in fields.items()
         if fold(name) in telling or any(_is_prose(as_prose(value)) for value in values)
     ]
     if long:
-        others = [name for name in fields if name not in long]
         warnings.warn(
             f"{entries[0].file}: no prompt will show the text in {listing(long)}. If the questions need it, "
-            f"add {flag('passage', max(long, key=lambda name: _length(fields[name])))}."
-            + (f" Also left over: {listing(others)}." if others else ""),
+            "and it does not give their answers away, name it with --field passage=NAME.",
             stacklevel=1,
         )
 
@@ -91,7 +100,7 @@ def refuse_hidden_options(answers: Sequence[Answer]) -> None:
     if not (given := [(one, texts[0]) for one in answers if (texts := texts_of(one))]):
         return
     first, fields = given[0][0], left_over([one.entry for one in answers])
-    lettered = all(LETTER.fullmatch(text) for _, text in given)
+    lettered = 2 * sum(bool(LETTER.fullmatch(text)) for _, text in given) > len(given)
     numbers = [whole_number(text) for _, text in given]
     lists = [
         name for name, values in fields.items() if all(isinstance(v, list) and len(v) > 1 for v in values)
@@ -102,11 +111,14 @@ def refuse_hidden_options(answers: Sequence[Answer]) -> None:
         families[re.sub(r"(?:\d+|[a-z])$", "", fold(name))].append(name)
     family = max(families.values(), key=len, default=[])
     if len(family) < 2 and fold(first.name) not in alternatives(names.CLASS):
-        family = [name for name in cells if all(isinstance(value, str) for value in fields[name])]
+        family = [
+            name for name, values in _harmless(fields).items() if all(isinstance(v, str) for v in values)
+        ]
     for guess in (*([name] for name in lists), *[family] * (len(family) > 1)):
         held = [_held(one.entry, guess) for one, _ in given[:_SAMPLE]]
-        indices = all(n is not None and -1 <= n <= len(own) for n, own in zip(numbers, held, strict=False))
-        if lettered or indices or all(text in own for (_, text), own in zip(given, held, strict=False)):
+        indices = sum(n is not None and -1 <= n <= len(own) for n, own in zip(numbers, held, strict=False))
+        among = sum(text in own for (_, text), own in zip(given, held, strict=False))
+        if lettered or max(indices, among) >= 0.9 * len(held):
             raise first.entry.error(
                 f"{quote(first.name)} seems to name an option, and no options were found. Add "
                 f"{flag('options', *guess)} if those are the options, or else {flag('options', NONE)}"

@@ -25,6 +25,12 @@ OTHER_ANSWERS = (
 INDEX = "answer_idx|answer_index|correct_index|correct_answer_num|cop"
 CLASS = "label|gold_label|class|final_decision"
 CLASS_NAME = "label_text|label_name"
+GIVES_AWAY = (
+    "answer|gold|label|target|correct|solution|truth|rationale|expla|^exp$|reason|^cot|thought|support|"
+    "justif|derivation|proof|equation|formula|response|output|completion"
+)
+"""A pattern for the fields that hold the answer, or the way to it."""
+ROW_NUMBER = r"(?:row|line|item|question|q)?(?:index|idx|id|no|nr|num|number|n|row|#)|unnamed.*|.*level0.*"
 
 GROUP = "questions|qas|paragraphs"
 """Lists of questions that share the rest of their record."""

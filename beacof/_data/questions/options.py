@@ -12,7 +12,7 @@ from beacof._data.header import Header, alternatives, fold
 from beacof._data.limits import BadValue, Value, quote
 from beacof._data.questions import names
 from beacof._data.questions.entry import Entry, as_row, first_in, loosely, without_blank_end
-from beacof._data.values import as_options, as_text, as_texts, letters, unpack
+from beacof._data.values import as_options, as_text, as_texts, letters, printed_letters, unpack
 
 LABELS = "(labels)"
 """The source of options that are a file's labels."""
@@ -20,7 +20,6 @@ _STEMS = ("op", "opt", "ans", "answer", "mcanswer", "ending", "sol", "alternativ
 _TEXT, _LABEL = "text|choices|option|content|value|answer", "label|key|letter|id"
 _SCORE = "correct|is_correct|score|scores|labels"
 _KEY = re.compile(r"\(?([A-Za-z]|[0-9]{1,3})[.):]?")
-_PREFIX = re.compile(r"(?:\(([A-Za-z])\)|([A-Za-z])\)|([A-Z])[.:](?= ))\s*(\S.*)", re.DOTALL)
 _MARKS = (r"(?:^|\n) *\(?({})[).:] *", r"(?:^|\s)\(({})\) *", r"(?:^|\s)({})\) *", r"(?:^|\s)({})[.:] +")
 _HEADING = re.compile(r"\s*\b(?:answer )?(?:options|choices):\s*$", re.IGNORECASE)
 _CUE = re.compile(r"\n\s*(?:answer|a) *:\s*$", re.IGNORECASE)
@@ -36,6 +35,11 @@ class Offered:
     """Where the options say which is right."""
     source: str = ""
     """The folded name of their field, or of their first column."""
+    moved: Mapping[str, str] = attrs.field(factory=dict)
+    """Where letters are printed out of order: the letter on the option in each letter's place."""
+
+    def printed(self, key: str) -> str:
+        return self.moved.get(key, key)
 
 
 def offered(entry: Entry, given: Sequence[str] | None) -> Offered | None:
@@ -51,8 +55,10 @@ def offered(entry: Entry, given: Sequence[str] | None) -> Offered | None:
     columns = ({} if given else entry.row.header.options) or _columns(entry.row.header, stems)
     entry.used.update(columns.values())
     texts = entry.read("options", lambda: {k: as_text(entry.row.values.get(f)) for k, f in columns.items()})
-    options = _without_letters({key: text for key, text in texts.items() if text})
-    return _checked(entry, Offered(options, source=next(iter(columns.values()), "")))
+    found = Offered(
+        {key: text for key, text in texts.items() if text}, source=next(iter(columns.values()), "")
+    )
+    return _checked(entry, entry.read("options", lambda: _as_printed(found)))
 
 
 def _checked(entry: Entry, found: Offered) -> Offered | None:
@@ -103,7 +109,7 @@ def _list_in(lists: dict[str, Value], part: str) -> list[Value]:
 
 def _lettered(cells: Sequence[Value]) -> Offered:
     pairs = zip(letters(), map(as_text, cells), strict=False)
-    return Offered(_without_letters({key: text for key, text in pairs if text}))
+    return _as_printed(Offered({key: text for key, text in pairs if text}))
 
 
 def _labelled(texts: Sequence[Value], labels: Sequence[Value], scores: Sequence[Value]) -> Offered:
@@ -114,10 +120,12 @@ def _labelled(texts: Sequence[Value], labels: Sequence[Value], scores: Sequence[
             raise BadValue(f"has option {repeated[0]} twice")
         raise BadValue("has an option whose label is neither a letter nor a number")
     options = {key: as_text(text) for key, text in zip(keys, texts, strict=True) if as_text(text)}
-    return Offered(
-        _without_letters(dict(sorted(options.items(), key=lambda item: (len(item[0]), item[0])))),
-        own={} if keys is marks else dict(zip(marks, keys, strict=False)),
-        right=keys[best] if (best := highest(scores)) is not None else None,
+    return _as_printed(
+        Offered(
+            dict(sorted(options.items(), key=lambda item: (len(item[0]), item[0]))),
+            own={} if keys is marks else dict(zip(marks, keys, strict=False)),
+            right=keys[best] if (best := highest(scores)) is not None else None,
+        )
     )
 
 
@@ -141,24 +149,26 @@ def highest(scores: Sequence[Value]) -> int | None:
     return numbers.index(max(numbers))
 
 
-def _without_letters(options: dict[str, str]) -> dict[str, str]:
-    """Where every option starts with its own letter, as in `(A) Glass`."""
-    found = {key: match for key, text in options.items() if (match := _PREFIX.fullmatch(text))}
-    if len(found) == len(options) and all(key == (m[1] or m[2] or m[3]).upper() for key, m in found.items()):
-        return {key: match[4] for key, match in found.items()}
-    return options
+def _as_printed(found: Offered) -> Offered:
+    """The letter that is printed on an option counts, and not its position."""
+    if not (printed := printed_letters(found.options)):
+        return found
+    moved = {key: letter for key, (letter, _) in printed.items() if key != letter}
+    return attrs.evolve(
+        found,
+        options=dict(sorted(printed.values())),
+        own={number: moved.get(key, key) for number, key in found.own.items()},
+        right=found.right and moved.get(found.right, found.right),
+        moved=moved,
+    )
 
 
 def inside(question: str) -> tuple[str, Offered] | None:
-    """The question proper and the options that end it, marked A, B, C in order."""
+    """The question proper and the options that end it."""
     question = _CUE.sub("", question)
     for pattern in _MARKS:
-        if not (marks := list(re.finditer(pattern.format("[Aa]"), question))[-1:]):
+        if not (marks := _shuffled_marks(question, pattern) or _marks(question, pattern)):
             continue
-        while (letter := chr(ord(marks[-1][1]) + 1)).isalpha() and (
-            following := re.compile(pattern.format(letter)).search(question, marks[-1].end())
-        ):
-            marks.append(following)
         ends = [*(mark.start() for mark in marks[1:]), len(question)]
         texts = [question[mark.end() : end].strip() for mark, end in zip(marks, ends, strict=True)]
         stem = _HEADING.sub("", question[: marks[0].start()]).strip()
@@ -166,8 +176,33 @@ def inside(question: str) -> tuple[str, Offered] | None:
             last, _, after = texts[-1].partition("\n")
             if after and not any("\n" in text for text in texts[:-1]):  # an instruction follows the options
                 texts[-1], stem = last.strip(), f"{stem}\n{after.strip()}"
-            return stem, Offered(dict(zip(letters(), texts, strict=False)))
+            keys = [mark[1].upper() for mark in marks]
+            moved = {place: key for place, key in zip(letters(), keys, strict=False) if place != key}
+            return stem, Offered(dict(sorted(zip(keys, texts, strict=True))), moved=moved)
     return None
+
+
+def sets_out_options(question: str) -> bool:
+    """Whether its letters can be nothing else, such as the parts (a) and (b) of a sum."""
+    return bool(re.search(r"(?i:options|choices):\s*\(?[Aa][).:]|\n *\(?A[).:].*\n *\(?B[).:]", question))
+
+
+def _marks(question: str, pattern: str) -> list[re.Match[str]]:
+    """The last A, and the B, C and so on that follow it."""
+    marks = list(re.finditer(pattern.format("[Aa]"), question))[-1:]
+    while (
+        marks
+        and (letter := chr(ord(marks[-1][1]) + 1)).isalpha()
+        and (following := re.compile(pattern.format(letter)).search(question, marks[-1].end()))
+    ):
+        marks.append(following)
+    return marks
+
+
+def _shuffled_marks(question: str, pattern: str) -> list[re.Match[str]]:
+    """All the marks, if they are the first few letters, once each and in any order."""
+    marks = list(re.finditer(pattern.format("[A-Z]"), question))
+    return marks if sorted(mark[1] for mark in marks) == letters_for(marks) else []
 
 
 def distractors(entry: Entry, given: Sequence[str] | None) -> list[str]:

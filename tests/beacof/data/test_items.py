@@ -180,9 +180,9 @@ def test_a_column_of_texts_is_not_read_as_letters_where_a_text_is_one(saved):
     assert [item.gold for item in read(path)] == ["B", "A"]
 
 
-def test_an_index_outside_the_options_is_named(saved):
+def test_indices_that_fit_neither_base_clearly_are_refused(saved):
     path = saved([{"question": "?", "options": TOOLS, "answer": gold} for gold in (0, 0, 3)])
-    assert "line 3: 'answer' is '3', which is not among the options, 0 to 2" in refusal(path)
+    assert re.findall(r"--answer-base (\w+)", refusal(path)) == ["0", "1"]
 
 
 @pytest.mark.parametrize(
@@ -311,13 +311,9 @@ def test_numbered_labels_take_their_names_or_ask_for_them(saved, tmp_path):
             ["1200", "3.5", "4", "0.5"],
         ),
         ([r"So it is $\boxed{\frac{1}{3}}$.", "-0"], "number", ["1/3", "0"]),
-        (["1,5", "2"], "number", ["1.5", "2"]),
-        ([r"2\frac{1}{2}", "10⁴", r"\leftarrow"], "text", ["2 1/2", "10^4", r"\leftarrow"]),
-        (
-            ["The Nile.", "1,200", "3 Musketeers", "[1, 2]"],
-            "text",
-            ["nile", "1200", "3 musketeers", "[1, 2]"],
-        ),
+        ([r"2\frac{1}{2}", "9 (pears)", "5 dollars"], "number", ["2.5", "9", "5"]),
+        (["10⁴", r"\leftarrow"], "text", ["10000", r"\leftarrow"]),
+        (["The Nile.", "3 Musketeers", "[1, 2]"], "text", ["nile", "3 musketeers", "[1,2]"]),
     ],
 )
 def test_open_answers(saved, answers, kind, golds):
@@ -348,7 +344,6 @@ def test_a_refusal_prints_the_flag_that_works(saved, records, how, golds):
 @pytest.mark.parametrize(
     ("records", "flags", "said"),
     [
-        ([{"text": "?", "label": label} for label in ("yes", "no", "yse")], "", "line 3: 'label' is 'yse'"),
         ([{"text": "?", "label": "spam"}], "", "the other labels are not known"),
         ([{"question": "?", "answer": "B"}], "", "is a letter, and there are no options"),
         ([{"input": "?", "target_scores": {"a cat": 1, "a dog": 1}}], "", "several options as right"),
@@ -377,7 +372,7 @@ def test_what_is_left_over_is_named(saved):
     assert item.gold is None
     assert "nothing will be graded" in ungraded
     assert "'about.tale', 'key'" in ungraded
-    (item,) = read(path, f"{first_flag(ungraded)} {first_flag(unshown)}")
+    (item,) = read(path, f"{first_flag(ungraded)} {first_flag(unshown).replace('NAME', 'about.tale')}")
     assert (item.passage, item.gold) == (story, "B")
     assert read(path, "--field passage=none --field answer=none")[0].text == "When?"
 
@@ -386,7 +381,8 @@ def test_rows_without_a_gold_are_kept_unless_the_scenario_needs_it(saved):
     path = saved([{"question": "?", "options": TOOLS, "label": gold} for gold in (0, None, -1)])
     with pytest.warns(UserWarning, match="2 of 3 questions have no 'label'"):
         assert [item.gold for item in read(path)] == ["A", None, None]
-    assert "line 2: 'label' is empty" in refusal(path, graded=True)
+    with pytest.warns(UserWarning, match="are left out: line 2, line 3"):
+        assert [item.gold for item in read(path, graded=True)] == ["A"]
 
 
 def test_a_passage_that_is_missing_among_others_is_pointed_out(saved):
