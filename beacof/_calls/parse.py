@@ -9,6 +9,7 @@ from typing import Any
 from beacof._calls.fields import Field, is_answer
 from beacof._calls.prose import require_no_retraction, stated
 from beacof._calls.text import Unreadable, visible
+from beacof._data.open_answers import EMOJI
 
 _FULL_WIDTH = str.maketrans("｛｝：，［］“”", '{}:,[]""')
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]', re.DOTALL)
@@ -70,7 +71,8 @@ def _unwrapped(found: dict[str, Any], form: Field) -> dict[str, Any]:
 
 
 def _objects(text: str) -> list[dict[str, Any]]:
-    return [value for span in _braced(text) if isinstance(value := _lenient(span), dict)]
+    """Empty braces, as in `\\boxed{}`, are none."""
+    return [value for span in _braced(text) if isinstance(value := _lenient(span), dict) and value]
 
 
 def _braced(text: str) -> Iterator[str]:
@@ -141,7 +143,7 @@ def _labelled_lines(text: str, form: Field) -> dict[str, Any]:
 
 def _bare(text: str, field: Field) -> Any:
     if field.schema["type"] != "array":
-        return text
+        return (is_answer(field) and EMOJI.sub("", text).strip()) or text
     # Commas may part the items or belong to one, so only a written list will do.
     if not isinstance(items := _lenient(text), list):
         raise Unreadable("it must be one JSON object")
