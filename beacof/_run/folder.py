@@ -23,6 +23,7 @@ from beacof._plan.plan import Plan
 from beacof._plan.sweeps import take_sweeps
 from beacof._plan.values import by_key, coerce, with_defaults
 from beacof._run.golds import cases_hash, same_but_for_golds, with_todays_golds
+from beacof._scenario.normal_forms import renormalised_case
 from beacof._scenario.scenario import Scenario
 from beacof._store.store import FILE, Store
 from beacof._version import VERSION
@@ -160,7 +161,9 @@ def reopen(
     )
     if changes := plan.differences(revised):
         raise InputError(f"{folder} cannot be resumed like this: {'; '.join(changes)}.")
-    prepared = Prepared(found, revised, cases, functions, folder, answers, pay_again)
+    prepared = Prepared(
+        found, revised, [*map(renormalised_case, cases)], functions, folder, answers, pay_again
+    )
     # `resume` needs no data file, and so does not read one. The scenario's own cases are part of its code.
     own_cases = plan.design.data is None and code_hash([found])
     return with_todays_golds(prepared) if own_cases or (plan.design.data and not plays) else prepared

@@ -11,6 +11,7 @@ from beacof._plan.lookup import data_file
 from beacof._plan.options import Prepared, load_cases
 from beacof._plan.values import build
 from beacof._scenario.case import Case
+from beacof._scenario.normal_forms import renormalised_case, renormalised_record
 from beacof._store.store import Store
 
 
@@ -32,6 +33,16 @@ def keep_golds(store: Store, cases: Sequence[Case]) -> None:
         store.put(data_sha256=now)
 
 
+def renormalise(store: Store) -> None:
+    """Once for a run, so that a gold in an earlier normal form is not taken for a corrected one."""
+    if store.get("renormalised") or not any(case.open_answer for case in store.cases()):
+        return
+    cases = {case.id: renormalised_case(case) for case in store.cases()}
+    with store.transaction():
+        keep_golds(store, [*cases.values()])
+        store.rewrite(lambda record: renormalised_record(record, cases[record.case]), {"renormalised": True})
+
+
 def with_todays_golds(prepared: Prepared) -> Prepared:
     """Those that the scenario or its data file gives now. Without the file, the stored ones stand."""
     scenario, plan = prepared.scenario, prepared.plan
@@ -46,6 +57,8 @@ def with_todays_golds(prepared: Prepared) -> Prepared:
     cases = []
     for case in prepared.cases:
         now = today.get(case.id, case)
+        if renormalised_case(attrs.evolve(case, open_answer=now.open_answer)).gold == now.gold:
+            now = case  # the text `17 meters` has not been corrected by being read as the number 17
         if now.gold != case.gold and (now.text, now.options) != (case.text, case.options):
             raise InputError(
                 f"Case {case.id} now has another gold answer and another text or other options, so it is "

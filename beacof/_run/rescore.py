@@ -15,7 +15,7 @@ from beacof._errors import StopRun
 from beacof._json import from_json, to_plain
 from beacof._plan.options import Prepared
 from beacof._run.folder import held
-from beacof._run.golds import keep_golds
+from beacof._run.golds import keep_golds, renormalise
 from beacof._run.offline import Replay, replaying
 from beacof._run.reports import write_reports
 from beacof._run.scheduler import Attempt
@@ -35,6 +35,7 @@ async def rescored(prepared: Prepared, watcher: Watcher) -> Results:
     study = study_of(prepared, staging)
     with held(folder), Store.open(folder, writable=True) as store, store.transaction():
         before, findings = store.get("summary"), Findings()
+        renormalise(store)
         pairs = zip(store.cases(), prepared.cases, strict=True)
         corrected = {new.id for old, new in pairs if old.gold != new.gold}
         keep_golds(store, prepared.cases)

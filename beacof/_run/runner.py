@@ -25,7 +25,7 @@ from beacof._run.chains import Chains
 from beacof._run.doomed import FirstEpisodes
 from beacof._run.edits import Edits
 from beacof._run.folder import as_begun, claimed, grow
-from beacof._run.golds import keep_golds
+from beacof._run.golds import keep_golds, renormalise
 from beacof._run.inline import InlineExecutor, collecting_rarely, model_pool
 from beacof._run.offline import replaying
 from beacof._run.recorded import recorded_among, uneven_votes, with_answers
@@ -87,6 +87,7 @@ class Runner:
         plan = self._prepared.plan
         with claimed(self._prepared, self._about) as (self.folder, store):
             with store.transaction():  # so that a refusal leaves the run as it was
+                renormalise(store)
                 grow(store, self._prepared, self._about)
                 await self._adopt_code(store)
             summary = store.get("summary")
