@@ -1,8 +1,7 @@
-"""From a path to text. charset-normalizer chooses the encoding, among those in docs/input-files.md."""
+"""From a path to text. chardet chooses the encoding, among those in docs/input-files.md."""
 
 import codecs
 import itertools
-import math
 import re
 import warnings
 from collections.abc import Iterable, Iterator
@@ -12,13 +11,12 @@ from beacof._data.limits import MAX_FILE_BYTES, located, printable, quote
 from beacof._errors import InputError
 
 _ENCODINGS = {
-    "utf_8": "UTF-8",
-    **dict.fromkeys(("utf_16", "utf_16_le", "utf_16_be"), "UTF-16"),
-    "utf_32": "UTF-32",
+    **dict.fromkeys(("ascii", "utf-8", "utf-8-sig"), "UTF-8"),
+    **dict.fromkeys(("utf-16", "utf-16-le", "utf-16-be"), "UTF-16"),
+    "utf-32": "UTF-32",
     "cp1252": "Windows-1252",
     "gb18030": "GB18030",
 }
-_MAX_CHAOS = 0.2  # charset-normalizer's usual bound on how garbled a text may look
 _BLOCK_BYTES = 2**20
 _RESAVE = "Save the file as UTF-8."
 
@@ -83,32 +81,26 @@ def _whole_lines(texts: Iterable[str]) -> Iterator[str]:
 
 def _texts(blocks: Iterator[bytes], file: str) -> Iterator[str]:
     for block in blocks:
-        if block.isascii() and b"\0" not in block:  # there is nothing to choose by yet
-            yield block.decode("ascii")
+        if (encoding := _encoding(block, file)) == "ascii":  # a later block may show more
+            yield block.decode(encoding)
         else:
-            yield from codecs.iterdecode(itertools.chain([block], blocks), _encoding(block, file))
+            yield from codecs.iterdecode(itertools.chain([block], blocks), encoding)
 
 
 def _encoding(data: bytes, file: str) -> str:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # The library ranks UTF-8 such as "½ ¼ °" below GB18030, and under a finite threshold leaves it out.
-    matches = from_bytes(
+    encoding = chardet.detect(
         data,
-        steps=16,
-        chunk_size=_BLOCK_BYTES // 16,
-        threshold=math.inf,
-        cp_isolation=list(_ENCODINGS),
-        preemptive_behaviour=False,
-    )
-    # UTF-16 without a mark can be valid UTF-8 too, but with so many NULs that its chaos is far above 1.
-    if any("utf_8" in m.could_be_from_charset and (m.chaos < 1 or b"\0" not in data) for m in matches):
-        return "utf_8"
-    best = matches.best()
-    if best is None or (best.chaos > _MAX_CHAOS and not best.bom):
+        max_bytes=len(data) + 1,
+        include_encodings=_ENCODINGS,
+        no_match_encoding=None,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None:
         raise InputError(f"{file}: this is not text in UTF-8, UTF-16, Windows-1252 or GB18030. {_RESAVE}")
-    if (name := _ENCODINGS[best.encoding]) != "UTF-8":
-        sample = re.search(r"[ -~]{0,15}[^\0-\x7f\ufeff].{0,25}", str(best))
+    if (name := _ENCODINGS[encoding]) != "UTF-8":
+        sample = re.search(r"[ -~]{0,15}[^\0-\x7f\ufeff].{0,25}", data.decode(encoding, "replace"))
         shown = f", which gives {quote(sample[0].strip())}" if sample else ""
         warnings.warn(f"{file}: read as {name}{shown}. If that is wrong, use UTF-8.", UnicodeWarning, 1)
-    return best.encoding
+    return encoding

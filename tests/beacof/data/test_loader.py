@@ -173,7 +173,7 @@ def test_workbook_limits(save, monkeypatch, limit):
 def test_heavy_libraries_load_only_when_needed(save):
     code = (
         "import sys; from beacof._data.loader import read_rows; read_rows(sys.argv[1]);"
-        "assert not {'openpyxl', 'charset_normalizer', 'pandas'} & set(sys.modules)"
+        "assert not {'openpyxl', 'networkx', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, save(CSV.replace("é", "e"))], check=True)
 

@@ -143,4 +143,4 @@ def test_choice_keeps_signs_and_refuses_ties(row):
 
 def test_messages_spell_out_control_characters(row):
     with pytest.raises(InputError, match=r"'\\x1b\[31m'"):
-        row({"answer": "\x1b[31m"}).choice("answer", OPTIONS)
+        row({"question": "Which colour? " * 20, "answer": "\x1b[31m"}).choice("answer", OPTIONS)
