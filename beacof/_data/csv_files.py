@@ -56,6 +56,15 @@ def open_csv(pieces: Iterable[str], file: str, required: Sequence[str], suffix: 
         csv.field_size_limit(before)
 
 
+def read_grid(text: str, file: str) -> list[GridRow]:
+    """Every row that is not blank, as it is, of a table that need have no header and no even width."""
+    delimiters = ["\t", ";", ",", "|"]
+    if declared := _DECLARED.match(text):
+        delimiters, text = [declared[1]], text[declared.end() :]
+    delimiter, _, lines = _layout(io.StringIO(text), file, delimiters, (), widest=False)
+    return list(_parse(lines, file, delimiter, 1, strict=True))
+
+
 def _parse(lines: Iterable[str], file: str, delimiter: str, first: int, *, strict: bool) -> Iterator[GridRow]:
     """The rows that are not blank, each numbered by the line on which it starts."""
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
@@ -79,7 +88,7 @@ def _parse(lines: Iterable[str], file: str, delimiter: str, first: int, *, stric
 
 
 def _layout(
-    lines: Iterator[str], file: str, delimiters: Sequence[str], required: Sequence[str]
+    lines: Iterator[str], file: str, delimiters: Sequence[str], required: Sequence[str], widest: bool = True
 ) -> tuple[str, int, Iterator[str]]:
     """The delimiter that gives the best header, that header's line, and the lines again from the first."""
     found: list[tuple[tuple[int, bool, float, int], str, Candidate]] = []
@@ -91,7 +100,7 @@ def _layout(
         if head:
             top = find_header(head, required)
             even = sum(len(row.cells) == len(top.row.cells) for row in head) / len(head)
-            found.append(((-top.missing, top.width > 1, even, top.width), delimiter, top))
+            found.append(((-top.missing, top.width > 1, even, top.width * widest), delimiter, top))
     if not found:
         return delimiters[0], 1, lines
     _, delimiter, top = max(found, key=lambda entry: entry[0])

@@ -123,6 +123,16 @@ def read_file(path: Path, required: Sequence[str]) -> DataFile:
     return DataFile(file, read_json(text, file, required), usual_mark=".", typed=True)
 
 
+def read_lines(path: Path) -> str | None:
+    """The text of a file, which may be gzipped. None for JSON and binary formats, which need `read_file`."""
+    data, file = read_bytes(path), printable(path)
+    data = _unpacked(data, file) if data.startswith(_GZIP) else data
+    if data.startswith((_ZIP, _PARQUET, *_FOREIGN)):
+        return None
+    text = _unfenced("".join(decode([data], file)))
+    return None if _JSON_START.match(text) else text
+
+
 def _unpacked(data: bytes, file: str) -> bytes:
     try:
         data = gzip.GzipFile(fileobj=io.BytesIO(data)).read(MAX_FILE_BYTES + 1)

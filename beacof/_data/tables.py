@@ -87,13 +87,14 @@ def named_columns(top: GridRow, required: Sequence[str]) -> tuple[Header, dict[s
 def raw_rows(table: Iterator[GridRow], file: str, unit: str, required: Sequence[str]) -> Iterator[RawRow]:
     """The data of a table whose first row is its header."""
     row = top = next(table := _with_header(table, required))
+    headed = not (isinstance(required, Hints) and required.headless)
     try:
         header, columns = named_columns(top, required)
         width = max(columns.values(), default=-1) + 1
         for row in table:
             if extra := filled(row.cells[width:]):
                 raise BadValue(f"{quote(extra[0])} is in a column that has no name in the header")
-            if row.cells == top.cells and width > 1:  # files that were joined repeat their header
+            if headed and row.cells == top.cells and width > 1:  # files that were joined repeat their header
                 continue
             cleaned = ((key, clean(row.cells[i])) for key, i in columns.items() if i < len(row.cells))
             if values := {key: value for key, value in cleaned if value not in (None, "")}:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from beacof._data.decoding import read_text
+from beacof._data.limits import quote
+from beacof._data.networks.graph import name_key
+from beacof._data.networks.reader import read_graph
 from beacof._errors import InputError, unknown
 
 SHAPES = ("complete", "ring", "star")
 _EDGES = "edges:"
-_EDGE = re.compile(r"([\w.]+)\s*(->|>|[-,;\s])\s*([\w.]+)")
+_SEAT = re.compile(r"[\w.]+")
 
 
 def resolve_topology(value: str) -> str:
@@ -19,13 +21,16 @@ def resolve_topology(value: str) -> str:
     if not Path(value).exists():
         raise unknown("topology or edge-list file", value, SHAPES)
     edges = []
-    for number, line in enumerate(read_text(Path(value)).splitlines(), 1):
-        if text := line.partition("#")[0].strip():
-            if not (edge := _EDGE.fullmatch(text)):
-                raise InputError(
-                    f"{value}, line {number}: write `1 2` (they hear each other) or `1 > 2` (2 hears 1)."
-                )
-            edges.append(f"{edge[1]}{'>' if '>' in edge[2] else '-'}{edge[3]}")
+    # Agents may be called anything, and a name that is no seat is refused later, so no header is guessed.
+    for tie in read_graph(Path(value), guess_header=False).ties:
+        for name in (name for name in (tie.source, tie.target) if not _SEAT.fullmatch(name)):
+            raise InputError(f"{value}: {quote(name)} is neither a seat's number nor an agent's name.")
+        if tie.weight != 1:
+            raise InputError(
+                f"{value}: the tie of {tie.source} and {tie.target} has the weight {tie.weight:g}, and a "
+                "debate's ties have none. Write `1 2` (they hear each other) or `1 > 2` (2 hears 1)."
+            )
+        edges.append(f"{tie.source}{'>' if tie.directed else '-'}{tie.target}")
     return _EDGES + " ".join(edges)
 
 
@@ -50,6 +55,8 @@ def hearing(topology: str, names: Sequence[str]) -> dict[str, tuple[str, ...]]:
 def _seat(end: str, names: Sequence[str]) -> int:
     if end in names:
         return names.index(end)
+    if len(alike := [seat for seat, name in enumerate(names) if name_key(name) == name_key(end)]) == 1:
+        return alike[0]
     if end.isdecimal() and 1 <= int(end) <= len(names):
         return int(end) - 1
     raise InputError(f"The edge list names '{end}', but the seats are 1 to {len(names)}: {', '.join(names)}.")

@@ -1,7 +1,7 @@
 """Settings that bring data, such as people or a network. The plan keeps it, so that the run is whole."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -41,3 +41,25 @@ def attachments(
             if content := field.metadata["_attach"](objects.get(name := f"{key}={value}", value)):
                 found[name] = to_plain(content)
     return found
+
+
+def overruled(
+    settings: Mapping[str, Sequence[Any]],
+    fields: SettingFields,
+    attached: Mapping[str, Any],
+    given: Collection[str],
+    from_demo: Collection[str],
+) -> dict[str, list[Any]]:
+    """New values for the defaults that give way to the data. What the user has `given` stays.
+
+    A field's `_settles` gives the settings that its data decides. Its `_counts` names the setting that says
+    how much of the data is used, by which a demonstration must not cut the user's own short.
+    """
+    found: dict[str, Any] = {}
+    for key, field in fields.items():
+        for content in filter(None, (attached.get(f"{key}={value}") for value in settings[key])):
+            if settles := field.metadata.get("_settles"):
+                found |= settles(content)
+            if key in given and (count := field.metadata.get("_counts")) in from_demo:
+                found[str(count)] = None
+    return {key: [value] for key, value in found.items() if key not in given}

@@ -15,7 +15,7 @@ from beacof._data.questions.reading import in_force
 from beacof._errors import InputError, unknown
 from beacof._json import from_plain, to_plain
 from beacof._models.spec import LOCAL, ModelSpec
-from beacof._plan.attachments import attachments, name_objects
+from beacof._plan.attachments import attachments, name_objects, overruled
 from beacof._plan.config import read_config
 from beacof._plan.functions import Functions
 from beacof._plan.lookup import data_file
@@ -97,6 +97,9 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
         key: list(map(fields[key].metadata.get("_resolve", lambda value: value), values))
         for key, values in with_defaults(scenario.Settings, settings).items()
     }
+    from_demo = frozenset(by_key(scenario.demo).keys() & settings.keys() - given.keys() if demo else ())
+    attached = attachments(settings, fields, objects)
+    settings |= overruled(settings, fields, attached, given, from_demo)
     plan = Plan(
         scenario=scenario.name,
         source=source,
@@ -108,14 +111,13 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
         local=LOCAL,
         answers=answers,
         sweeps=sweeps,
-        attached=attachments(settings, fields, objects),
+        attached=attached,
         arm_setting=next((key for key, field in fields.items() if "_arm" in field.metadata), ""),
     )
     plan = attrs.evolve(plan, functions=functions.among(plan.values()))
     cases = load_cases(
         scenario, design, data_file(design.data, scenario) if records is None else records, first
     )
-    from_demo = frozenset(by_key(scenario.demo).keys() & settings.keys() - given.keys() if demo else ())
     folder = Path(out) if out else None
     return Prepared(scenario, plan, cases, functions, folder, pay_again=pay_again, from_demo=from_demo)
 

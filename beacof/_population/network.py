@@ -1,12 +1,14 @@
 """Who is tied to whom, and drawing the pairs that meet."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from typing import Self
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
+from beacof._data.networks.graph import name_key
 from beacof._errors import InputError
 from beacof._population.edge_lists import EdgeList
 from beacof._population.people import GivenPerson
@@ -118,14 +120,16 @@ def places(given: EdgeList, people: Sequence[GivenPerson] | None, size: int) -> 
     """The position of each node among `size` people: by id, by name, or as a number from 0 or from 1."""
     nodes, listed = given["nodes"], (people or [])[:size]
     ids, names = [person["id"] for person in listed], [person["name"] for person in listed]
-    for labels in (ids, names):
-        known = {label: place for place, label in enumerate(labels)}
-        if len(known) == len(listed) and all(node in known for node in nodes):
-            return [known[node] for node in nodes]
+    by_row = ids == [str(n + 1) for n in range(len(ids))]
+    spellings: tuple[Callable[[str], str], ...] = (str, name_key)
+    for key, labels in itertools.product(spellings, (names, ids) if by_row else (ids, names)):
+        known = {key(label): place for place, label in enumerate(labels)}
+        if len(known) == len(listed) and len(known.keys() & map(key, nodes)) == len(nodes):
+            return [known[key(node)] for node in nodes]
     if not people and len(nodes) == size:
         return list(range(size))
     # Where people have numbers of their own, a number is never a row.
-    numbered = ids != [str(n + 1) for n in range(len(ids))] and all(map(str.isdecimal, ids))
+    numbered = not by_row and all(map(str.isdecimal, ids))
     if (
         not numbered
         and all(map(str.isdecimal, nodes))
@@ -136,7 +140,8 @@ def places(given: EdgeList, people: Sequence[GivenPerson] | None, size: int) -> 
         raise InputError(f"The network has {len(nodes):,} people, and agents is {size:,}. Leave agents out.")
     if size < len(people):
         raise InputError(f"The network names people beyond the first {size:,}. Leave agents out.")
-    stranger = max(set(nodes) - {*ids, *names}, default=nodes[0])
+    keys = {*map(name_key, ids), *map(name_key, names)}
+    stranger = max((node for node in nodes if name_key(node) not in keys), default=nodes[0])
     raise InputError(
         f"The network names '{stranger:.60}', who is not one of the {size:,} people. Name each by its id, by "
         "a name of its own, or by its row from 0 or 1, and all in the same way."

@@ -5,12 +5,13 @@ import os
 import re
 from collections import Counter, deque
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypedDict, cast
+from typing import Any, Literal, NotRequired, TypedDict, cast
 
 import attrs
 
-from beacof._data.header import ID_FIELDS, alternatives, fold
+from beacof._data.header import ID_FIELDS, alternatives, find, fold
 from beacof._data.loader import read_rows
 from beacof._data.row import Row
 from beacof._data.values import truth_of
@@ -19,7 +20,7 @@ from beacof._json import to_plain
 from beacof._plan.records import as_file
 
 _PERSONA = "persona|description|bio|text"
-_TAKEN = alternatives(f"{ID_FIELDS}|name|{_PERSONA}|model|committed|opinion")
+_TAKEN = alternatives(f"name|{_PERSONA}|model|committed|opinion")
 
 
 @attrs.define(eq=False)
@@ -37,6 +38,8 @@ class Person:
     """Where it stands, from 0 to 1. The report colours the network by it."""
     state: dict[str, Any] = attrs.field(factory=dict, kw_only=True)
     """Anything that JSON can hold."""
+    opinion_given: bool = attrs.field(default=False, init=False)
+    """Whether `people` gave its first opinion, which `begin` should then leave as it is."""
     payoff: float = attrs.field(default=0.0, init=False)
     """What the game has paid it so far."""
     memory: deque[str] = attrs.field(factory=deque, init=False, repr=False)
@@ -53,6 +56,17 @@ class GivenPerson(TypedDict):
     committed: bool
     opinion: float
     state: dict[str, Any]
+    stated: NotRequired[list[str]]
+    """Which of `committed` and `opinion` were given, and are not defaults."""
+
+
+def states(person: GivenPerson, field: Literal["committed", "opinion"]) -> bool:
+    return field in person.get("stated", ())
+
+
+def settled_by(people: Sequence[GivenPerson]) -> dict[str, float]:
+    """Where the people say who is committed, a scenario's own share adds nobody."""
+    return {"committed": 0.0} if any(states(person, "committed") for person in people) else {}
 
 
 def read_people(given: Any) -> list[GivenPerson] | None:
@@ -79,7 +93,12 @@ def read_people(given: Any) -> list[GivenPerson] | None:
 
 def _from_person(id: str, person: Person) -> GivenPerson:
     about = attrs.asdict(person, recurse=False, filter=lambda field, _: field.init)
-    return cast(GivenPerson, {"id": id, **about})
+    stated = {"committed": person.committed, "opinion": person.opinion != 0.5}
+    return _stating(cast(GivenPerson, {"id": id, **about}), [field for field in stated if stated[field]])
+
+
+def _stating(person: GivenPerson, fields: list[str]) -> GivenPerson:
+    return {**person, "stated": fields} if fields else person
 
 
 def _from_table(path: Path) -> list[GivenPerson]:
@@ -94,19 +113,20 @@ def _from_table(path: Path) -> list[GivenPerson]:
 
 def _from_row(row: Row, id_field: str) -> GivenPerson:
     """Every other column is shown in the persona, and kept in the state."""
-    traits = {
-        name: _trait(row, name)
-        for name in row.fields
-        if fold(name) not in (*_TAKEN, fold(id_field)) and row.has(name)
-    }
-    about = " ".join(filter(None, row.texts(_PERSONA, ())))
+    # A bar would separate alternative names. The full-width one matches it, and separates nothing.
+    columns = {name: key for name in row.fields if row.has(key := name.replace("|", "｜"))}
+    keys = [*map(fold, columns)]
+    taken = (*_TAKEN, fold(id_field), find(ID_FIELDS, keys))
+    traits = {name: _trait(row, key) for name, key in columns.items() if fold(name) not in taken}
+    passages = (row.texts(key, ()) for key in (_PERSONA, *filter(keys.__contains__, alternatives(_PERSONA))))
+    about = " ".join(dict.fromkeys(" ".join(filter(None, lines)) for lines in passages))
     listed = "; ".join(f"{name}: {value}" for name, value in traits.items())
     flag = row.text("committed", "no").removesuffix(".0")
     if (committed := {"0": False, "1": True}.get(flag, truth_of(flag))) is None:
         raise row.error(f"'committed' must be yes or no, not '{flag:.40}'")
     if not 0 <= (opinion := row.number("opinion", 0.5)) <= 1:
         raise row.error(f"'opinion' must be from 0 to 1, not {opinion:g}")
-    return {
+    person: GivenPerson = {
         "id": row.text(id_field) if id_field else row.id,
         "name": row.text("name", ""),
         "persona": f"{about} ({listed})" if about and listed else about or listed,
@@ -115,13 +135,17 @@ def _from_row(row: Row, id_field: str) -> GivenPerson:
         "opinion": opinion,
         "state": traits,
     }
+    return _stating(
+        person, [field for field in ("committed", "opinion") if field in keys and row.text(field, "")]
+    )
 
 
 def _trait(row: Row, name: str) -> str:
-    try:
+    with suppress(InputError):
         return row.text(name)
-    except InputError:
-        return ", ".join(row.texts(name))
+    with suppress(InputError):
+        return ", ".join(f"{key} {text}" for key, text in row.mapping(name).items())
+    return ", ".join(row.texts(name))
 
 
 def seated(given: Sequence[GivenPerson] | None, names: Iterable[str], count: int) -> list[Person]:
@@ -143,6 +167,7 @@ def seated(given: Sequence[GivenPerson] | None, names: Iterable[str], count: int
             opinion=one["opinion"],
             state=to_plain(one["state"]),
         )
+        people[name].opinion_given = states(one, "opinion")
     return list(people.values())
 
 

@@ -116,7 +116,8 @@ class Population(Scenario[P]):
         models = []
         for settings in study.arms.values():
             (roster := Roster(settings, study.attached)).check()
-            if settings.committed and not roster.committed():
+            usual = roster.given and settings.committed == self.defaults.get("committed")
+            if settings.committed and not roster.committed() and not usual:
                 raise InputError(
                     f"committed={settings.committed:g} of {roster.size} agents is nobody. Raise one."
                 )

@@ -6,7 +6,7 @@ import attrs
 from attrs.validators import ge, gt, le, optional
 
 from beacof._population.edge_lists import read_network
-from beacof._population.people import read_people
+from beacof._population.people import read_people, settled_by
 
 USUAL_SIZE = 20
 _MOST_AGENTS = 1_000_000
@@ -22,8 +22,13 @@ class PopulationSettings:
     """The scenario's own encounter, or a textbook dynamic that calls no model."""
     agents: int | None = attrs.field(default=None, validator=optional([ge(2), le(_MOST_AGENTS)]))
     """By default as many as `people` or the network has, or else 20."""
-    people: str | None = attrs.field(default=None, metadata={"sweep": False, "_attach": read_people})
-    network: str = attrs.field(default="small-world", metadata={"sweep": True, "_attach": read_network})
+    people: str | None = attrs.field(
+        default=None,
+        metadata={"sweep": False, "_attach": read_people, "_counts": "agents", "_settles": settled_by},
+    )
+    network: str = attrs.field(
+        default="small-world", metadata={"sweep": True, "_attach": read_network, "_counts": "agents"}
+    )
     degree: int | None = attrs.field(default=None, validator=optional(ge(1)))
     """The mean number of neighbours: by default 4, and 2 on a ring."""
     rewire: float = attrs.field(default=0.1, validator=[ge(0), le(1)])

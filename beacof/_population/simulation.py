@@ -9,13 +9,13 @@ from typing import Any
 import anyio.lowlevel
 
 from beacof._calls.question import UNUSABLE
-from beacof._errors import ModelError
+from beacof._errors import InputError, ModelError
 from beacof._population import network as networks
 from beacof._population.census import Census, Shift
 from beacof._population.edge_lists import EdgeList
 from beacof._population.encounter import Encounter
 from beacof._population.network import Network
-from beacof._population.people import GivenPerson, Person, seated
+from beacof._population.people import GivenPerson, Person, seated, states
 from beacof._population.rules import Dynamic
 from beacof._population.scheduler import EventScheduler
 from beacof._population.settings import USUAL_SIZE, PopulationSettings
@@ -43,13 +43,26 @@ class Roster:
             networks.places(self._edges, self.given, self.size)
         else:
             networks.check_shape(self._settings, self.size)
+        listed = self._listed()
+        if (share := self._settings.committed) and any(states(one, "committed") for one in listed):
+            least = sum(one["committed"] for one in listed)
+            most = least + sum(not states(one, "committed") for one in listed)
+            if not least <= self._share() <= most:
+                raise InputError(
+                    f"committed={share:g} is {self._share():,} of {self.size:,} agents, but `people` has "
+                    f"{least:,} committed and leaves {most - least:,} open. "
+                    "Leave out the setting or the column."
+                )
+
+    def _listed(self) -> list[GivenPerson]:
+        return list(itertools.islice(itertools.cycle(self.given or ()), self.size))
+
+    def _share(self) -> int:
+        return math.floor(self._settings.committed * self.size + 0.5)
 
     def committed(self) -> int:
         """How many the share makes, or the table if it has more."""
-        listed = itertools.islice(itertools.cycle(self.given or ()), self.size)
-        return max(
-            math.floor(self._settings.committed * self.size + 0.5), sum(one["committed"] for one in listed)
-        )
+        return max(self._share(), sum(one["committed"] for one in self._listed()))
 
     def network(self, episode: Episode[Any]) -> Network:
         if not self._edges:
@@ -68,8 +81,17 @@ class Roster:
         free = [person for person in people if not person.committed]
         if (wanted := self.committed() - (self.size - len(free))) > 0:
             episode.rng("committed").shuffle(free)
+            settled = {
+                person
+                for person, one in zip(people, self._listed(), strict=False)
+                if states(one, "committed")
+            }
+            # Those without an opinion of their own come first, since the scenario can choose their side.
+            free.sort(key=lambda person: (person in settled, person.opinion_given))
             for person in free[:wanted]:
                 person.committed = True
+        if self._settings.committed and not self.committed():
+            episode.note(f"committed={self._settings.committed:g} of {self.size} agents is nobody")
         return people
 
 

@@ -48,13 +48,17 @@ class NamingGame(Population[PopulationSettings]):
         return {own: {theirs: _MATCH if own == theirs else _MISMATCH for theirs in names} for own in names}
 
     def begin(self, people: Sequence[Person], episode: Episode[PopulationSettings]) -> None:
-        """The rest remember nothing but success with the old name."""
-        old, _ = episode.case.options.values()
+        """The rest remember successes: with the old name, but for the share that a given opinion says."""
+        (old, new), memory = episode.case.options.values(), episode.settings.memory
         for person in people:
-            person.opinion = float(person.committed)
+            if not person.opinion_given:
+                person.opinion = float(person.committed)
+            if person.committed and person.opinion <= 0.5:
+                episode.note("some of the committed keep the old name, which `people` gives them")
             if not person.committed and episode.settings.rule == "model":
-                person.state["met"] = [old] * episode.settings.memory
-                person.memory.extend([_play(old, old)] * episode.settings.memory)
+                recent = round(person.opinion * memory)
+                person.state["met"] = [old] * (memory - recent) + [new] * recent
+                person.memory.extend(_play(name, name) for name in person.state["met"])
 
     async def encounter(self, encounter: Encounter) -> None:
         names, choosers = (
@@ -62,7 +66,8 @@ class NamingGame(Population[PopulationSettings]):
             [one for one in encounter.people if not one.committed],
         )
         chosen = await encounter.gather(*(_pick(encounter, person, names) for person in choosers))
-        picks = dict.fromkeys(encounter.people, names[1]) | dict(zip(choosers, chosen, strict=True))
+        picks = {person: names[person.opinion > 0.5] for person in encounter.people}
+        picks |= zip(choosers, chosen, strict=True)
         encounter.pay(*picks.values())
         for person in choosers:
             person.opinion = names.index(picks[person])

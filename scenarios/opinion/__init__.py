@@ -61,21 +61,23 @@ class OpinionDynamics(Population[OpinionSettings]):
         return {"true": case.gold == "yes"}
 
     def begin(self, people: Sequence[Person], episode: Episode[OpinionSettings]) -> None:
-        """Those who are not informed lean either way at random, unless their table gives an opinion."""
+        """Those who are not informed lean either way at random. An opinion that `people` gives stands."""
         true, record, rng = episode.setup["true"], episode.case.data["record"], episode.rng("opinions")
         rest = [person for person in people if not person.committed]
         informed = set(rng.sample(rest, round(episode.settings.informed * len(rest))))
         for person in people:
-            lean, more = rng.uniform(0.2, 0.8), ""
+            opinion, more = rng.uniform(0.2, 0.8), ""
             if person.committed:
-                person.opinion, more = float(not true), _PUSHY.format(_word(not true))
+                opinion = person.opinion if person.opinion_given else float(not true)
+                more = _PUSHY.format(_word(opinion > 0.5))
+                if (opinion > 0.5) == true:
+                    episode.note("some of the committed insist on the true view, which `people` gives them")
             elif person in informed:
-                person.opinion, more = (
-                    0.5 + (_SURE if true else -_SURE),
-                    record and f"You have read this: {record}",
-                )
-            elif person.opinion == 0.5:
-                person.opinion = lean
+                opinion, more = 0.5 + (_SURE if true else -_SURE), record and f"You have read this: {record}"
+            elif person.opinion != 0.5:
+                opinion = person.opinion
+            if not person.opinion_given:
+                person.opinion = opinion
             person.persona = f"{person.persona} {more}".strip()
 
     def checked_against(self, episode: Episode[OpinionSettings]) -> str:
