@@ -11,7 +11,7 @@ from typing import Any, Literal, NotRequired, TypedDict, cast
 
 import attrs
 
-from beacof._data.header import ID_FIELDS, alternatives, find, fold
+from beacof._data.header import ID_FIELDS, Hints, alternatives, find, fold
 from beacof._data.loader import read_rows
 from beacof._data.row import Row
 from beacof._data.values import truth_of
@@ -103,7 +103,7 @@ def _stating(person: GivenPerson, fields: list[str]) -> GivenPerson:
 
 def _from_table(path: Path) -> list[GivenPerson]:
     """Without `id`, a column such as `respondent_id` serves, if it tells the people apart."""
-    rows = read_rows(path)
+    rows = read_rows(path, Hints(["name|persona"], whole="", headless=False))
     named = (
         [] if rows[0].has(ID_FIELDS) else [name for name in rows[0].fields if re.search(r"(?i)[ _]id$", name)]
     )

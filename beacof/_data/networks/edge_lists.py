@@ -37,8 +37,8 @@ def read_edge_list(lines: Sequence[Line], file: str, *, guess_header: bool) -> G
         rows = _without_header(lines, file) if guess_header else lines
         return from_ties([_by_position(row, file) for row in rows], file)
     columns, rows = named
-    third = rows[0].cells[2:] if rows and columns.weight is None and 2 not in columns[:2] else ()
-    if len(third) == 1 and weight_of(third[0]) is not None:
+    unread = rows and columns.width == 3 and columns.weight is None and 2 not in columns[:2]
+    if unread and len(rows[0].cells) > 2 and weight_of(rows[0].cells[2]) is not None:
         warnings.warn(f"{file}: no column is called weight, so all ties count alike.", stacklevel=1)
     return from_ties([_under_header(row, columns, file) for row in rows], file)
 
@@ -55,21 +55,13 @@ def under_usual_header(lines: Sequence[Line], *, guess_header: bool) -> tuple[Co
                 doubtful = len(source) == 1 or skipped
                 if doubtful and any(ends & {*row.cells[:2]} for row in (*lines[:skipped], *rows)):
                     continue
-                if len(source) == 1 and any(len(_filled(row)) == len(cells) for row in lines[:skipped]):
+                if len(source) == 1 and any(len(row.filled()) == len(cells) for row in lines[:skipped]):
                     continue
                 if _lacks_corner(cells, rows):
                     names.insert(0, "")
                 weight = names.index(found) if (found := find(_WEIGHT, names)) else None
                 return Columns(names.index(source), names.index(target), weight, len(names)), rows
     return None
-
-
-def _filled(row: Line) -> list[str]:
-    """Without the blank cells at its end."""
-    cells = list(row.cells)
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
 
 
 def _counts(rows: Sequence[Line]) -> bool:
@@ -80,14 +72,15 @@ def _counts(rows: Sequence[Line]) -> bool:
 
 def _lacks_corner(header: Sequence[str], rows: Sequence[Line]) -> bool:
     """R writes no cell at all above its row numbers, and pandas only a space where spaces separate."""
-    return all(len(_filled(row)) == len(header) + 1 for row in rows) and _counts(rows)
+    wider = all(len(row.filled()) == len(header) + 1 for row in rows)
+    return wider and (_counts(rows) if len(header) > 2 else _may_be_index(rows))
 
 
 def _without_header(lines: Sequence[Line], file: str) -> Sequence[Line]:
     """The rows of ties, without any titles, header of unusual names, and index."""
     start = next((n for n, line in enumerate(lines[:MAX_TITLE_ROWS]) if len(_unarrowed(line)) > 1), 0)
     top, rows = lines[start], [row for row in lines[start + 1 :] if row.cells != lines[start].cells]
-    names = _filled(top) or [""]
+    names = top.filled() or [""]
     if not any(name[:1].isdecimal() for name in names) and _lacks_corner(names, rows):
         names.insert(0, "")
     index = next((n for n, name in enumerate(names) if not _INDEX.fullmatch(fold(name))), 0)
@@ -99,13 +92,13 @@ def _without_header(lines: Sequence[Line], file: str) -> Sequence[Line]:
         )
         raise located(file, top.place, cause)
     elif not _is_header(top, rows, file):
-        names, rows = [], list(lines[start:] if _numbered(lines[start:]) else lines)
+        names, rows = [], list(lines[start:] if start and _numbered(lines[start:]) else lines)
     if find(_WEIGHT, [*map(fold, names[:2])]) or len(names) > 3:
         raise located(file, top.place, "which columns are a tie's two people? Call them source and target")
     if not indexed and not find(_WEIGHT, [*map(fold, names)]) and _may_be_index(rows):
         cause = f"the first column counts the rows, so it could be an index or a person. {_ADD_HEADER}"
         raise located(file, rows[0].place, cause)
-    if len(rows) > 2 and all(len(_filled(row)) > 2 and {*row.cells[:2]} <= {"0", "1"} for row in rows):
+    if len(rows) > 2 and all(len(row.filled()) > 2 and {*row.cells[:2]} <= {"0", "1"} for row in rows):
         raise located(
             file, rows[0].place, f"this looks like an adjacency matrix, but is not square. {_ADD_HEADER}"
         )
@@ -113,7 +106,7 @@ def _without_header(lines: Sequence[Line], file: str) -> Sequence[Line]:
 
 
 def _unarrowed(row: Line) -> list[str]:
-    return without_arrow(_filled(row) or [""])[0]
+    return without_arrow(row.filled() or [""])[0]
 
 
 def _numbered(rows: Sequence[Line]) -> bool:
@@ -122,17 +115,17 @@ def _numbered(rows: Sequence[Line]) -> bool:
 
 def _is_header(top: Line, rows: Sequence[Line], file: str) -> bool:
     """A first line whose names no other line has may be either. It is refused unless the rest settles it."""
-    cells = _filled(top)
+    cells = top.filled()
     keys = {*map(name_key, cells[:2])}
+    unnamed = cells in (["0", "1"], ["0", "1", "2"])  # pandas's names for columns that have none
     if not rows or len(cells) < 2 or _unarrowed(top) != cells:
+        return False
+    if not unnamed and any(cell[:1].isdecimal() for cell in cells[:2]):
         return False
     if any(keys & {*map(name_key, _unarrowed(row)[:2])} for row in rows):
         return False
-    if cells not in (["0", "1"], ["0", "1", "2"]):  # pandas's names for columns that have none
-        if any(cell[:1].isdecimal() for cell in cells[:2]):
-            return False
-        if _numbered(rows) or (len(cells) > 2 and weight_of(cells[2]) is None):
-            return True
+    if not unnamed and (_numbered(rows) or (len(cells) > 2 and weight_of(cells[2]) is None)):
+        return True
     cause = "this could be a header or a tie, since no other line has its names. Begin with source,target"
     raise located(file, top.place, cause)
 
@@ -151,14 +144,14 @@ def _may_be_index(rows: Sequence[Line]) -> bool:
 
 def _under_header(row: Line, columns: Columns, file: str) -> Tie:
     """A row that is wider than its header has a separator inside a name, and so is shifted."""
-    if len(row.cells) > columns.width and len(_filled(row)) > columns.width:
+    if len(row.cells) > columns.width and len(row.filled()) > columns.width:
         cause = f"this row has more cells than the header's {columns.width}"
         raise located(file, row.place, f"{cause}. Put quotes round a name that holds the separator")
     return _tie(row, columns, file)
 
 
 def _by_position(row: Line, file: str) -> Tie:
-    cells, directed = without_arrow(_filled(row) or [""])
+    cells, directed = without_arrow(row.filled() or [""])
     if len(cells) not in (2, 3):
         cause = "write two people and perhaps a weight, with quotes round a name that holds the separator"
         raise located(

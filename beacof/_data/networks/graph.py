@@ -10,6 +10,10 @@ from typing import NamedTuple
 
 from beacof._data.limits import BadValue, quote
 from beacof._data.values import as_number
+from beacof._errors import InputError
+
+_SCIENTIFIC = re.compile(r"(\d)\.(\d+)[eE]\+(\d\d)")
+_MISSING = re.compile(r"NA|<NA>|NaN|nan|None|NULL|null|n/a|#?N/A|#[A-Z/0]+[!?]")
 
 
 class Tie(NamedTuple):
@@ -32,6 +36,13 @@ class Line(NamedTuple):
     place: str
     cells: Sequence[str]
 
+    def filled(self) -> list[str]:
+        """Without the blank cells at its end."""
+        cells = list(self.cells)
+        while cells and not cells[-1]:
+            cells.pop()
+        return cells
+
 
 @functools.lru_cache(4096)
 def weight_of(text: str) -> float | None:
@@ -43,7 +54,11 @@ def weight_of(text: str) -> float | None:
 
 
 def node_name(text: str) -> str:
-    """Whole numbers that went through floating point come back as 1.0, 2.0, …"""
+    """Whole numbers that went through floating point come back as 1.0, or from NumPy as 1.000e+00."""
+    if (parts := _SCIENTIFIC.fullmatch(text)) and len(parts[2].rstrip("0")) <= (
+        power := int(parts[3])
+    ) <= len(parts[2]):
+        return parts[1] + parts[2][:power]
     return text[:-2] if text.endswith((".0", ",0")) and text[:-2].isdecimal() else text
 
 
@@ -56,6 +71,11 @@ def name_key(name: str) -> str:
 def from_ties(ties: Sequence[Tie], file: str) -> Graph:
     """Where only the ties name the people, names that differ in case or spacing are one person's."""
     spellings = _first_spellings(name for tie in ties for name in (tie.source, tie.target))
+    codes = all(len(name) == 2 and name.isupper() for name in spellings)  # NA is also Namibia
+    if not codes and (missing := next(filter(_MISSING.fullmatch, spellings), None)):
+        raise InputError(
+            f"{file}: {quote(missing)} stands for a missing value. Remove its ties, or rename it."
+        )
     if alike := _alike(spellings):
         warnings.warn(f"{file}: {alike} are read as one person.", stacklevel=1)
         ties = [tie._replace(source=spellings[tie.source], target=spellings[tie.target]) for tie in ties]

@@ -9,17 +9,18 @@ from beacof._data.csv_files import read_grid
 from beacof._data.limits import located
 from beacof._data.networks.graph import Line
 
-_COMMENT = re.compile(r"^[ \t]*(?:%|#(?!\w+[,;\t ]+#)).*", re.MULTILINE)  # but not a tie between two hashtags
+# Neither a tie between two hashtags nor a spreadsheet's error is a comment.
+_COMMENT = re.compile(r"^[ \t]*(?:%|#(?!\w+[,;\t ]+#|N/A|[A-Z/0]+[!?][,;\t])).*", re.MULTILINE)
 _REMARK = re.compile(r"[ \t]# +[^\d\s][^\"\n]*$", re.MULTILINE)
-_ATTRIBUTES = re.compile(r"([ ,;\t])(\{(?:'.*)?\}) *$", re.MULTILINE)  # as NetworkX writes them
+_ATTRIBUTES = re.compile(r"([ ,;\t])(\{(?:'[^{}\n]*)?\}) *$", re.MULTILINE)  # as NetworkX writes them
 _WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?([^,})]+)")
-_ARROW = re.compile(r"\s*(<-+>|-*>|<-*|[→←↔])\s*")
+_ARROW = re.compile(r"(<--?>|-?-?>|<-?-?|[→←↔])")
 _DASHED = re.compile(r"([\w.]+)-+([\w.]+)")
 
 
 def lines_of(text: str, file: str) -> list[Line]:
     """The lines that are neither blank nor comments."""
-    text = _ATTRIBUTES.sub(_weight_alone, _REMARK.sub("", _COMMENT.sub("", text)))
+    text = _ATTRIBUTES.sub(_weight_alone, _REMARK.sub("", _COMMENT.sub("", text.replace("\xa0", " "))))
     spaced = [Line(f"line {n}", [line]) for n, line in enumerate(text.split("\n"), 1) if line.strip()]
     marked = sum(bool(re.search(r"[,;|]|\S *\t\s*\S", re.sub('".*?"', "x", line))) for _, (line,) in spaced)
     if 2 * marked <= len(spaced):
@@ -55,6 +56,6 @@ def without_arrow(cells: Sequence[str]) -> tuple[list[str], bool]:
         parts = [first, *parts[1:], *rest[1:]]
     else:
         return [first, *rest], False
-    source, arrow, *rest = parts
+    source, arrow, *rest = map(str.strip, parts)
     forward, backward = arrow[-1] in ">→↔", arrow[0] in "<←↔"
     return [source, *rest] if forward else [*rest[:1], source, *rest[1:]], forward != backward

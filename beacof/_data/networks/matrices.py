@@ -11,10 +11,10 @@ _Cells = Sequence[Sequence[str]]
 
 def read_matrix(lines: Sequence[Line], file: str) -> Graph | None:
     """A cell is the tie from its row to its column. None if the table is no matrix."""
-    width = max(len(line.cells) for line in lines)
+    width = max(len(line.filled()) for line in lines)
     if abs(len(lines) - width) > 1 or len(lines) < 3:
         return None
-    grid = [[*line.cells, *[""] * (width - len(line.cells))] for line in lines]
+    grid = [[*line.cells, *[""] * width][:width] for line in lines]
     if graph := _with_both_labels(grid, lines, file):
         return graph
     if not grid[0][0] and grid[1][1]:  # a blank corner stands above an index

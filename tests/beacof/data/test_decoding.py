@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import warnings
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -66,9 +67,8 @@ def test_the_command_line_names_the_encoding_in_one_plain_line(save):
     ],
     ids=["cut", "binary", "nul"],
 )
-@pytest.mark.filterwarnings("ignore::UnicodeWarning")
 def test_doubtful_bytes_are_refused(save, data, message):
-    with pytest.raises(InputError, match=f"cases.csv{message}"):
+    with warnings.catch_warnings(action="ignore"), pytest.raises(InputError, match=f"cases.csv{message}"):
         read_text(save(data))
 
 

@@ -131,6 +131,11 @@ def test_no_column_of_a_person_is_dropped(run):
     assert start.personas == ["A baker. Keeps bees. Sings. (case_id: x; a|b: a)", "A vet. (pets: cats 2)"]
 
 
+def test_a_row_of_headings_above_the_header_is_no_header(run, tmp_path):
+    (path := tmp_path / "town.csv").write_text("Who,Details\nname,job\nAnn,model\nBo,vet\n")
+    assert start_of(run(Still, people=path)).names == ["Ann", "Bo"]
+
+
 def first_opinions(results):
     return [row["opinion"] for row in results.rows("snapshots") if row["round"] == 0]
 
