@@ -27,9 +27,11 @@ from beacof._plan.models import Models
 from beacof._run.inline import model_pool
 from beacof._run.panel_file import SavedPanel
 from beacof._run.recorded import recorded_among
-from beacof._scenario.case import Case, CaseView
+from beacof._scenario.case import Case, CaseView, is_right
 from beacof._seeds import derive, generator
 from beacof._tasks import gather
+from beacof._theory.history import Poll, refitted
+from beacof._theory.reputation import Votes
 from beacof._theory.voting import plurality, still_needed
 
 
@@ -87,7 +89,8 @@ class Panel:
         """
         if not (pool := self._pool):
             raise InputError("Open the panel first: `async with beacof.Panel.load(run) as panel`.")
-        case, reputation, plan = self._case(question, options, id), self._saved.reputation, self._saved.plan
+        case, saved = self._case(question, options, id), self._saved
+        reputation, plan = saved.reputation, saved.plan
         seed = derive(plan.design.seed, case.id, 0)
         recorder = CallRecorder(pool, EpisodeKey(0, "panel", 0), {}, Unkept(), False)
         asker = Asker(recorder=recorder, seed=seed, default_model="", failures=0, affinity=seed, truth=None)
@@ -117,7 +120,7 @@ class Panel:
         answer = plurality(((votes[name], weights[name]) for name in votes), generator(seed, "vote"))
         return Decision(
             answer=answer,
-            confidence=0.0 if answer is None else reputation.chances(votes, [*case.options])[answer],
+            confidence=0.0 if answer is None else _chances(saved, votes, [*case.options])[answer],
             votes=votes,
             failed=failed,
             options=dict(case.options),
@@ -156,9 +159,11 @@ class Panel:
         elif not isinstance(gold, str) or gold not in decision.options:
             raise InputError(f"The gold answer {gold!r:.60} is not one of {', '.join(decision.options)}.")
         with self._learning:
-            saved = self._saved
-            learnt = saved.reputation.learn(decision.votes, [*decision.options], gold, saved.forgetting)
-            self._saved = attrs.evolve(saved, reputation=learnt)
+            reputation = self._saved.reputation
+            weights = reputation.weights(name for name in reputation.members if name not in decision.failed)
+            first = [name for name in still_needed(weights, {}) if name in decision.votes]
+            lesson = Poll.of(decision.votes, len(decision.options), lambda vote: is_right(vote, gold), first)
+            self._saved = self._saved.after(lesson)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Keep the panel as it is now, in a file or as `panel.json` in a folder, for `load`."""
@@ -191,6 +196,14 @@ class Panel:
     def __exit__(self, *_: object) -> None:
         self._portal = None
         self._blocking.close()
+
+
+def _chances(saved: SavedPanel, votes: Votes, options: Sequence[str]) -> dict[str, float]:
+    """Going by those who gave an answer, as they have done without the rest."""
+    given = {name: vote for name, vote in votes.items() if vote is not None}
+    return (refitted(saved.history, tuple(given), saved.forgetting) or saved.reputation).chances(
+        given, options
+    )
 
 
 class _Caps(Budget):

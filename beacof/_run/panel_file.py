@@ -1,8 +1,10 @@
 """All that a panel is, read from a run of `choose_panel` or kept in a JSON file."""
 
+import functools
+import hashlib
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -12,15 +14,18 @@ import orjson
 from beacof._data.answers import Answers
 from beacof._errors import BeacofError, InputError
 from beacof._functions import names_in
-from beacof._json import from_plain, to_json
+from beacof._json import from_json, from_plain, to_json
 from beacof._models.recorded import PREFIX
 from beacof._plan.functions import Functions
 from beacof._plan.options import revise
 from beacof._plan.plan import Design, Plan
 from beacof._run.folder import stored_answers
 from beacof._run.recorded import recorded_among
+from beacof._scenario.case import is_right
+from beacof._scenario.records import Record
 from beacof._store.store import FILE, Store
-from beacof._theory.reputation import Reputation
+from beacof._theory.history import History, Poll
+from beacof._theory.reputation import Reputation, spliced
 
 _NAME = "panel.json"
 # Someone waits for each answer, and other members can stand in. A study's caps were for the study.
@@ -35,13 +40,45 @@ class SavedPanel:
     forgetting: float
     plan: Plan
     answers: Answers | None
+    history: History
+    origin: str
+    """A hash of the winner that had the history's lessons. Empty if the panel has learnt more than those."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        """In a folder, what was saved there comes before the run's own winner."""
-        if path.is_dir() and not (path / _NAME).exists():
+        """A run's folder gives its winner, with whatever the panel that was saved there has learnt."""
+        if not path.is_dir():
+            return cls._of_file(path)
+        if not (path / _NAME).exists():
             return cls._of_run(path)
-        file = path / _NAME if path.is_dir() else path
+        saved = cls._of_file(path / _NAME)
+        try:
+            winner = cls._of_run(path)
+        except InputError:  # no run is there, or it has no winner until it is finished
+            return saved
+        return saved if saved.origin == winner.origin else saved.succeeded_by(winner)
+
+    def after(self, lesson: Poll) -> Self:
+        learnt = self.reputation.learn(*lesson.labelled(lesson.votes), self.forgetting)
+        history = self.history.after(lesson)
+        whole = len(history.lessons) > len(self.history.lessons)
+        return attrs.evolve(self, reputation=learnt, history=history, origin=self.origin if whole else "")
+
+    def succeeded_by(self, winner: Self) -> Self:
+        """The winner of a run that has grown, with what this panel has learnt."""
+        if {*self.reputation.members} == {*winner.reputation.members}:
+            winner = attrs.evolve(winner, plan=self.plan, answers=self.answers)
+        else:
+            winner = attrs.evolve(winner, plan=attrs.evolve(winner.plan, operation=self.plan.operation))
+        history = attrs.evolve(winner.history, lessons=self.history.lessons)
+        if self.origin:
+            reputation = history.taught(winner.reputation, winner.forgetting)
+            return attrs.evolve(winner, reputation=reputation, history=history)
+        reputation = spliced(self.reputation, winner.reputation)
+        return attrs.evolve(winner, reputation=reputation, history=history, origin="")
+
+    @classmethod
+    def _of_file(cls, file: Path) -> Self:
         try:
             given = orjson.loads(file.read_bytes())
             if given["beacof_panel"] != 1:
@@ -63,6 +100,8 @@ class SavedPanel:
             forgetting=float(given["forgetting"]),
             plan=from_plain(given["plan"], Plan),
             answers=given["answers"] and from_plain(given["answers"], Answers),
+            history=from_plain(given.get("history", {}), History),
+            origin=given.get("origin", ""),
         )
 
     @classmethod
@@ -78,6 +117,8 @@ class SavedPanel:
             raise InputError(f"{folder} has chosen no panel. {why}.")
         reputation = Reputation(**winner["reputation"])
         members, columns = reputation.members, _columns(reputation)
+        with Store.open(folder) as store:
+            history = History.of(_polls(store, members))
         serving = attrs.evolve(
             plan,
             design=Design(model=members, seed=plan.design.seed),
@@ -92,6 +133,8 @@ class SavedPanel:
             plan=serving,
             answers=answers
             and attrs.evolve(answers, columns={name: answers.columns[name] for name in columns}),
+            history=history,
+            origin=hashlib.sha256(to_json(reputation)).hexdigest(),
         )
 
     def revised(self, functions: Functions, options: Mapping[str, Any]) -> Self:
@@ -126,6 +169,16 @@ class SavedPanel:
             raise BeacofError(
                 f"Cannot write {file}: {error.strerror}. The panel is still in memory."
             ) from None
+
+
+def _polls(store: Store, members: Sequence[str]) -> Iterator[Poll]:
+    """The run's cases on which no member failed."""
+    records = (from_json(body, Record) for member in members for body in store.bodies(member))
+    said = {(one.case, one.arm): one.outcome["answer"] for one in records if not one.error}
+    for case in store.cases():
+        if all((case.id, member) in said for member in members):
+            votes = {member: said[case.id, member] for member in members}
+            yield Poll.of(votes, len(case.options), functools.partial(is_right, gold=case.gold), members)
 
 
 def _columns(reputation: Reputation) -> list[str]:

@@ -55,15 +55,24 @@ class Reputation:
         return cls(names, np.zeros((size, size)), np.zeros(size))
 
     @classmethod
-    def fit(cls, members: Iterable[str], cases: Iterable[tuple[Votes, Sequence[str], str]]) -> Self:
-        """From cases that count alike: each its votes, its options' keys (if it has any) and the gold."""
+    def fit(
+        cls,
+        members: Iterable[str],
+        cases: Iterable[tuple[Votes, Sequence[str], str]],
+        counts: Sequence[float] | None = None,
+    ) -> Self:
+        """From cases, each its votes, its options' keys (if it has any) and the gold.
+
+        Each counts once, unless `counts` says how often.
+        """
         fitted = cls.prior(members)
         if not (cases := list(cases)):
             return fitted
         ballots, offered, golds = _tabulate(fitted.members, cases)
         weights = np.zeros(len(fitted.members))
+        times = np.ones(len(cases)) if counts is None else _array(counts).reshape(len(cases))
         for _ in range(_NEWTON_STEPS):
-            fitted = cls(fitted.members, *_evidence(ballots, offered, golds, weights))
+            fitted = cls(fitted.members, *_evidence(ballots, offered, golds, weights, times))
             step = fitted._mean(np.arange(len(weights))) - weights
             if (longest := np.abs(step).max()) < 1e-8:
                 break
@@ -77,7 +86,7 @@ class Reputation:
         heard = self._places(votes)
         table = _tabulate([self.members[place] for place in heard], [(votes, options, gold)])
         mean = self._mean(heard)
-        curvature, potential = _evidence(*table, mean)
+        curvature, potential = _evidence(*table, mean, np.ones(1))
         # The case bears on the weights of those heard as they are without the rest, which absorb a share of
         # the others' weights. So it is evidence about that combination of all of them.
         precision = self._precision
@@ -131,6 +140,22 @@ class Reputation:
         return np.linalg.solve(self._precision[places][:, places], potential).astype(np.float64)
 
 
+def spliced(old: Reputation, new: Reputation) -> Reputation:
+    """The members of `new`. Those who are also in `old` keep what is believed of them there."""
+    if {*old.members} == {*new.members}:
+        return old
+    size = len(new.members)
+    precision, mean = np.zeros((size, size)), np.zeros(size)
+    for source, staying in ((old, True), (new, False)):
+        names = [name for name in new.members if (name in old.members) == staying]
+        theirs, ours = (np.array([*map(one.members.index, names)], np.intp) for one in (source, new))
+        covariance = np.linalg.inv(source.information + _PRIOR_PRECISION * np.eye(len(source.members)))
+        precision[np.ix_(ours, ours)] = np.linalg.inv(covariance[np.ix_(theirs, theirs)])
+        mean[ours] = (covariance @ (source.potential + _PRIOR_PRECISION * _PRIOR_WEIGHT))[theirs]
+    information = precision - _PRIOR_PRECISION * np.eye(size)
+    return Reputation(new.members, information, precision @ mean - _PRIOR_PRECISION * _PRIOR_WEIGHT)
+
+
 def _tabulate(
     members: Sequence[str], cases: Sequence[tuple[Votes, Sequence[str], str]]
 ) -> tuple[Vector, Vector, Vector]:
@@ -152,11 +177,14 @@ def _tabulate(
     return ballots, offered, golds
 
 
-def _evidence(ballots: Vector, offered: Vector, golds: Vector, weights: Vector) -> tuple[Vector, Vector]:
+def _evidence(
+    ballots: Vector, offered: Vector, golds: Vector, weights: Vector, counts: Vector
+) -> tuple[Vector, Vector]:
     """The Gaussian that touches the cases' likelihood at these weights (Laplace's approximation)."""
     odds = ballots @ weights
     chances = offered * np.exp(odds - odds.max(axis=1, keepdims=True))
     chances /= chances.sum(axis=1, keepdims=True)
     expected, flat = np.einsum("co,com->cm", chances, ballots), ballots.reshape(chances.size, -1)
-    curvature = (flat.T * chances.ravel()) @ flat - expected.T @ expected
-    return curvature, curvature @ weights + (golds - chances).ravel() @ flat
+    times = counts[:, None]
+    curvature = (flat.T * (times * chances).ravel()) @ flat - expected.T @ (times * expected)
+    return curvature, curvature @ weights + (times * (golds - chances)).ravel() @ flat
