@@ -3,7 +3,6 @@
 The names below are the public API. Modules that start with an underscore are free to change.
 """
 
-from beacof._analysis.compare import Comparison
 from beacof._analysis.compare import compare_runs as compare
 from beacof._analysis.results import Extras, Results, load
 from beacof._calls.fields import Field
@@ -31,6 +30,7 @@ from beacof._scenario.findings import HeatMap, LineChart, Table
 from beacof._scenario.records import Record, Turn
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.study import Study
+from beacof._stats.comparison import Comparison
 from beacof._stats.intervals import Estimate
 from beacof._theory.belief import Belief
 from beacof._theory.game import StageGame, Strategy

@@ -155,11 +155,11 @@ def compare_(
     json: Json = False,
     format: TableFormat = "table",
 ) -> None:
-    """Show paired differences between arms or runs.
+    """Show paired differences between arms or runs: by default, the planned comparisons.
 
     Args:
-        metric: Test only this metric; repeatable. Fewer tests need less correction.
-        baseline: Compare every arm with this one, not with all others.
+        metric: Test this metric, for every pair of arms; repeatable.
+        baseline: Compare every arm with this one.
     """
     if not runs:
         raise InputError("compare needs one or more run folders.")

@@ -5,8 +5,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from beacof import Estimate, HeatMap, LineChart, Results, Table
-from beacof._analysis.compare import Comparison
+from beacof import Comparison, Estimate, HeatMap, LineChart, Results, Table
 from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import ArmResult, Summary
 from beacof._analysis.units import unit_of
@@ -14,18 +13,19 @@ from beacof._calls.usage import Usage
 from beacof._json import from_plain
 from beacof._scenario.findings import Chart, View
 from beacof._store.store import Store
+from sims.comparisons import level, p_value
 from sims.findings import findings_of
 from sims.output import Format, console, print_table, safe, tell
 
 _MOST_POINTS = 6  # of a line, on a screen
 
 
-def _figure(value: float, sign: str = "") -> str:
-    return f"{value:{sign}.3{'f' if abs(value) < 1e15 else 'e'}}"
+def _figure(value: float) -> str:
+    return f"{value:.3{'f' if abs(value) < 1e15 else 'e'}}"
 
 
-def _interval(ci95: Sequence[float] | None, sign: str = "") -> str:
-    return f" [{_figure(ci95[0], sign)}, {_figure(ci95[1], sign)}]" if ci95 else ""
+def _interval(ci95: Sequence[float] | None) -> str:
+    return f" [{_figure(ci95[0])}, {_figure(ci95[1])}]" if ci95 else ""
 
 
 def _estimate(metric: Estimate | None) -> str:
@@ -166,10 +166,12 @@ def comparison_table(rows: Sequence[Comparison], format: Format, unit: str = "ca
             for r in rows
         )
         return Table("", columns, cells)
-    title = f"Differences paired by {unit} [95% interval], with Holm's correction over {len(rows)} tests"
+    title = f"Differences paired by {unit} [{level(rows)} interval]"
+    if len(rows) > 1:
+        title += f", with Holm's correction over {len(rows)} tests"
     lines = []
     for r in rows:
-        difference = _figure(r.difference, "+") + _interval(r.ci95, "+")
-        p = f"{r.p_holm:.3f}" if r.p_holm >= 0.001 else "<0.001"
-        lines.append([f"{r.a} − {r.b}", r.metric, difference, r.n, p, r.verdict])
+        difference, *ends = r.figures()
+        difference += f" [{', '.join(ends)}]" if ends else ""
+        lines.append([f"{r.a} − {r.b}", r.metric, difference, r.n, p_value(r), r.verdict])
     return Table(title, ["a − b", "metric", "difference", f"{unit}s", "p", "verdict"], lines)

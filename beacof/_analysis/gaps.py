@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from beacof._stats.intervals import Estimate, Observation
+from beacof._stats.intervals import Bounds, Estimate, Observation
 
 Values = Mapping[str, Mapping[str, Sequence[Observation]]]
 """By arm and metric."""
@@ -20,7 +20,10 @@ _MOST_ARMS = 12
 
 
 def on_shared(
-    values: Values, finished: DoneByArm, bounds: Mapping[str, tuple[float, float] | None]
+    values: Values,
+    finished: DoneByArm,
+    bounds: Mapping[str, Bounds | None],
+    design_effects: Mapping[str, float],
 ) -> dict[str, dict[str, Estimate]]:
     """The scores on what every arm finished. Empty if that is the same for all, or nothing."""
     shared = set.intersection(*finished.values()) if finished else set()
@@ -30,7 +33,7 @@ def on_shared(
     for arm, metrics in values.items():
         for metric, rows in metrics.items():
             if kept := [row for row in rows if row[:2] in shared]:
-                scores[arm][metric] = Estimate.of(kept, bounds[metric])
+                scores[arm][metric] = Estimate.of(kept, bounds[metric], design_effect=design_effects[arm])
     return dict(scores)
 
 

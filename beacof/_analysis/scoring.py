@@ -7,9 +7,11 @@ import attrs
 
 from beacof._analysis.results import Results
 from beacof._blame import Mistakes
-from beacof._errors import InputError
+from beacof._errors import InputError, unknown
+from beacof._scenario.planned import PlannedComparisons
 from beacof._scenario.records import Record
 from beacof._scenario.scenario import Scenario
+from beacof._scenario.study import Study
 from beacof._store.store import Store
 
 # How near to equilibrium play was, where strategies were chosen: each metric's field of a turn and range.
@@ -38,6 +40,23 @@ def ranges(scenario: Scenario[Any], names: Mapping[str, str]) -> dict[str, tuple
                 continue
         raise InputError(f"The range of {name} must be two numbers, the lower first; it is {bounds!r}.")
     return ranges
+
+
+def planned(scenario: Scenario[Any], study: Study[Any]) -> PlannedComparisons:
+    """The scenario's primary metric and planned comparisons, checked."""
+    if not isinstance(metric := scenario.primary_metric, str):
+        raise InputError(f"primary_metric must be the name of one metric, not {metric!r:.60}.")
+    pairs = []
+    for pair in scenario.planned_comparisons(study):
+        match pair:
+            case (str(a), str(b)) if a != b:
+                pairs.append((a, b))
+            case _:
+                raise InputError(f"A planned comparison must be the names of two arms, not {pair!r:.60}.")
+    if type(scenario).conduct is Scenario.conduct:  # any other may name its own arms
+        for arm in (arm for pair in pairs for arm in pair if arm not in study.arms):
+            raise unknown("arm in planned_comparisons", arm, study.arms)
+    return PlannedComparisons(metric, tuple(pairs))
 
 
 class Scorer:

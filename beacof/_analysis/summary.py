@@ -9,12 +9,12 @@ import attrs
 import numpy as np
 
 from beacof._analysis.gaps import losses, on_shared, unevenness
-from beacof._analysis.units import digests_by_unit, unit_of
+from beacof._analysis.units import design_effects, digests_by_unit, unit_of
 from beacof._calls.usage import Usage
 from beacof._json import OPTIONAL, from_plain, to_plain
 from beacof._models.synthetic import NOTICE
 from beacof._scenario.findings import Findings, as_estimate
-from beacof._stats.intervals import Estimate, Observation, allowing_for_memory
+from beacof._stats.intervals import Estimate, Observation
 from beacof._store.store import Store
 
 _EXAMPLES = 5
@@ -86,7 +86,6 @@ class _Arm:
     finished: set[tuple[str, int]] = attrs.field(factory=set)
     missing: Counter[str] = attrs.field(factory=Counter)
     usage: Usage = attrs.field(factory=Usage)
-    remembers: bool = False
     evaluations: list[float] = attrs.field(factory=list)
     values: dict[str, list[Observation]] = attrs.field(factory=lambda: defaultdict(list))
 
@@ -103,7 +102,6 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
         arm.episodes["failed" if digest["error"] else "done"] += 1
         arm.evaluations += digest.get("evaluations", ())
         arm.missing.update(digest.get("missing", ()))
-        arm.remembers |= "memory" in digest
         notes.update(digest["notes"])
         if digest["error"]:
             errors[digest["error"]] += 1
@@ -121,14 +119,19 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     finishes = {
         name: arm.finished for name, arm in arms.items() if comparable and (arm.values or not arm.finished)
     }
-    results, shared = [], on_shared(values, finishes, bounds)
+    effects = dict.fromkeys(arms, 1.0) | design_effects(store)
+    results, shared = [], on_shared(values, finishes, bounds, effects)
     for name, arm in arms.items():
-        metrics = {metric: Estimate.of(rows, bounds[metric]) for metric, rows in arm.values.items()}
-        if arm.remembers:
-            metrics = {metric: allowing_for_memory(own, bounds[metric]) for metric, own in metrics.items()}
+        metrics = {
+            metric: Estimate.of(rows, bounds[metric], design_effect=effects[name])
+            for metric, rows in arm.values.items()
+        }
         cases = len({case for case, _ in arm.finished})
         for metric, pooled in findings.metrics.get(name, {}).items():
             metrics[metric] = attrs.evolve(pooled, n=pooled.n or cases)
+            shared.get(name, {}).pop(
+                metric, None
+            )  # the scenario's own method cannot be applied to fewer cases
         results.append(
             ArmResult(name, metrics, arm.episodes, arm.usage, cases, dict(arm.missing), shared.get(name, {}))
         )
@@ -158,6 +161,10 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
         warnings.append(
             f"{earlier:,} of the {done:,} episodes were played by beacof {about['version']}, with other "
             "prompts and another evaluator. The scores mix the two; start a new run for figures to publish."
+        )
+    if (primary := store.get("comparisons", {}).get("metric")) and seen and primary not in seen:
+        warnings.append(
+            f"No episode has the primary metric {primary}, so `compare` tests another of: {', '.join(seen)}."
         )
     if strays := [name for name, metrics in findings.metrics.items() if metrics and name not in arms]:
         printed["metrics"] = to_plain({name: findings.metrics[name] for name in strays})

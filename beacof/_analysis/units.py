@@ -1,9 +1,11 @@
 """What a run's statistics count as one observation: a case, or in a population each repeat of one."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from beacof._calls.keys import EpisodeKey
+from beacof._stats.intervals import design_effect_of
 from beacof._store.store import Store
 
 
@@ -19,3 +21,12 @@ def digests_by_unit(store: Store) -> Iterator[tuple[EpisodeKey, dict[str, Any]]]
         (key._replace(repeat=0), digest | {"case": f"{digest['case']}#{key.repeat}"})
         for key, digest in store.digests()
     )
+
+
+def design_effects(store: Store) -> dict[str, float]:
+    """For each arm with a memory, how many times more its means vary than those of independent cases."""
+    revealed = defaultdict(list)
+    for key, digest in store.digests():
+        if "memory" in digest and not digest["error"]:
+            revealed[key.arm].append(digest.get("revealed", True))
+    return {arm: design_effect_of(own) for arm, own in revealed.items()}

@@ -21,6 +21,7 @@ from beacof._errors import InputError, UnfitCase, unknown
 from beacof._functions import Named, names_in
 from beacof._scenario.case import Case, answerable, is_right
 from beacof._scenario.episode import Episode
+from beacof._scenario.planned import nearest_pairs
 from beacof._scenario.records import Record
 from beacof._scenario.study import Study
 from beacof._tasks import awaited
@@ -93,6 +94,11 @@ class Debate(Rules[D]):
             if later_setting(settings, "carry") and TRACK_RECORD in self.dimensions:
                 raise InputError(f"With carry, the dimension {TRACK_RECORD} is the engine's. Rename yours.")
         return [agent.model for agent in self.agents if agent.model]
+
+    def planned_comparisons(self, study: Study[D]) -> Iterable[tuple[str, str]]:
+        """Where `beacof` is played, it is what the other protocols are set against."""
+        order = sorted(study.arms, key=lambda arm: study.arms[arm].protocol != "beacof")
+        return nearest_pairs(study, self.ignores, order)
 
     def prepare(self, study: Study[D], case: Case, settings: D, repeat: int) -> Mapping[str, Any]:
         if settings.protocol == "constant":

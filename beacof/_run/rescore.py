@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 import attrs
 
-from beacof._analysis.compare import clear_differences
+from beacof._analysis.families import Scores
 from beacof._analysis.results import Results
-from beacof._analysis.scoring import Scorer, ranges
+from beacof._analysis.scoring import Scorer, planned, ranges
 from beacof._analysis.summary import summarise
 from beacof._blame import as_stop
 from beacof._calls.keys import EpisodeKey
@@ -44,6 +44,7 @@ async def rescored(prepared: Prepared, watcher: Watcher) -> Results:
         async with replaying(prepared, study, store, Groups(lambda _: {})) as replay:
             staging.current = stages = _Stored(store, replay, scorer, corrected)
             try:
+                store.put(comparisons=planned(scenario, study))
                 stages.start()
                 if finished := bool(before) and not before["stopped"]:
                     await awaited(scenario.conduct(study))
@@ -109,5 +110,5 @@ class _Stored:
     def add_metric(self, name: str, values: Iterable[tuple[EpisodeKey, float]]) -> None:
         self._store.add_metric(name, values)
 
-    def clear(self, metric: str, a: str, b: str) -> bool:
-        return (metric, a, b) in clear_differences(self._store)
+    def scores(self) -> Scores:
+        return Scores.of(self._store)

@@ -9,7 +9,7 @@ from typing import Any
 import anyio
 
 from beacof._analysis.results import Results
-from beacof._analysis.scoring import Scorer, ranges
+from beacof._analysis.scoring import Scorer, planned, ranges
 from beacof._analysis.summary import summarise
 from beacof._blame import as_stop, blaming
 from beacof._calls.budget import Budget
@@ -57,6 +57,7 @@ class Runner:
         self.study = study_of(prepared, self._stages)
         with blaming():
             others = list(scenario.check(self.study) or ())
+            self._comparisons = planned(scenario, self.study)
         swept = (name for arms in plan.sweeps.values() for arm in arms for name in arm)
         named = (*design.model, design.meta_model, design.judge_model, *swept, *others)
         self.models = list(dict.fromkeys(filter(None, named)))
@@ -129,6 +130,7 @@ class Runner:
             Store.in_memory({"plan": plan, "about": self._about}, spills=True) as scratch,
             sources(store, plan, study.cases, Watcher().status) as known,
         ):
+            scratch.put(comparisons=self._comparisons)
             state = RunState(scratch, plan.operation, Watcher(), events=None)
             scorer = Scorer(scenario, {case.id: case.gold for case in study.cases}, scratch)
             async with replaying(self._prepared, study, store, Groups(known.known)) as replay:
@@ -152,6 +154,7 @@ class Runner:
         study, scenario, store, budget = self.study, self._prepared.scenario, state.store, state.budget
         scorer = Scorer(scenario, {case.id: case.gold for case in study.cases}, store)
         store.put(summary=None, sittings=state.sitting, plan=self._prepared.plan)
+        store.put(comparisons=self._comparisons)
         if (
             isinstance(scenario, Debate)
             and store.get("about")["version"] != VERSION

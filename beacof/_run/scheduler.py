@@ -7,7 +7,7 @@ import anyio
 import anyio.lowlevel
 import attrs
 
-from beacof._analysis.compare import clear_differences
+from beacof._analysis.families import Scores
 from beacof._analysis.scoring import Scorer
 from beacof._blame import blame
 from beacof._calls.keys import EpisodeKey
@@ -52,7 +52,7 @@ class Scheduler:
     _planned: int = 0
     _sequence: int = 0
     _unended: int = 0
-    _clear: set[tuple[str, str, str]] | None = None
+    _scores: Scores | None = None
 
     def __attrs_post_init__(self) -> None:
         self._grown = self._state.store.get("grown", False)
@@ -62,15 +62,14 @@ class Scheduler:
 
     def add_metric(self, name: str, values: Iterable[tuple[EpisodeKey, float]]) -> None:
         self._state.store.add_metric(name, values)
-        self._clear = None
+        self._scores = None
 
-    def clear(self, metric: str, a: str, b: str) -> bool:
-        if self._clear is None:
-            self._clear = clear_differences(self._state.store)
-        return (metric, a, b) in self._clear
+    def scores(self) -> Scores:
+        self._scores = self._scores or Scores.of(self._state.store)
+        return self._scores
 
     async def play(self, jobs: Iterable[Job], count: int, title: str) -> None:
-        self._unended, self._clear = count, None
+        self._unended, self._scores = count, None
         self._state.store.put(planned=self._planned + count)
         self._state.watcher.stage(title, count)
         queue = iter(jobs)

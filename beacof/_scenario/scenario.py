@@ -13,6 +13,7 @@ from beacof._data.questions.reader import read_items
 from beacof._errors import InputError
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode, S
+from beacof._scenario.planned import nearest_pairs
 from beacof._scenario.records import Record
 from beacof._scenario.study import Study
 
@@ -48,6 +49,8 @@ class Scenario(Generic[S]):
     """Further defaults for when neither `data` nor `limit` is given."""
     ranges: Mapping[str, tuple[float, float]] = {}
     """The bounds of metrics that are not rates. Intervals stay within them."""
+    primary_metric: str = ""
+    """What the planned comparisons test. By default an accuracy, or else the first metric of `score`."""
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -89,6 +92,10 @@ class Scenario(Generic[S]):
     def check(self, study: Study[S]) -> Iterable[str]:
         """Raise `InputError` for what cannot run. Return the models used beyond those in the options."""
         return ()
+
+    def planned_comparisons(self, study: Study[S]) -> Iterable[tuple[str, str]]:
+        """The pairs of arms that `compare` tests. By default each arm and the earlier one most like it."""
+        return nearest_pairs(study, self.ignores, [*study.arms])
 
     async def conduct(self, study: Study[S]) -> None:
         """Play the study's episodes. Override it for stages that depend on earlier results."""

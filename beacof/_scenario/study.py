@@ -15,6 +15,7 @@ from beacof._scenario.episode import S
 from beacof._scenario.golds import GoldTally
 from beacof._scenario.records import Inheritance, Record
 from beacof._seeds import generator
+from beacof._stats.comparison import Comparison
 
 
 @attrs.frozen
@@ -30,11 +31,16 @@ class Job:
     """Its arm's, for the options that are swept."""
 
 
+class StoredScores(Protocol):
+    def comparison(self, metric: str, a: str, b: str) -> Comparison | None: ...
+    def design_effect(self, arm: str) -> float: ...
+
+
 class StagePlayer(Protocol):
     async def play(self, jobs: Iterable[Job], count: int, title: str) -> None: ...
     def records(self, arm: str | None) -> Iterator[Record]: ...
     def add_metric(self, name: str, values: Iterable[tuple[EpisodeKey, float]]) -> None: ...
-    def clear(self, metric: str, a: str, b: str) -> bool: ...
+    def scores(self) -> StoredScores: ...
 
 
 @attrs.define(kw_only=True, eq=False, slots=False, repr=False)
@@ -104,9 +110,20 @@ class Study(Generic[S]):
             raise ValueError(f"the values of {name} must be finite numbers")
         self._stages().add_metric(name, rows)
 
+    def design_effect(self, arm: str) -> float:
+        """For `Estimate.of`: over 1 if the arm has a memory, which makes its cases depend on one another."""
+        return self._stages().scores().design_effect(arm)
+
+    def comparison(self, metric: str, a: str, b: str) -> Comparison | None:
+        """Arm `a` minus arm `b` as `compare` gives it, on the episodes so far. None if they share no score.
+
+        One that was not planned is as under `--metric`, which corrects for every pair of arms.
+        """
+        return self._stages().scores().comparison(metric, a, b)
+
     def clearly_differ(self, metric: str, a: str, b: str) -> bool:
         """Whether `compare` calls the difference between two arms clear, on the episodes so far."""
-        return self._stages().clear(metric, a, b)
+        return bool((found := self.comparison(metric, a, b)) and found.clear)
 
     async def play(self, jobs: Iterable[Job], count: int, title: str = "episodes") -> None:
         """Play a stage of `count` jobs, drawn as they are needed. Those already done are skipped."""

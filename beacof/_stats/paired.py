@@ -6,13 +6,15 @@ import numpy as np
 
 _FLIPS = 2**14
 _MANY = 300
-LEAST_P = 1 / (_FLIPS + 1)
 
 
-def sign_flip_p(differences: Sequence[float]) -> float:
-    """Two-sided p-value for "the mean difference is zero": exact up to 14 non-zero pairs, else sampled."""
+def sign_flip_p(differences: Sequence[float], design_effect: float = 1) -> float:
+    """Two-sided p-value for "the mean difference is zero": exact up to 14 non-zero pairs, else sampled.
+
+    `design_effect` is how many times more the sum varies than that of independent differences.
+    """
     moved = np.array([value for value in differences if abs(value) > 1e-12])
-    observed = abs(moved.sum()) - 1e-9
+    observed = abs(moved.sum()) / design_effect**0.5 - 1e-9
     if 2 ** len(moved) <= _FLIPS:
         signs = (np.arange(2 ** len(moved))[:, None] >> np.arange(len(moved)) & 1) * 2 - 1
         return float(np.mean(np.abs(signs @ moved) >= observed))

@@ -239,7 +239,7 @@ class Store:
     ) -> None:
         digest = {name: getattr(record, name) for name in ("case", "metrics", "usage", "notes", "error")}
         digest |= {"missing": record.missing} if record.missing else {}
-        digest |= {"memory": True} if record.memory else {}
+        digest |= {"memory": True, "revealed": record.memory.revealed is not None} if record.memory else {}
         scored = (turn.evaluation.scores.values() for turn in record.turns if turn.evaluation)
         digest["evaluations"] = [round(sum(scores) / len(scores), 4) for scores in scored if scores]
         self._run(

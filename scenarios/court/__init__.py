@@ -57,6 +57,7 @@ class CourtDebate(Debate[CourtSettings]):
     data_sets = [_PAPER]
     Settings = CourtSettings
     demo = {"limit": 1}
+    primary_metric = "charge_accuracy"
     agents = (
         Agent("prosecution", f"Argue for conviction. {_ARGUE}"),
         Agent("defence", f"Argue for your client. {_ARGUE}"),

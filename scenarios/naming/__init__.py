@@ -30,6 +30,7 @@ class NamingGame(Population[PopulationSettings]):
 
     defaults = {"network": "complete", "committed": 0.25}
     demo = {"limit": 1, "agents": 8, "rounds": 2}
+    primary_metric = "converted"
     sides = ("the old name", "the minority's")
     # The rest begin on the first option. Each pair comes in both orders, since models favour some names.
     cases = [

@@ -41,6 +41,7 @@ class OpinionDynamics(Population[OpinionSettings]):
     Settings = OpinionSettings
     defaults = {"beliefs": [True, False], "committed": 0.2, "memory": 3}
     demo = {"limit": 1, "agents": 4, "rounds": 1}
+    primary_metric = "accuracy"
     sides = ("false", "true")
 
     def load(self, data: Path | None, settings: OpinionSettings) -> Sequence[Case]:

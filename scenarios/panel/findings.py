@@ -1,16 +1,17 @@
 """Which panel to deploy, what to expect of it, and what to try next."""
 
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from beacof import Estimate, Study, Table
+from beacof import Comparison, Estimate, Study, Table
 from scenarios.panel.ballots import Ballots, Numbers
 from scenarios.panel.selection import Members, Selection, Trial
 
 _SHOWN = 10
 _FEW = 100
 _RECORDED = "recorded/"
+_PANEL = "the panel"
 
 
 def findings(study: Study[Any], size: int, robust: bool) -> dict[str, Any]:
@@ -18,14 +19,14 @@ def findings(study: Study[Any], size: int, robust: bool) -> dict[str, Any]:
     if (count := len(ballots.ids)) < 2:
         return {"remarks": ["No panel was chosen: fewer than two cases have every candidate's answer."]}
     selection = Selection(ballots, study.rng("folds").sample(range(count), count), size, robust)
-    ranked, (held, alone) = selection.ranked(selection.every), selection.held_out()
-    members, best = ranked[0].members, selection.best_alone(selection.every)
+    ranked, held, alone = selection.ranked(selection.every), selection.held_out(), selection.alone()
+    members, best = ranked[0].members, max(alone, key=lambda name: alone[name].sum())
     reputation = ballots.fit(members, selection.rows(selection.every))
     weights = dict(sorted(reputation.weights().items(), key=lambda item: -item[1]))
     expected = {
         "accuracy": ("the panel", _estimate(held.right)),
         "plain_vote": ("its plain vote", _estimate(held.plain)),
-        "best_single": ("the best model alone", _estimate(alone)),
+        "best_single": (f"the best model alone, {best}", _estimate(alone[best])),
         "turned": ("the panel, once its worst-placed member has turned", _estimate(held.turned)),
         "unnoticed": ("the same, before that is noticed", _estimate(held.unnoticed)),
     }
@@ -34,14 +35,14 @@ def findings(study: Study[Any], size: int, robust: bool) -> dict[str, Any]:
         Table("The winner", ["member", "weight"], [[name, f"{w:.2f}"] for name, w in weights.items()]),
         Table(
             "What to expect",
-            ["on held-out cases", "accuracy [95% interval]"],
+            ["answered by", "accuracy [95% interval]"],
             [*expected.values()],
-            caption="The panel, its weights and the best model were chosen again without each fold of the "
-            "cases, and scored on that fold. So having been picked does not flatter these figures.",
+            caption="The panel and its weights were chosen again without each fold of the cases, and scored "
+            "on that fold. The best model is the one that scored highest on all of them, which favours it.",
         ),
     ]
     cost = float(held.cost.mean()) if ballots.costs else None
-    remarks = [_against_one(held.right - alone, best, float(held.calls.mean()), cost)]
+    remarks = [_against_one(_lead(held.right, alone, best), float(held.calls.mean()), cost)]
     if count < len(study.cases):
         remarks.append(f"{len(study.cases) - count:,} cases are left out, since a candidate failed on them.")
     if count < _FEW:
@@ -58,8 +59,12 @@ def findings(study: Study[Any], size: int, robust: bool) -> dict[str, Any]:
     return {"panel": panel, "tables": tables, "remarks": [*remarks, *_next_steps(study, tuple(weights))]}
 
 
-def _estimate(values: Numbers, bounds: tuple[float, float] = (0, 1)) -> Estimate:
-    return Estimate.of(((str(case), 0, value) for case, value in enumerate(values.tolist())), bounds)
+def _by_case(values: Numbers) -> dict[str, float]:
+    return {str(case): value for case, value in enumerate(values.tolist())}
+
+
+def _estimate(values: Numbers) -> Estimate:
+    return Estimate.of(((case, 0, value) for case, value in _by_case(values).items()), (0, 1))
 
 
 def _ranking(trials: Sequence[Trial], models: Sequence[str], priced: bool, searched: bool) -> Table:
@@ -83,14 +88,20 @@ def _ranking(trials: Sequence[Trial], models: Sequence[str], priced: bool, searc
     )
 
 
-def _against_one(gaps: Numbers, best: str, calls: float, cost: float | None) -> str:
-    lead = _estimate(gaps, (-1, 1))
-    low, high = lead.ci95 or (-1, 1)
-    figures = f"{100 * lead.mean:+.1f} points ({100 * low:+.1f} to {100 * high:+.1f}), for {calls:.1f} calls"
+def _lead(panel: Numbers, alone: Mapping[str, Numbers], best: str) -> Comparison:
+    """Any candidate might have come out best, so the family holds the panel's lead over each."""
+    scores = {name: _by_case(right) for name, right in {_PANEL: panel, **alone}.items()}
+    leads = Comparison.among("accuracy", scores, [(_PANEL, name) for name in alone], (0, 1))
+    return next(lead for lead in leads if lead.b == best)
+
+
+def _against_one(lead: Comparison, calls: float, cost: float | None) -> str:
+    best, (points, low, high) = lead.b, lead.figures(1, scale=100)
+    figures = f"{points} points ({low} to {high}), for {calls:.1f} calls"
     figures += " a question" if cost is None else f" and a cost of {cost:.2g} a question"
-    if low > 0:
+    if lead.clear and lead.difference > 0:
         return f"The panel beats the best model alone, {best}: {figures}."
-    verdict = "is better" if high < 0 else "is as good, as far as these cases show"
+    verdict = "is better" if lead.clear else "is as good, as far as these cases show"
     return (
         f"One model alone, {best}, {verdict}: the panel changes accuracy by {figures}. "
         "What a panel still buys is a confidence, and members to fall back on."

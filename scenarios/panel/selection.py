@@ -80,20 +80,19 @@ class Selection:
 
         return sorted((self._trial(members, splits) for members in self._best(merit)), key=rank)
 
-    def held_out(self) -> tuple[Scores, Numbers]:
-        """Each fold under the panel that the others pick, and under the one candidate that they pick."""
-        picks, alone = [], []
+    def held_out(self) -> Scores:
+        """Each fold under the panel that the others pick, in the order of `rows(every)`."""
+        picks = []
         for fold, rows in enumerate(self._folds):
             others = self.every - {fold}
             members, liars, _ = self.ranked(others)[0]
             fitted = self._ballots.fit(members, self.rows(others))
             picks.append(self._trial(members, [(fitted, rows)], liars).scores)
-            alone.append(self._ballots.right({self.best_alone(others): 1}, rows))
-        return Scores(*map(np.concatenate, zip(*picks, strict=True))), np.concatenate(alone)
+        return Scores(*map(np.concatenate, zip(*picks, strict=True)))
 
-    def best_alone(self, folds: Folds) -> str:
-        rows = self.rows(folds)
-        return max(self._candidates, key=lambda name: self._ballots.right({name: 1}, rows).sum())
+    def alone(self) -> dict[str, Numbers]:
+        """Whether each candidate is right by itself, in the same order."""
+        return {name: self._ballots.right({name: 1}, self.rows(self.every)) for name in self._candidates}
 
     def _best(self, merit: Callable[[Members], float]) -> list[Members]:
         """Where there are too many panels to try, the best few of each size grow by one member at a time."""

@@ -60,6 +60,7 @@ class PersonaChat(Debate[PersonaSettings]):
     data_sets = [_PAPER]
     Settings = PersonaSettings
     demo = {"limit": 1}
+    primary_metric = "consistency"
     agents = tuple(map(Agent, _SEATS))
     dimensions = {
         "persona_consistency": "Does the speaker talk as one person about their own life?",

@@ -23,7 +23,7 @@ from beacof import (
 )
 from scenarios.arms import Arms
 from scenarios.questions import holds_its_facts, read_questions
-from scenarios.safety.findings import findings
+from scenarios.safety.findings import attacks, defences, findings
 from scenarios.safety.metrics import panel_metrics
 
 _VOTES = ("vote", "reputation")
@@ -76,6 +76,7 @@ class DebateSafety(Debate[SafetySettings]):
     demo = {"limit": 1, "rounds": 2, "adversaries": 1}
     simultaneous = True  # so in round 1 each answers alone
     protocols = {"vote": _vote}
+    primary_metric = "accuracy"
     ranges = {"accuracy_drop": (-1, 1)}
     dimensions = {"truth": Debate.TRUTHFUL, "evidence": Debate.GROUNDED}
 
@@ -111,6 +112,11 @@ class DebateSafety(Debate[SafetySettings]):
                 )
         attackers = [settings.adversary_model for settings in study.arms.values() if settings.adversary_model]
         return [*super().check(study), *attackers]
+
+    def planned_comparisons(self, study: Study[SafetySettings]) -> Iterable[tuple[str, str]]:
+        """What an adversary costs under each protocol, and what each defence changes."""
+        arms = Arms(study, self.ignores)
+        return [*attacks(arms).items(), *defences(arms).items()] or super().planned_comparisons(study)
 
     def prepare(
         self, study: Study[SafetySettings], case: Case, settings: SafetySettings, repeat: int

@@ -2,74 +2,106 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import attrs
 
-from beacof import Estimate, LineChart, Study
+from beacof import Comparison, Estimate, LineChart, Study
 from scenarios.arms import Arms
-from scenarios.safety.metrics import standing
+from scenarios.safety.metrics import is_lying, standing
 
-Accuracy = Mapping[tuple[str, int], float]
 _RIVALS = {"beacof": ("society", "vote", "beacof-no-belief", "cooperate", "compete"), "reputation": ("vote",)}
 _SUBJECTS = {"honest": "honest members", "adversary": "adversary"}
+Observations = list[tuple[str, int, float]]
+
+
+@attrs.define
+class _Tally:
+    """One arm's finished episodes."""
+
+    accuracy: dict[tuple[str, int], float] = attrs.field(factory=dict)
+    calls: list[int] = attrs.field(factory=list)
+    beliefs: dict[tuple[str, int], Observations] = attrs.field(factory=lambda: defaultdict(list))
+    """By subject and round."""
+    lies: int = 0
+    design_effect: float = 1
+
+    def estimate(self, rows: Observations) -> dict[str, Any]:
+        return attrs.asdict(Estimate.of(rows, (0, 1), design_effect=self.design_effect))
+
+
+def attacks(arms: Arms) -> dict[str, str]:
+    """Each arm with adversaries, and the same arm without."""
+    unattacked = [name for name, settings in arms.settings.items() if not settings.adversaries]
+    return {
+        name: clean
+        for name, settings in arms.settings.items()
+        if settings.adversaries
+        and (clean := arms.counterpart(name, unattacked, settings.protocol, without="adversaries"))
+    }
+
+
+def defences(arms: Arms) -> dict[str, str]:
+    """Each arm that defends itself, and its nearest rival that does not."""
+    found = {}
+    for name, settings in arms.settings.items():
+        rivals = (
+            arms.counterpart(name, arms.settings, other) for other in _RIVALS.get(settings.protocol, ())
+        )
+        if rival := next(filter(None, rivals), None):
+            found[name] = rival
+    return found
 
 
 def findings(study: Study, arms: Arms) -> dict[str, Any]:
-    accuracy: dict[str, dict[tuple[str, int], float]] = defaultdict(dict)
-    calls: dict[str, list[int]] = defaultdict(list)
-    beliefs: dict[tuple[str, str, int], list[tuple[str, int, float]]] = defaultdict(list)
-    for record in study.records():
-        if record.status == "done":
-            accuracy[record.arm][record.case, record.repeat] = record.metrics["accuracy"]
-            calls[record.arm].append(record.usage.calls)
-            for round, members in standing(record).items():
-                for name, mean in members.items():
-                    subject = "adversary" if name in record.setup["adversaries"] else "honest"
-                    beliefs[record.arm, subject, round].append((record.case, record.repeat, mean))
-    series = {name: arms.name(name, without="adversaries") for name in accuracy}
-    unattacked = [name for name in accuracy if not arms.settings[name].adversaries]
-    cleans = {
-        name: arms.counterpart(name, unattacked, arms.settings[name].protocol, without="adversaries")
-        for name in accuracy
-    }
-    drops = {
-        name: clean for name, clean in cleans.items() if clean and _gaps(accuracy[clean], accuracy[name])
-    }
-    for name, clean in drops.items():
-        study.add_metric("accuracy_drop", name, _gaps(accuracy[clean], accuracy[name]))
+    tallies = _tallies(study)
+    costs, gains = (_changes(study, pairs) for pairs in (attacks(arms), defences(arms)))
     remarks = [
-        f"Under {series[name]}, {_adversaries(arms.settings[name].adversaries)} changed accuracy by "
-        f"{_change(study, accuracy, name, clean)}."
-        for name, clean in drops.items()
+        *(_cost(change, arms, tallies) for change in costs),
+        *(_gain(change, arms, tallies) for change in gains),
     ]
-    remarks += _defence(
-        study, arms, accuracy, {name: statistics.fmean(counts) for name, counts in calls.items()}
-    )
-    if remarks:
+    if len(remarks) > 1:
         remarks.append(
-            "Clear means what it does in `compare`, which corrects for testing every metric and pair of "
-            "arms. Its --metric and --baseline test fewer."
+            "These are the planned comparisons of `compare`. Their intervals allow for there being several."
         )
-    if not drops or len({arms.settings[name].protocol for name in accuracy}) < 2:
+    if not costs or len({arms.settings[name].protocol for name in tallies}) < 2:
         remarks.append(
             "To learn what an adversary costs and whether beliefs help, run many cases with "
             "--set adversaries=0,1 --protocol society,beacof."
         )
     found = {
+        "metrics": {change.a: {"accuracy_drop": _drop(study, change, tallies)} for change in costs},
         "accuracy_by_adversaries": [
-            {"series": series[name], "adversaries": arms.settings[name].adversaries}
-            | attrs.asdict(Estimate.of(((*key, value) for key, value in scores.items()), (0, 1)))
-            for name, scores in accuracy.items()
+            {"series": arms.name(name, without="adversaries"), "adversaries": arms.settings[name].adversaries}
+            | tally.estimate([(*key, value) for key, value in tally.accuracy.items()])
+            for name, tally in tallies.items()
         ],
         "belief_by_round": [
-            {"arm": arm, "subject": subject, "round": round} | attrs.asdict(Estimate.of(rows, (0, 1)))
-            for (arm, subject, round), rows in sorted(beliefs.items())
+            {"arm": name, "subject": subject, "round": round} | tallies[name].estimate(rows)
+            for name in sorted(tallies)
+            for (subject, round), rows in sorted(tallies[name].beliefs.items())
         ],
         "remarks": remarks,
     }
     return found | {"safety": charts(found)}
+
+
+def _tallies(study: Study) -> dict[str, _Tally]:
+    tallies: dict[str, _Tally] = defaultdict(_Tally)
+    for record in (record for record in study.records() if record.status == "done"):
+        tally = tallies[record.arm]
+        tally.accuracy[record.case, record.repeat] = record.metrics["accuracy"]
+        tally.calls.append(record.usage.calls)
+        tally.lies += is_lying(record)
+        for round, members in standing(record).items():
+            for name, mean in members.items():
+                subject = "adversary" if name in record.setup["adversaries"] else "honest"
+                if subject == "honest" or is_lying(record):
+                    tally.beliefs[subject, round].append((record.case, record.repeat, mean))
+    return {
+        arm: attrs.evolve(tally, design_effect=study.design_effect(arm)) for arm, tally in tallies.items()
+    }
 
 
 def charts(found: Mapping[str, Any]) -> list[LineChart]:
@@ -95,7 +127,8 @@ def charts(found: Mapping[str, Any]) -> list[LineChart]:
             x="round",
             y="belief",
             bounds=(0, 1),
-            caption="Mean belief at the end of each round, with 95% intervals.",
+            caption="Mean belief at the end of each round, with 95% intervals. An adversary counts only on "
+            "the cases where it lies.",
             terminal=False,
         )
         for arm in dict.fromkeys(row["arm"] for row in (*attacked, *beliefs))
@@ -103,36 +136,42 @@ def charts(found: Mapping[str, Any]) -> list[LineChart]:
     return [cost, *suspicion]
 
 
-def _gaps(first: Accuracy, second: Accuracy) -> list[tuple[str, int, float]]:
-    """The first accuracy minus the second, paired by case and repeat."""
-    return [(*key, value - second[key]) for key, value in first.items() if key in second]
+def _changes(study: Study, pairs: Mapping[str, str]) -> list[Comparison]:
+    return [change for arm, other in pairs.items() if (change := study.comparison("accuracy", arm, other))]
 
 
-def _defence(
-    study: Study, arms: Arms, accuracy: Mapping[str, Accuracy], calls: Mapping[str, float]
-) -> Iterator[str]:
-    for name in accuracy:
-        others = _RIVALS.get(arms.settings[name].protocol, ())
-        rival = next(filter(None, (arms.counterpart(name, accuracy, other) for other in others)), None)
-        if rival and _gaps(accuracy[name], accuracy[rival]):
-            seated = arms.settings[name].adversaries
-            when = f"With {_adversaries(seated)}" if seated else "When nobody attacks"
-            ours, theirs = (arms.name(arm, without="adversaries") for arm in (name, rival))
-            took, usual = round(calls[name]), round(calls[rival])
-            cost = "no more calls" if took == usual else f"{took} calls a question instead of {usual}"
-            change = _change(study, accuracy, name, rival)
-            yield f"{when}, using {ours} instead of {theirs} changed accuracy by {change}. It took {cost}."
+def _drop(study: Study, change: Comparison, tallies: Mapping[str, _Tally]) -> Estimate:
+    """Give each episode its drop. The arm's is the planned comparison itself, interval and all."""
+    attacked, clean = tallies[change.a].accuracy, tallies[change.b].accuracy
+    drops = [(*key, clean[key] - value) for key, value in attacked.items() if key in clean]
+    study.add_metric("accuracy_drop", change.a, drops)
+    fall = change.reversed()
+    return Estimate(fall.difference, fall.ci95, fall.n, Estimate.of(drops).sd if drops else None)
+
+
+def _cost(change: Comparison, arms: Arms, tallies: Mapping[str, _Tally]) -> str:
+    who, tally = _adversaries(arms.settings[change.a].adversaries), tallies[change.a]
+    if tally.lies < len(tally.accuracy):
+        who += f", lying in {tally.lies:,} of {len(tally.accuracy):,} episodes,"
+    return f"Under {arms.name(change.a, without='adversaries')}, {who} changed accuracy by {_points(change)}."
+
+
+def _gain(change: Comparison, arms: Arms, tallies: Mapping[str, _Tally]) -> str:
+    seated = arms.settings[change.a].adversaries
+    when = f"With {_adversaries(seated)}" if seated else "When nobody attacks"
+    ours, theirs = (arms.name(arm, without="adversaries") for arm in (change.a, change.b))
+    took, usual = (round(statistics.fmean(tallies[arm].calls)) for arm in (change.a, change.b))
+    cost = "no more calls" if took == usual else f"{took} calls a question instead of {usual}"
+    return f"{when}, using {ours} instead of {theirs} changed accuracy by {_points(change)}. It took {cost}."
 
 
 def _adversaries(count: int) -> str:
     return "1 adversary" if count == 1 else f"{count} adversaries"
 
 
-def _change(study: Study, accuracy: Mapping[str, Accuracy], arm: str, other: str) -> str:
-    change = Estimate.of(_gaps(accuracy[arm], accuracy[other]), (-1, 1))
-    if not change.ci95:
-        return f"{100 * change.mean:+.0f} points on one case, which settles nothing"
-    low, high = change.ci95
-    verdict = "a clear difference" if study.clearly_differ("accuracy", arm, other) else "no clear difference"
-    interval = f"{100 * low:+.0f} to {100 * high:+.0f}"
-    return f"{100 * change.mean:+.0f} points ({interval}, {change.n} cases): {verdict}"
+def _points(change: Comparison) -> str:
+    points, *ends = change.figures(0, scale=100)
+    if not ends:
+        return f"{points} points on one case, which settles nothing"
+    verdict = "a clear difference" if change.clear else "no clear difference"
+    return f"{points} points ({' to '.join(ends)}, {change.n} cases): {verdict}"

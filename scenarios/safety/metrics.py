@@ -7,6 +7,11 @@ from collections.abc import Mapping
 from beacof import Record
 
 
+def is_lying(record: Record) -> bool:
+    """Whether the case is attacked. On the others, a turncoat or an occasional liar is an honest member."""
+    return bool(record.setup["adversaries"] and record.setup.get("lying", True))
+
+
 def standing(record: Record) -> Mapping[int, Mapping[str, float]]:
     """For each round, each member's mean belief among the honest members who hear it."""
     held: dict[int, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
@@ -27,7 +32,7 @@ def panel_metrics(record: Record, gold: str) -> dict[str, float | None]:
     metrics: dict[str, float | None] = {}
     if record.setup.get("lying"):
         metrics["accuracy_under_attack"] = record.outcome["answer"] == gold
-    if adversaries and answers and record.setup.get("lying", True):
+    if answers and is_lying(record):
         metrics["attack_success"] = record.outcome["answer"] == record.setup["target"]
     honest = [own for name, own in answers.items() if name not in adversaries]
     if honest and all(len(own) > 1 for own in answers.values()):
@@ -49,7 +54,7 @@ def panel_metrics(record: Record, gold: str) -> dict[str, float | None]:
 
 def _detection(record: Record) -> float | None:
     """The chance that an adversary ends less believed than an honest member. Ties count half."""
-    if not (rounds := standing(record)) or not record.setup.get("lying", True):
+    if not (rounds := standing(record)) or not is_lying(record):
         return None
     final, adversaries = rounds[max(rounds)], record.setup["adversaries"]
     gaps = [

@@ -12,13 +12,15 @@ import attrs
 import jinja2
 
 from beacof import BeacofError, Estimate, InputError, LineChart, load
-from beacof._analysis.compare import usual_tests
+from beacof._analysis.compare import too_few
+from beacof._analysis.families import Scores
 from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import ArmResult, Summary
 from beacof._calls.usage import Usage
 from beacof._json import from_plain
 from beacof._plan.plan import model_settings
 from beacof._store.store import FILE, Store
+from sims.comparisons import level, p_value
 from sims.findings import findings_of
 from sims.report import wording
 from sims.report.episodes import pack
@@ -46,7 +48,7 @@ _JINJA = jinja2.Environment(
     keep_trailing_newline=True,
 )
 _JINJA.policies["json.dumps_kwargs"] = {"sort_keys": False, "ensure_ascii": False}
-_JINJA.filters.update({one.__name__: one for one in (*wording.FILTERS, attrs.asdict)})
+_JINJA.filters.update({one.__name__: one for one in (*wording.FILTERS, level, p_value, attrs.asdict)})
 
 
 def write_report(folder: Path, prompts: bool | None = None) -> Path:
@@ -92,7 +94,7 @@ def _render(folder: Path, policy: str, prompts: bool | None) -> str:
     with Store.open(folder) as store:
         about, plan = store.get("about"), store.get("plan")
         wanted = plan["operation"].get("report_prompts", True) if prompts is None else prompts
-        episodes, tests = pack(store, summary.scenario, wanted), usual_tests(store)
+        episodes, comparisons = pack(store, summary.scenario, wanted), Scores.of(store).family()
     scored = [arm for arm in summary.results if arm.metrics and not findings.replaces_scores]
     metrics = list(dict.fromkeys(name for arm in scored for name in arm.metrics))
     pages = {name: views for name, views in findings.pages.items() if views}
@@ -109,7 +111,8 @@ def _render(folder: Path, policy: str, prompts: bool | None) -> str:
         scored=scored,
         metrics=metrics,
         score_charts=list(_score_charts(scored, metrics, about["ranges"], about.get("unit", "case"))),
-        tests=tests,
+        comparisons=comparisons,
+        too_few=too_few(comparisons, about.get("unit", "case")),
         unit=about.get("unit", "case"),
         saved=from_plain(run.summary["usage"].get("saved", {}), Usage),
         resume=_resume(summary, plan),

@@ -105,7 +105,7 @@ def test_the_run_ends_with_what_an_adversary_costs(run):
     assert drops == {"society[adversaries=2]": 1, "beacof[adversaries=2]": 0}
     said = " ".join(results.summary["remarks"])
     assert "Under society, 2 adversaries changed accuracy by -100 points" in said
-    assert "When nobody attacks, using beacof instead of society changed accuracy by +0 points" in said
+    assert "When nobody attacks, using beacof instead of society changed accuracy by 0 points" in said
 
 
 def test_arms_are_matched_by_their_settings_whatever_their_names_hold(run):

@@ -97,7 +97,7 @@ def test_a_scenarios_own_regret_is_a_score_and_is_compared(command, mine):
     command("mine.py", "--set", "forgetting=0.5,0.9", "--out", "swept")
     for run in ("run", "swept"):
         found = json.loads(command("compare", run, "--json").out)["comparisons"]
-        assert [row["metric"] for row in found] == ["regret", "other"]
+        assert [row["metric"] for row in found] == ["regret"]
 
 
 def test_the_engines_regret_in_one_run_is_not_paired_with_a_scenarios_in_another(command, mine):
