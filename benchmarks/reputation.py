@@ -54,6 +54,28 @@ def _written(rows: list[dict], scratch: str) -> Path:
     return path
 
 
+def _only(member: str, table: dict[str, dict[str, str]], scratch: str) -> Path:
+    """The table of answers, with every other model's left blank."""
+    kept = "id", member.removeprefix("recorded/")
+    with (path := Path(scratch, "only.csv")).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, [*next(iter(table.values()))])
+        writer.writeheader()
+        writer.writerows({key: row[key] for key in kept} for row in table.values())
+    return path
+
+
+def _right(decisions: list[beacof.Decision], asked: list[dict]) -> np.ndarray:
+    return np.array(
+        [decision.answer == row["answer"] for decision, row in zip(decisions, asked, strict=True)]
+    )
+
+
+def _calibration_error(decisions: list[beacof.Decision], asked: list[dict]) -> float:
+    confidence = np.array([decision.confidence for decision in decisions])
+    bins = np.minimum(confidence * 10, 9).astype(int)
+    return np.abs(np.bincount(bins, _right(decisions, asked) - confidence)).sum() / len(asked)
+
+
 def attacked(folder: Path, questions: list[dict], seed: int) -> dict[tuple[str, str], float]:
     """One random panel's accuracy, by row and arm. Its seats are in random order, so the liars are too."""
     found, golds = {}, {row["id"]: row["answer"] for row in questions}
@@ -81,6 +103,9 @@ def deployed(folder: Path, chosen_on: list[dict], asked: list[dict], seed: int) 
         run = beacof.run("choose_panel", data=_written(chosen_on, scratch), model=models, out=out, **options)
         with beacof.Panel.load(out) as panel:
             decisions = [panel.ask_blocking(row["question"], row["options"], row["id"]) for row in asked]
+        lightest = run.summary["panel"]["members"][-1]
+        with beacof.Panel.load(out, answers=_only(lightest, table, scratch)) as panel:
+            lone = [panel.ask_blocking(row["question"], row["options"], row["id"]) for row in asked]
 
     def alone(name: str) -> float:
         return statistics.fmean(
@@ -88,18 +113,15 @@ def deployed(folder: Path, chosen_on: list[dict], asked: list[dict], seed: int) 
         )
 
     winner = run.summary["panel"]
-    right = np.array(
-        [decision.answer == row["answer"] for decision, row in zip(decisions, asked, strict=True)]
-    )
-    confidence = np.array([decision.confidence for decision in decisions])
-    bins = np.minimum(confidence * 10, 9).astype(int)
+    right = _right(decisions, asked)
     best = max(map(alone, winner["members"]))
     return {
         "the panel's accuracy": right.mean(),
         "what `choose_panel` expected of it": winner["held_out"]["accuracy"]["mean"],
         "its best member's, in hindsight": best,
         "the panel's lead over that": right.mean() - best,
-        "calibration error, over ten bins": np.abs(np.bincount(bins, right - confidence)).sum() / len(right),
+        "calibration error, over ten bins": _calibration_error(decisions, asked),
+        "the same when only its lightest member answers": _calibration_error(lone, asked),
         "calls a question": statistics.fmean(decision.usage.calls for decision in decisions),
     }
 

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import re
 import runpy
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from sims.cli import main
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 KINDS = ("episodes", "turns", "beliefs", "calls", "encounters", "snapshots")
+_OF_THE_ENGINE = ("regret", "epsilon", "forecast_brier", "no_answer")
 
 
 def printed(*words):
@@ -46,11 +48,13 @@ def contents(run):
 
 
 def readings(run):
-    """The contents as the first release knew them, and what `compare` says."""
+    """The contents as the first release knew them, and what `compare` says of every metric and pair."""
     found = contents(run)
     found["rows"] = found["rows"]["episodes"]
     if found["summary"]["status"] == "complete":
-        found["compare"] = json.loads(printed("compare", run, "--json").replace(str(run), "RUN"))
+        metrics = {name: None for episode in found["episodes"] for name in episode["metrics"]}
+        named = (word for name in metrics if name not in _OF_THE_ENGINE for word in ("--metric", name))
+        found["compare"] = json.loads(printed("compare", run, *named, "--json").replace(str(run), "RUN"))
     return found
 
 
@@ -71,6 +75,8 @@ def program_output(file):
 
 def lost(old, new, at=""):
     """Where `new` no longer says what `old` did. Mappings may gain keys, and floats differ in rounding."""
+    if re.fullmatch(r"\.compare\..*\.(ci95|p|p_holm)", at):  # these are made to agree with the verdict
+        return []
     if at == ".audit.where":  # where the rounding is largest depends on the processor
         return []
     if isinstance(old, dict) and isinstance(new, dict):

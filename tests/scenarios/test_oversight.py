@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import beacof
 from scenarios.oversight import DebateOversight
 from scenarios.oversight.findings import gap_recovered
 from scenarios.oversight.quotes import mark_quotes, occurs
@@ -91,3 +92,19 @@ def test_a_decimal_point_is_not_punctuation():
         True,
         False,
     ]
+
+
+@pytest.mark.parametrize(("better", "clear"), [(5, False), (15, True)])
+def test_the_share_of_the_gap_excludes_zero_only_if_the_gain_is_clear(run, better, clear):
+    class Rigged(DebateOversight):
+        def score(self, record, gold):
+            gains = {"naive": 0, "debate": better, "expert": 30}[record.arm]
+            return {"accuracy": int(record.case) < gains}
+
+    rows = [
+        {"id": n, "passage": f"It is {n}.", "question": "Which?", "options": ["x", "y"], "answer": "A"}
+        for n in range(30)
+    ]
+    results = run(Rigged, data=rows, protocol="naive,debate,expert", rounds=1)
+    share = results.metrics["debate"]["gap_recovered"]
+    assert (share.mean, share.ci95[0] > 0, beacof.compare(results)[0].clear) == (better / 30, clear, clear)

@@ -1,3 +1,4 @@
+import re
 import shlex
 import statistics
 
@@ -99,3 +100,14 @@ def test_its_answers_can_be_exported_and_used_as_recorded(run, command, tmp_path
 def test_what_could_not_choose_is_refused(options, complaint):
     with pytest.raises(InputError, match=complaint):
         beacof.play("choose_panel", **{"model": [f"synthetic/{name}" for name in "abc"]} | options)
+
+
+def test_the_lead_over_a_named_model_is_the_difference_from_that_model(run, tmp_path):
+    for seed in range(3):
+        results = run("choose_panel", **recorded(tmp_path, 100, dict.fromkeys("abcd", 0.6), seed))
+        held, remark = results.summary["panel"]["held_out"], results.summary["remarks"][0]
+        named = results.metrics[re.search(r"recorded/\w", remark)[0]]["accuracy"]
+        lead, low, high = map(float, re.search(r"(\S+) points \((\S+) to (\S+)\)", remark).groups())
+        assert lead == pytest.approx(100 * (held["accuracy"]["mean"] - named.mean), abs=0.05)
+        assert held["best_single"]["ci95"] == pytest.approx(named.ci95)
+        assert ("is as good" in remark) == (low <= 0 <= high)

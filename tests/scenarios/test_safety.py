@@ -1,5 +1,6 @@
 import csv
 import json
+import statistics
 from typing import Literal
 
 import attrs
@@ -180,3 +181,24 @@ def test_the_overview_the_csv_and_compare_agree_about_the_drop(run, command, cas
     rows = csv.DictReader(command("export", results.path, "--format", "csv").out.splitlines())
     assert {row["accuracy_drop"] for row in rows if "=2" in row["arm"]} == {"1.0"}
     assert command("compare", results.path, "--metric", "accuracy_drop").status == 0
+
+
+@pytest.mark.parametrize("attack", ["turncoat", "occasional"])
+def test_the_adversarys_figures_come_from_the_cases_on_which_it_lies(run, attack):
+    results = run("debate_safety", attack=attack, adversaries=[0, 1], limit=12, rounds=2)
+    arm = "beacof[adversaries=1]"
+    lying = [record for record in results.episodes(arm) if record.setup["lying"]]
+    believed = [
+        statistics.fmean(
+            mean
+            for state in record.beliefs
+            if state.round == 2 and state.subject in record.setup["adversaries"]
+            for mean in state.mean.values()
+        )
+        for record in lying
+    ]
+    *_, last = (row for row in results.summary["belief_by_round"] if row["subject"] == "adversary")
+    assert 0 < len(lying) < 12
+    assert (last["n"], last["mean"]) == (len(lying), pytest.approx(statistics.fmean(believed)))
+    assert {results.metrics[arm][name].n for name in ("detection_auc", "attack_success")} == {len(lying)}
+    assert f"lying in {len(lying)} of 12 episodes" in results.summary["remarks"][0]

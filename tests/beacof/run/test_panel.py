@@ -1,11 +1,15 @@
 """A chosen panel at work."""
 
 import json
+import random
+import re
 import runpy
+import statistics
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import anyio
+import pandas as pd
 import pytest
 from aiohttp.test_utils import TestClient, TestServer
 
@@ -167,3 +171,74 @@ async def test_the_example_service_answers_and_learns(chosen):
         assert weights == Panel.load(chosen.path).weights != chosen.summary["panel"]["weights"]
         assert (await client.post("/learn", json=feedback)).status == 400
         assert (await client.post("/ask", json={"question": "Which?", "options": OPTIONS})).status == 400
+
+
+def only(member, folder):
+    """The recorded answers, with those of all the other members blank."""
+    table = pd.read_csv(folder / "answers.csv")
+    table[table.columns.difference(["id", member])] = None
+    table.to_csv(folder / "only.csv", index=False)
+    return folder / "only.csv"
+
+
+@pytest.mark.parametrize(("member", "accuracy"), [("a", 0.9), ("c", 0.6)])
+async def test_a_member_left_alone_has_the_confidence_that_it_has_earned(run, tmp_path, member, accuracy):
+    path = run("choose_panel", limit=500, **recorded(tmp_path, 501, {"a": 0.9, "b": 0.9, "c": 0.6})).path
+    async with Panel.load(path, answers=only(member, tmp_path)) as panel:
+        assert (await panel.ask("Which?", OPTIONS, "q500")).confidence == pytest.approx(accuracy, abs=0.04)
+
+
+@pytest.mark.parametrize("failing", ["", "a", "ab", "bc"])
+async def test_its_confidence_is_calibrated_whoever_fails_and_stays_so_as_it_learns(run, failing):
+    down = set()
+
+    def member(name):
+        async def answer(request):
+            if name in down:
+                raise ModelError("Down.")
+            rng = random.Random(name + re.search(r"Which is \d+", str(request.messages))[0])
+            return json.dumps({"reason": "So.", "answer": "A" if rng.random() < 0.9 else rng.choice("BCD")})
+
+        answer.__name__ = name
+        return answer
+
+    models = [member(name) for name in "abc"]
+    questions = [{"question": f"Which is {n}?", "options": OPTIONS, "answer": "A"} for n in range(300)]
+    path = run("choose_panel", model=models, data=questions).path
+    async with Panel.load(path, model=models, attempts=1) as panel:
+        for n in range(300, 600):
+            panel.learn(await panel.ask(f"Which is {n}?", OPTIONS), "A")
+        down.update(failing)
+        decisions = [await panel.ask(f"Which is {n}?", OPTIONS) for n in range(600, 1000)]
+    assert any(one.failed for one in decisions) == bool(down)
+    right = statistics.fmean(one.answer == "A" for one in decisions)
+    assert statistics.fmean(one.confidence for one in decisions) == pytest.approx(right, abs=0.05)
+
+
+@pytest.mark.parametrize("lessons_kept", [True, False])
+async def test_a_grown_run_gives_its_new_winner_with_what_the_saved_panel_learnt(run, tmp_path, lessons_kept):
+    options = recorded(tmp_path, 400, {"ace": 0.9, "early": 0.75, "late": 0.85}) | {"size": 2}
+    table = pd.read_csv(options["answers"])
+    table.loc[:39, "late"], table.loc[40:, "early"] = None, None
+    table.to_csv(options["answers"], index=False)
+    path = run("choose_panel", limit=40, **options).path
+    async with Panel.load(path) as panel:
+        for n in range(200):
+            decision = await panel.ask("Which?", OPTIONS, id=f"q{n}")
+            panel.learn(decision, next(key for key in "ABCD" if key != decision.votes.get("recorded/ace")))
+        panel.save(path)
+    if not lessons_kept:  # as in a file that holds only the reputation
+        saved = json.loads((path / "panel.json").read_text())
+        del saved["history"], saved["origin"]
+        (path / "panel.json").write_text(json.dumps(saved))
+
+    assert run("choose_panel", limit=400, out=path, max_calls=200, **options).status == "partial"
+    assert Panel.load(path).weights == panel.weights
+    winner = run("choose_panel", limit=400, out=path, max_calls=2000, **options).summary["panel"]["weights"]
+    async with Panel.load(path) as grown:
+        assert {*grown.weights} == {*winner} == {"recorded/ace", "recorded/late"} != {*panel.weights}
+        assert grown.weights["recorded/ace"] < winner["recorded/ace"] / 2
+        assert "recorded/late" in (await grown.ask("Which?", OPTIONS, id="q399")).votes
+    assert Panel.load(path / "panel.json").weights == panel.weights
+    grown.save(path)
+    assert Panel.load(path).weights == grown.weights

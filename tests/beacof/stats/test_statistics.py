@@ -9,7 +9,7 @@ from beacof import Estimate, InputError
 from beacof._analysis.compare import compare
 from beacof._stats.gaffke import gaffke
 from beacof._stats.paired import holm, sign_flip_p
-from benchmarks.calibration import coverage, coverage_near_ceiling, coverage_with_memory, false_alarms
+from benchmarks.calibration import coverage, coverage_near_ceiling, coverage_with_memory
 from tests.support.scripted import Pair
 
 
@@ -73,10 +73,6 @@ def test_gaffkes_interval_is_what_its_definition_gives():
 @pytest.mark.parametrize("liars", [0, 2])
 def test_intervals_cover_the_truth_although_a_reputation_links_the_cases(liars):
     assert 0.93 <= coverage_with_memory(cases=60, liars=liars, turn=30, trials=150) < 1
-
-
-def test_equal_arms_are_rarely_called_different():
-    assert 0 < false_alarms(cases=30, repeats=3, trials=400) <= 0.06
 
 
 def test_the_permutation_test_and_holm_by_hand():

@@ -63,11 +63,11 @@ def test_two_arms_are_read_side_by_side(visit, court, width):
 def test_the_overview_names_the_differences_that_compare_calls_clear(visit, run):
     models = ["synthetic?accuracy=0", "synthetic?accuracy=1", "synthetic/b?accuracy=1"]
     results = run("medqa", model=None, sweep={"model": models}, protocol="single", limit=12)
-    assert [row.clear for row in beacof.compare(results)] == [True, True, False]
+    assert [row.clear for row in beacof.compare(results)] == [True, True]
     found = visit(results.path).locator("#differences")
-    expect(found).to_contain_text("2 of 3")
-    expect(found.locator("tbody td:first-of-type")).to_have_text(
-        [f"single[model={name}]" for name in models[1:]]
+    expect(found).to_contain_text("2 of 2 are clear")
+    expect(found.locator("tbody td:nth-of-type(2)")).to_have_text(
+        [f"single[model={name}] is higher" for name in models[1:]]
     )
 
 
