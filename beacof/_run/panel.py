@@ -1,6 +1,7 @@
 """A chosen panel at work: one question at a time, with no run folder."""
 
 import contextlib
+import math
 import os
 import threading
 from collections.abc import Mapping, Sequence
@@ -19,7 +20,9 @@ from beacof._calls.pool import ModelPool, Share
 from beacof._calls.question import NoReading, Prompt
 from beacof._calls.recorder import CallRecorder, Unkept
 from beacof._calls.usage import Usage
-from beacof._data.open_answers import as_answered
+from beacof._data.limits import BadValue
+from beacof._data.open_answers import OpenAnswer, normal
+from beacof._data.values import as_choice, as_text
 from beacof._debate.alone import INSTRUCTION, answer_alone, with_options
 from beacof._errors import InputError, ModelError, StopRun
 from beacof._plan.functions import Functions
@@ -49,6 +52,8 @@ class Decision:
     """Why each of the others that were asked gave nothing."""
     options: dict[str, str]
     usage: Usage
+    open_answer: OpenAnswer | None = None
+    """The kind of answer that was asked for, where there were no options."""
 
 
 class Panel:
@@ -125,6 +130,7 @@ class Panel:
             failed=failed,
             options=dict(case.options),
             usage=recorder.usage,
+            open_answer=case.open_answer,
         )
 
     def _case(
@@ -152,17 +158,14 @@ class Panel:
             raise InputError("Open the panel first, with a plain `with beacof.Panel.load(run) as panel`.")
         return self._portal.call(self.ask, question, options, id)
 
-    def learn(self, decision: Decision, gold: str) -> None:
-        """Tell the panel the key of the right answer to a question that it decided. Do so once."""
-        if isinstance(gold, str) and not decision.options:
-            gold = as_answered(gold, decision.votes.values())
-        elif not isinstance(gold, str) or gold not in decision.options:
-            raise InputError(f"The gold answer {gold!r:.60} is not one of {', '.join(decision.options)}.")
+    def learn(self, decision: Decision, gold: str | float) -> None:
+        """Tell the panel, once, the right answer to a question that it decided, as a file would give it."""
+        right = _read_gold(gold, decision)
         with self._learning:
             reputation = self._saved.reputation
             weights = reputation.weights(name for name in reputation.members if name not in decision.failed)
             first = [name for name in still_needed(weights, {}) if name in decision.votes]
-            lesson = Poll.of(decision.votes, len(decision.options), lambda vote: is_right(vote, gold), first)
+            lesson = Poll.of(decision.votes, len(decision.options), lambda vote: is_right(vote, right), first)
             self._saved = self._saved.after(lesson)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -196,6 +199,25 @@ class Panel:
     def __exit__(self, *_: object) -> None:
         self._portal = None
         self._blocking.close()
+
+
+def _read_gold(gold: str | float, decision: Decision) -> str:
+    """An option's key, or an open answer in the form that the votes have."""
+    if not isinstance(gold, str | int | float) or (isinstance(gold, float) and not math.isfinite(gold)):
+        raise InputError(f"The gold answer must be a text or a number, not {gold!r:.60}.")
+    try:
+        if decision.options:
+            return (
+                gold
+                if isinstance(gold, str) and gold in decision.options
+                else as_choice(gold, decision.options)
+            )
+        kind = decision.open_answer or "text"
+        if read := normal(as_text(gold), kind):
+            return read
+    except BadValue as error:
+        raise InputError(f"The gold answer {error}.") from None
+    raise InputError(f"The gold answer {gold!r:.60} cannot be read as a {kind}.")
 
 
 def _chances(saved: SavedPanel, votes: Votes, options: Sequence[str]) -> dict[str, float]:

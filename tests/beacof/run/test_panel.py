@@ -144,8 +144,8 @@ async def test_a_bad_question_is_refused_and_the_panel_goes_on(chosen, arguments
         with pytest.raises(InputError, match=complaint):
             await panel.ask(*arguments)
         decision = await panel.ask("Which?", OPTIONS, "q1")
-        with pytest.raises(InputError, match="not one of A, B, C, D"):
-            panel.learn(decision, "red")
+        with pytest.raises(InputError, match="purple"):
+            panel.learn(decision, "purple")
 
 
 def test_what_is_no_panel_is_named(run, tmp_path):
@@ -242,3 +242,37 @@ async def test_a_grown_run_gives_its_new_winner_with_what_the_saved_panel_learnt
     assert Panel.load(path / "panel.json").weights == panel.weights
     grown.save(path)
     assert Panel.load(path).weights == grown.weights
+
+
+@pytest.mark.parametrize(
+    ("options", "answer", "golds", "unreadable"),
+    [
+        (
+            "number",
+            "18",
+            ["18", "18 eggs", "$18.00", 18, 18.0],
+            ["many", "", None],
+        ),
+        ("text", "Nile", ["nile", "The Nile."], ["", "...", float("nan")]),
+        (OPTIONS, "B", ["B", "(b)", "green", "B. Green"], ["purple", "E", "", 1]),
+    ],
+)
+async def test_a_gold_is_read_as_in_a_file_or_else_refused(run, options, answer, golds, unreadable):
+    async def sure(request):
+        return json.dumps({"reason": "So.", "answer": answer if "Today" in str(request.messages) else "A"})
+
+    async def mute(request):
+        return "Hm."
+
+    path, learnt = run("choose_panel", model=[sure, mute], size=2).path, set()
+    for gold in golds:
+        async with Panel.load(path, model=[sure, mute]) as panel:
+            before, decision = panel.weights, await panel.ask("Today?", options)
+        for bad in unreadable:
+            with pytest.raises(InputError, match="gold answer"):
+                panel.learn(decision, bad)
+        assert panel.weights == before
+        panel.learn(decision, gold)
+        learnt.add(panel.weights["sure"])
+    assert len(learnt) == 1
+    assert learnt.pop() > before["sure"]
