@@ -218,7 +218,7 @@ def main() -> None:
     }
     _table(
         ["protocol", "false alarms"],
-        (([name], [false_alarms_of_runs(100, 200, **own)]) for name, own in arms.items()),
+        (([name], [false_alarms_of_runs(50, 100, **own)]) for name, own in arms.items()),
     )
 
 
