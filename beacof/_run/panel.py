@@ -1,7 +1,6 @@
 """A chosen panel at work: one question at a time, with no run folder."""
 
 import contextlib
-import math
 import os
 import threading
 from collections.abc import Mapping, Sequence
@@ -20,17 +19,16 @@ from beacof._calls.pool import ModelPool, Share
 from beacof._calls.question import NoReading, Prompt
 from beacof._calls.recorder import CallRecorder, Unkept
 from beacof._calls.usage import Usage
-from beacof._data.limits import BadValue
-from beacof._data.open_answers import OpenAnswer, normal
-from beacof._data.values import as_choice, as_text
+from beacof._data.open_answers import OpenAnswer
 from beacof._debate.alone import INSTRUCTION, answer_alone, with_options
 from beacof._errors import InputError, ModelError, StopRun
 from beacof._plan.functions import Functions
 from beacof._plan.models import Models
 from beacof._run.inline import model_pool
 from beacof._run.panel_file import SavedPanel
+from beacof._run.panel_gold import right_answers
 from beacof._run.recorded import recorded_among
-from beacof._scenario.case import Case, CaseView, is_right
+from beacof._scenario.case import Case, CaseView
 from beacof._seeds import derive, generator
 from beacof._tasks import gather
 from beacof._theory.history import Poll, refitted
@@ -160,12 +158,12 @@ class Panel:
 
     def learn(self, decision: Decision, gold: str | float) -> None:
         """Tell the panel, once, the right answer to a question that it decided, as a file would give it."""
-        right = _read_gold(gold, decision)
+        right = right_answers(gold, decision.options, decision.open_answer or "text")
         with self._learning:
             reputation = self._saved.reputation
             weights = reputation.weights(name for name in reputation.members if name not in decision.failed)
             first = [name for name in still_needed(weights, {}) if name in decision.votes]
-            lesson = Poll.of(decision.votes, len(decision.options), lambda vote: is_right(vote, right), first)
+            lesson = Poll.of(decision.votes, len(decision.options), right.__contains__, first)
             self._saved = self._saved.after(lesson)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -199,25 +197,6 @@ class Panel:
     def __exit__(self, *_: object) -> None:
         self._portal = None
         self._blocking.close()
-
-
-def _read_gold(gold: str | float, decision: Decision) -> str:
-    """An option's key, or an open answer in the form that the votes have."""
-    if not isinstance(gold, str | int | float) or (isinstance(gold, float) and not math.isfinite(gold)):
-        raise InputError(f"The gold answer must be a text or a number, not {gold!r:.60}.")
-    try:
-        if decision.options:
-            return (
-                gold
-                if isinstance(gold, str) and gold in decision.options
-                else as_choice(gold, decision.options)
-            )
-        kind = decision.open_answer or "text"
-        if read := normal(as_text(gold), kind):
-            return read
-    except BadValue as error:
-        raise InputError(f"The gold answer {error}.") from None
-    raise InputError(f"The gold answer {gold!r:.60} cannot be read as a {kind}.")
 
 
 def _chances(saved: SavedPanel, votes: Votes, options: Sequence[str]) -> dict[str, float]:

@@ -250,7 +250,7 @@ async def test_a_grown_run_gives_its_new_winner_with_what_the_saved_panel_learnt
         (
             "number",
             "18",
-            ["18", "18 eggs", "$18.00", 18, 18.0],
+            ["18", "18 eggs", "$18.00", 18, 18.0, "She sells 9 * 2 eggs. #### 18"],
             ["many", "", None],
         ),
         ("text", "Nile", ["nile", "The Nile."], ["", "...", float("nan")]),
@@ -269,7 +269,7 @@ async def test_a_gold_is_read_as_in_a_file_or_else_refused(run, options, answer,
         async with Panel.load(path, model=[sure, mute]) as panel:
             before, decision = panel.weights, await panel.ask("Today?", options)
         for bad in unreadable:
-            with pytest.raises(InputError, match="gold answer"):
+            with pytest.raises(InputError, match=r"Panel\.learn, gold"):
                 panel.learn(decision, bad)
         assert panel.weights == before
         panel.learn(decision, gold)
