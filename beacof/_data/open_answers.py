@@ -5,7 +5,7 @@ Two answers are the same exactly when their normal forms are, so votes and score
 
 import re
 import unicodedata
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from typing import Literal
 
 from beacof._data.numerals import exact, without_unit
@@ -86,12 +86,6 @@ def kind_of(gold: str) -> OpenAnswer:
     if len(plain := _plain(gold)) > LONGEST or _MILLIONS.search(gold) or _NAME.search(gold):
         return "text"
     return "number" if _number(_VARIABLE.sub("", _bare(plain), count=1)) else "text"
-
-
-def as_answered(gold: str, answers: Container[str | None]) -> str:
-    """A gold in the normal form of the `answers`, where it is not known which kind they were asked for."""
-    text = normal(gold, "text") or gold
-    return text if text in answers else normal(gold, "number") or text
 
 
 def _plain(text: str) -> str:

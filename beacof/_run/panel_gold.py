@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from beacof._data.open_answers import LONGEST, OpenAnswer, normal
 from beacof._data.questions.entry import Entry, as_row
 from beacof._data.questions.golds import Answer
-from beacof._data.questions.labels import open_golds
+from beacof._data.questions.open_golds import open_gold
 from beacof._data.questions.options import Offered
 from beacof._data.values import as_choice, as_text
 
@@ -19,7 +19,7 @@ def right_answers(gold: str | float, options: Mapping[str, str], kind: OpenAnswe
     answer = Answer(entry, Offered(dict(options)), "gold", gold)
     if options:
         return {answer.read(lambda value: as_choice(value, options))}
-    _, (read,) = open_golds([answer])
+    _, read = open_gold(answer, semicolons=False)
     # A file's gold decides what kind of answer is asked for. Here that was decided first.
     texts = [*(read if isinstance(read, list) else [read or ""]), as_text(gold)]
     if not read or not (

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from beacof._data.open_answers import as_answered, kind_of, normal
+from beacof._data.open_answers import kind_of, normal
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 
@@ -89,11 +89,6 @@ def test_a_number_may_have_a_unit(text):
 )
 def test_words_that_change_a_number_leave_none(text):
     assert (kind_of(text), normal(text, "number")) == ("text", None)
-
-
-def test_a_gold_takes_the_form_of_the_answers():
-    assert as_answered("18 eggs", ["18", None]) == "18"
-    assert as_answered("12 Monkeys", ["12 monkeys", "12"]) == "12 monkeys"
 
 
 def spellings(value):

@@ -253,6 +253,7 @@ async def test_a_grown_run_gives_its_new_winner_with_what_the_saved_panel_learnt
             ["18", "18 eggs", "$18.00", 18, 18.0, "She sells 9 * 2 eggs. #### 18"],
             ["many", "", None],
         ),
+        ("text", "18", ["18", "18 eggs"], ["a long story " * 20]),
         ("text", "Nile", ["nile", "The Nile."], ["", "...", float("nan")]),
         (OPTIONS, "B", ["B", "(b)", "green", "B. Green"], ["purple", "E", "", 1]),
     ],
@@ -264,7 +265,8 @@ async def test_a_gold_is_read_as_in_a_file_or_else_refused(run, options, answer,
     async def mute(request):
         return "Hm."
 
-    path, learnt = run("choose_panel", model=[sure, mute], size=2).path, set()
+    questions = [{"question": f"Which is {n}?", "options": OPTIONS, "answer": "A"} for n in range(4)]
+    path, learnt = run("choose_panel", model=[sure, mute], size=2, data=questions).path, set()
     for gold in golds:
         async with Panel.load(path, model=[sure, mute]) as panel:
             before, decision = panel.weights, await panel.ask("Today?", options)
