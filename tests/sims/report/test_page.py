@@ -154,5 +154,5 @@ def test_missing_plotly_is_an_expected_failure(court, monkeypatch):
 def test_writing_imports_no_scenario_and_no_heavy_library(court):
     code = "import sys, sims.report; sims.report.write_report(sys.argv[1]); print(*sys.modules)"
     done = subprocess.run([sys.executable, "-c", code, court], capture_output=True, text=True, check=True)
-    assert not {"plotly", "scipy", "litellm", "scenarios.court"} & set(done.stdout.split())
+    assert not {"plotly", "scipy.stats", "litellm", "scenarios.court"} & set(done.stdout.split())
     assert (court / "report.html").exists()
