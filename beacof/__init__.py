@@ -3,26 +3,28 @@
 The names below are the public API. Modules that start with an underscore are free to change.
 """
 
+from beacof._agents.agent import Agent
 from beacof._analysis.compare import compare_runs as compare
 from beacof._analysis.results import Extras, Results, load
 from beacof._calls.fields import Field
+from beacof._calls.sentences import sentences
 from beacof._data.fetch import DataSet
 from beacof._data.loader import read_rows, stream_columns
 from beacof._data.questions.item import Item
 from beacof._data.questions.reader import read_items
 from beacof._data.row import Row
-from beacof._debate.agent import Agent
 from beacof._debate.debate import Debate
 from beacof._debate.discussion import Discussion
 from beacof._debate.settings import DebateSettings
 from beacof._errors import BeacofError, InputError, ModelError
-from beacof._models.interface import Reply, Request
+from beacof._events.evaluation import Evaluation
+from beacof._models.interface import Cue, Reply, Request
 from beacof._population.census import Snapshot
 from beacof._population.encounter import Encounter
 from beacof._population.people import Person
 from beacof._population.population import Population
 from beacof._population.settings import PopulationSettings
-from beacof._run.api import arun, play, rescore, resume, run
+from beacof._run.api import aplay, arun, play, rescore, resume, run
 from beacof._run.panel import Decision, Panel
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode
@@ -34,7 +36,6 @@ from beacof._stats.comparison import Comparison
 from beacof._stats.intervals import Estimate
 from beacof._theory.belief import Belief
 from beacof._theory.game import StageGame, Strategy
-from beacof._theory.network import Evaluation
 from beacof._theory.policies import Situation
 from beacof._theory.reputation import Reputation
 from beacof._version import VERSION
@@ -46,6 +47,7 @@ __all__ = [
     "Belief",
     "Case",
     "Comparison",
+    "Cue",
     "DataSet",
     "Debate",
     "DebateSettings",
@@ -80,6 +82,7 @@ __all__ = [
     "Study",
     "Table",
     "Turn",
+    "aplay",
     "arun",
     "compare",
     "load",
@@ -89,5 +92,6 @@ __all__ = [
     "rescore",
     "resume",
     "run",
+    "sentences",
     "stream_columns",
 ]

@@ -19,6 +19,8 @@ from typing import Any
 
 import attrs
 
+HASHED_IF_SET = {"hashed_if_set": True}
+"""Metadata for a field that one of our classes gains, so that stored runs do not take it for an edit."""
 _OURS = ("beacof", "scenarios")
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _CONSTANT = (str, bytes, int, float, type(None))
@@ -106,7 +108,8 @@ class _Walk:
             case type() | types.FunctionType() | types.ModuleType():
                 return
             case _ if attrs.has(type(value)) and not state:
-                inner = [getattr(value, field.name, None) for field in attrs.fields(type(value))]
+                held = ((field, getattr(value, field.name, None)) for field in attrs.fields(type(value)))
+                inner = [part for field, part in held if part or field.metadata != HASHED_IF_SET]
             case _ if self.is_own(type(value)):
                 yield from self.parts(type(value))
                 inner, state = () if state else _attributes(value), True

@@ -15,6 +15,9 @@ class InputError(BeacofError, ValueError):
 class ModelError(BeacofError):
     """A model gave no usable reply. It fails one episode; the run goes on."""
 
+    general = ""
+    """What went wrong, without the seat and the step, so that like failures can be counted together."""
+
 
 class UnfitCase(BeacofError):
     """One case cannot be played as the scenario has set it up. It fails its episodes; the run goes on."""

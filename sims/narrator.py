@@ -9,10 +9,13 @@ from rich.padding import Padding
 from rich.text import Text
 
 from beacof._calls.text import title
-from beacof._population.telling import told
+from beacof._events.kinds import BeliefUpdate, Event, Evidence, Message
+from beacof._events.mechanism import BeliefState, Start
+from beacof._events.telling import told
 from beacof._scenario.case import Case, is_right
-from beacof._scenario.population_events import EncounterRecord
-from beacof._scenario.records import BeliefState, Record, Turn
+from beacof._scenario.encounters import EncounterRecord
+from beacof._scenario.projection import beliefs_of, turn_of
+from beacof._scenario.records import Record, Turn
 from sims.output import safe
 
 _COLOURS = {"cooperate": "green", "coopete": "yellow", "compete": "magenta"}
@@ -34,6 +37,15 @@ class Narrator:
         """Another episode of the same case."""
         self._round, self._before = 0, {}
         self.heading(f"Episode: {title}")
+
+    def happened(self, event: Event) -> None:
+        match event:
+            case Message():
+                self.turn(turn_of(event))
+            case Evidence():
+                self._doubted += [(event.subject, sentence) for sentence in event.evaluation.unsupported]
+            case BeliefUpdate():
+                self.beliefs(beliefs_of([event]))
 
     def evaluated(self, turn: Turn) -> None:
         if turn.evaluation:
@@ -89,13 +101,13 @@ class Narrator:
             change = "" if before is None else f" ({mean - before:+.2f})"
             self._out.print(line.append(f"{mean:.2f}{change}", "not dim"))
 
-    def met(self, meeting: EncounterRecord, names: Sequence[str], dimensions: Sequence[str]) -> None:
+    def met(self, meeting: EncounterRecord, start: Start) -> None:
         if meeting.round != self._round:
             self._round = meeting.round
             self.heading(f"Round {meeting.round}")
-        first, second = (names[person] for person in meeting.people)
+        first, second = (start.names[person] for person in meeting.people)
         self._out.print(Text(safe(f"{first} meets {second}"), "bold cyan"))
-        for line in told(meeting, names, dimensions):
+        for line in told(meeting.events(start), meeting.error):
             self.passage(line)
 
     def outcome(self, record: Record) -> None:

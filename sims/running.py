@@ -56,7 +56,7 @@ def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
         if summary.stopped:
             tell(summary.stopped)
         if isinstance(runner.stopped, CapReached):
-            resume += f" --max-{'cost' if '--max-cost' in str(runner.stopped) else 'calls'} MORE"
+            resume += f" {runner.stopped.cap} MORE"
         tell(f"Stored replies are not paid for again. Go on with:\n  {resume}")
         return 1
     if prepared.plan.demo and not json:

@@ -44,7 +44,7 @@ def show(
             narrator.begin(f"{key.arm}, repeat {key.repeat}")
             if start := store.events.start(key):
                 for meeting in store.events.meetings(key):
-                    narrator.met(meeting, start.names, start.dimensions)
+                    narrator.met(meeting, start)
             _episode(narrator, store.episode(key), summary["scenario"])
             for call in store.calls.told(key) if prompts else ():
                 _call(narrator, call)

@@ -10,10 +10,12 @@ from typing import TextIO
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from beacof._calls.usage import Usage
+from beacof._events.kinds import Event
+from beacof._events.mechanism import Start
 from beacof._population.charts import sparkline
 from beacof._scenario.case import Case
-from beacof._scenario.population_events import EncounterRecord
-from beacof._scenario.records import BeliefState, Record, Turn
+from beacof._scenario.encounters import EncounterRecord
+from beacof._scenario.records import Record
 from beacof._scenario.watcher import Watcher
 from sims.narrator import Narrator
 from sims.output import console, safe
@@ -64,21 +66,13 @@ class TerminalWatcher(Watcher):
         self._usage = usage
         self._refresh()
 
-    def turn(self, turn: Turn) -> None:
+    def happened(self, event: Event) -> None:
         if self._narrator:
-            self._narrator.turn(turn)
+            self._narrator.happened(event)
 
-    def evaluated(self, turn: Turn) -> None:
+    def met(self, meeting: EncounterRecord, start: Start) -> None:
         if self._narrator:
-            self._narrator.evaluated(turn)
-
-    def beliefs(self, states: Sequence[BeliefState]) -> None:
-        if self._narrator:
-            self._narrator.beliefs(states)
-
-    def met(self, meeting: EncounterRecord, names: Sequence[str], dimensions: Sequence[str]) -> None:
-        if self._narrator:
-            self._narrator.met(meeting, names, dimensions)
+            self._narrator.met(meeting, start)
 
     def round_ended(
         self, arm: str, repeat: int, round: int, rounds: int, measures: Mapping[str, float]

@@ -51,7 +51,10 @@ class Results:
             yield from (from_json(body, Record) for body in store.bodies(arm))
 
     def rows(
-        self, kind: Literal["episodes", "turns", "beliefs", "calls", "encounters", "snapshots"] = "episodes"
+        self,
+        kind: Literal[
+            "episodes", "turns", "claims", "beliefs", "calls", "encounters", "snapshots"
+        ] = "episodes",
     ) -> list[dict[str, Any]]:
         """Flat rows: `pandas.DataFrame(results.rows("turns"))`."""
         if kind not in KINDS:

@@ -5,24 +5,33 @@ from typing import Any
 
 import attrs
 
-from beacof._analysis.population_rows import FlatRow, population_rows
-from beacof._analysis.units import unit_of
-from beacof._json import from_json, to_json, to_plain
+from beacof._analysis.parts import Part, stored_parts
+from beacof._calls.keys import EpisodeKey
+from beacof._events.kinds import BeliefUpdate, Evidence, Message
+from beacof._events.mechanism import Start
+from beacof._events.telling import told
+from beacof._json import to_json, to_plain
+from beacof._scenario.projection import beliefs_of, turns_of
 from beacof._scenario.records import Record
 from beacof._store.store import Store
 
-KINDS = ("episodes", "turns", "beliefs", "calls", "encounters", "snapshots")
+FlatRow = dict[str, Any]
+KINDS = ("episodes", "turns", "claims", "beliefs", "calls", "encounters", "snapshots")
 
 
 def rows_of(store: Store, kind: str) -> Iterator[FlatRow]:
     if kind == "calls":
-        return _calls(store)
-    if kind in ("encounters", "snapshots") or (kind != "episodes" and unit_of(store) == "repeat"):
-        return population_rows(store, kind)
-    records = (from_json(body, Record) for body in store.bodies())
-    if kind == "episodes":
-        return map(flat_row, records)
-    return (row for record in records for row in (_turns if kind == "turns" else _beliefs)(record))
+        yield from _calls(store)
+        return
+    for key, record in store.records():
+        if kind == "episodes":
+            yield flat_row(record)
+        elif kind == "snapshots":
+            yield from (_place(record) | row for row in _snapshots(store, key))
+        else:
+            for part in stored_parts(store, key, record):
+                when = {"round": part.meeting.round, "encounter": part.meeting.number} if part.meeting else {}
+                yield from (_place(record) | when | row for row in _OF_PART[kind](part))
 
 
 def flat_row(record: Record) -> FlatRow:
@@ -40,27 +49,68 @@ def _place(record: Record) -> FlatRow:
     return {"case": record.case, "arm": record.arm, "repeat": record.repeat}
 
 
-def _turns(record: Record) -> Iterator[FlatRow]:
-    for number, turn in enumerate(to_plain(record.turns)):
-        evaluation, row = turn.pop("evaluation") or {}, _place(record) | {"turn": number}
+def _turns(part: Part) -> Iterator[FlatRow]:
+    if part.meeting:  # nothing but words is said in an encounter
+        for one in (event for event in part.events if isinstance(event, Message)):
+            yield {
+                "speaker": one.author,
+                "listener": ", ".join(one.audience or ()),
+                "text": one.text,
+                "model": one.model,
+            }
+        return
+    for number, turn in to_plain(turns_of(part.events)).items():
+        evaluation = turn.pop("evaluation") or {}
         tables = {
             name: turn.pop(name) for name in ("payoffs", "forecast", "advantages", "expected_utilities")
         }
         tables |= {"score": evaluation.get("scores"), "score_confidence": evaluation.get("confidence")}
-        row |= turn | {
-            "error": turn.get("error"),
-            "unsupported": "\n".join(evaluation.get("unsupported", ())) or None,
-        }
-        yield row | {
+        spread = {
             f"{name}_{key}": value for name, table in tables.items() for key, value in (table or {}).items()
         }
+        unsupported = "\n".join(evaluation.get("unsupported", ())) or None
+        yield {"turn": int(number), **turn, "error": turn.get("error"), "unsupported": unsupported, **spread}
 
 
-def _beliefs(record: Record) -> Iterator[FlatRow]:
-    for state in record.beliefs:
-        held = _place(record) | {"round": state.round, "observer": state.observer, "subject": state.subject}
+def _claims(part: Part) -> Iterator[FlatRow]:
+    """Of a user's evaluator only the unsupported ones are known, and have no chances."""
+    for one in (event for event in part.events if isinstance(event, Evidence)):
+        who = {"round": one.round, "turn": one.message, "speaker": one.subject}
+        if not (claims := to_plain(one.evaluation.claims)):
+            bare = {"support": None, "falsehood": None, "verdict": "unsupported"}
+            claims = [{"sentence": sentence, **bare} for sentence in one.evaluation.unsupported]
+        yield from (who | claim for claim in claims)
+
+
+def _beliefs(part: Part) -> Iterator[FlatRow]:
+    for state in beliefs_of(event for event in part.events if isinstance(event, BeliefUpdate)):
+        held = {"round": state.round, "observer": state.observer, "subject": state.subject}
         for name, mean in state.mean.items():
             yield held | {"dimension": name, "mean": mean, "precision": state.precision[name]}
+
+
+def _encounters(part: Part) -> Iterator[FlatRow]:
+    if (meeting := part.meeting) and isinstance(part.mechanism, Start):
+        row: FlatRow = {}
+        for place, side in enumerate(("first", "second")):
+            state = to_json(meeting.states[place]).decode() if meeting.states else None
+            row |= {side: part.mechanism.names[meeting.people[place]]}
+            row |= {f"{side}_opinion": meeting.opinions[place], f"{side}_state": state}
+        yield row | {"steps": "\n".join(told(part.events, meeting.error)), "error": meeting.error or None}
+
+
+_OF_PART = {"turns": _turns, "claims": _claims, "beliefs": _beliefs, "encounters": _encounters}
+
+
+def _snapshots(store: Store, key: EpisodeKey) -> Iterator[FlatRow]:
+    if not (start := store.events.start(key)):
+        return
+    committed, blanks = set(start.committed), [None] * len(start.names)
+    for snapshot in store.events.snapshots(key):
+        columns = (start.names, *(snapshot.get(name, blanks) for name in ("opinions", "trust", "payoffs")))
+        for place, values in enumerate(zip(*columns, strict=True)):
+            named = dict(zip(("person", "opinion", "trust", "payoff"), values, strict=True))
+            yield {"round": snapshot["round"], **named, "committed": place in committed}
 
 
 def _calls(store: Store) -> Iterator[FlatRow]:

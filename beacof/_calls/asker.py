@@ -18,9 +18,12 @@ from beacof._calls.text import Unreadable
 from beacof._json import to_json
 from beacof._models.failures import no_logprobs
 from beacof._models.interface import Call, Cue, Reply, Request
+from beacof._models.spec import ModelSpec
+from beacof._tasks import gather
 
 T = TypeVar("T")
 Fields = Mapping[str, Field] | Field
+_NO_CUE = Cue()
 _LEAST_MASS = 0.01  # below it the model was about to say something else, such as its reasoning
 # Which arm of which `gather` is running. Unnamed calls are numbered within it, not in order of arrival.
 _BRANCH = ContextVar("branch", default="")
@@ -46,8 +49,7 @@ class How(TypedDict, total=False):
     temperature: float
     """By default 0."""
     max_tokens: int
-    cue: Mapping[str, Any]
-    """For `synthetic` alone: `own` and `peers` give weights by label, for its view and the pull on it."""
+    cue: Cue
 
 
 @attrs.define(kw_only=True, eq=False)
@@ -74,6 +76,21 @@ class Asker:
 
     def model_of(self, seat: str) -> str:
         return self.seats.get(seat.casefold(), self._default_model)
+
+    def spec(self, model: str) -> ModelSpec:
+        return self.recorder.pool.model(model).spec
+
+    def temperature(self, model: str, usual: float) -> float:
+        """That at which a model speaks."""
+        own = self.spec(model).temperature
+        return usual if own is None else own
+
+    def has_stored(self, step: str) -> bool:
+        return self.recorder.has(self._prefix + step)
+
+    async def gather(self, *works: Awaitable[T]) -> list[T]:
+        fork = self.fork("/")
+        return await gather(*(on_branch(f"{fork}.{index}", work) for index, work in enumerate(works)))
 
     def fork(self, mark: str) -> str:
         """A new name for a set of branches, within the one that is running."""
@@ -102,7 +119,7 @@ class Asker:
     def probe(
         self, prompt: str | Prompt, labels: Sequence[str], how: How, prefill: str = ""
     ) -> Question[dict[str, float]]:
-        how = {**how, "max_tokens": 1, "cue": {**how.get("cue", {}), "labels": list(labels)}}
+        how = {**how, "max_tokens": 1, "cue": attrs.evolve(how.get("cue", _NO_CUE), labels=labels)}
         read = functools.partial(_label_odds, labels)
         return self.question(prompt, read, how, logprobs=True, prefill=prefill)
 
@@ -113,7 +130,7 @@ class Asker:
         if not form.parts:
             raise ValueError("Give the field a name, as in {'answer': field}.")
         prompt = Prompt(prompt) if isinstance(prompt, str) else prompt
-        prompt = attrs.evolve(prompt, instruction=f"{prompt.instruction}\nReply in JSON: {form.hint}")
+        prompt = prompt.followed_by(f"\nReply in JSON: {form.hint}")
         read = read or (lambda reply, i: read_fields(reply.texts[i], form, i in reply.cut))
         return self.question(prompt, read, how, schema=form.schema)
 
@@ -129,8 +146,11 @@ class Asker:
         model = self.recorder.pool.model(how.get("model") or self.model_of(seat))
         temperature, max_tokens = float(how.get("temperature", 0)), how.get("max_tokens", 256)
         request = Request(messages=(), temperature=temperature, max_tokens=max_tokens, **more)
-        cue = Cue(self._truth, how.get("cue") or {})
-        call = Call(model.name, request, cue, seat, step, affinity=self._affinity, suspect=self._failures > 0)
+        if not isinstance(cue := how.get("cue") or _NO_CUE, Cue):
+            raise TypeError(f"cue must be a beacof.Cue, not {cue!r:.60}")
+        call = Call(
+            model.name, request, cue, seat, step, "", self._affinity, self._failures > 0, truth=self._truth
+        )
         prompt = Prompt(prompt) if isinstance(prompt, str) else prompt
         return Question(self.recorder, model, call, prompt, read, self.seed, self._failures)
 

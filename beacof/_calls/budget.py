@@ -1,5 +1,6 @@
 """The caps on calls and cost."""
 
+import copy
 import math
 import time
 
@@ -13,6 +14,10 @@ from beacof._models.spec import Price
 
 class CapReached(StopRun):
     """The run has used what `--max-calls` or `--max-cost` allows."""
+
+    def __init__(self, message: str, cap: str = "--max-calls") -> None:
+        super().__init__(message)
+        self.cap = cap
 
 
 class Budget:
@@ -34,14 +39,15 @@ class Budget:
             if not self.stopped:
                 await self._change()
         if self.stopped:
-            raise type(self.stopped)(str(self.stopped))
+            raise copy.copy(self.stopped)
         self.take(1, most)
 
     def fall_short(self, most: float) -> None:
         """A call cannot be afforded. That ends the run, unless something may yet be given back."""
         if not self.unsettled:
-            cap = f"--max-calls {self._caps[0]}" if self.calls < 1 else f"--max-cost {self._caps[1]:g}"
-            self.halt(CapReached(f"Another call could take the run past {cap}. Resume it with a higher cap."))
+            cap, limit = ("--max-calls", self._caps[0]) if self.calls < 1 else ("--max-cost", self._caps[1])
+            reached = f"Another call could take the run past {cap} {limit:.12g}. Resume it with a higher cap."
+            self.halt(CapReached(reached, cap))
 
     def take(self, calls: float, cost: float) -> None:
         self.unsettled += 1

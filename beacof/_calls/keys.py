@@ -31,7 +31,3 @@ def fingerprint(source: str, request: bytes) -> str:
 def part_prefix(number: int) -> str:
     """What the steps of one part of an episode begin with."""
     return f"#{number} "
-
-
-def part_of(step: str) -> int:
-    return int(step[1 : step.index(" ")])

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from collections import Counter
 from collections.abc import Callable
 from typing import Any, Self
 
@@ -45,8 +44,6 @@ class ModelPool:
     _policy: RetryPolicy
     _log: Callable[..., Any]
     _share: Share = Share()
-    unread: Counter[str] = attrs.field(factory=Counter, init=False)
-    """By kind, how many of the Meta-Agent's judgements in a row have been lost, over all episodes."""
     _wrapped: dict[str, Retrying] = attrs.field(factory=dict, init=False)
     _limits: dict[str, ConcurrencyLimit] = attrs.field(factory=dict, init=False)
     _started: set[str] = attrs.field(factory=set, init=False)

@@ -17,6 +17,7 @@ from beacof._seeds import derive
 from beacof._tasks import gather
 
 T = TypeVar("T")
+E = TypeVar("E", bound=ModelError)
 ASKS = 3
 
 
@@ -49,6 +50,9 @@ class Prompt:
     history: Sequence[str] = ()
     keep: int = 0
     """How many of the latest turns are being judged or answered, and so are never left out."""
+
+    def followed_by(self, words: str) -> "Prompt":
+        return Prompt(self.instruction + words, self.context, self.history, self.keep)
 
     def render(self, forget: int) -> str:
         kept = ["(Earlier turns are left out.)", *self.history[forget:]] if forget else self.history
@@ -85,7 +89,7 @@ class Question(Generic[T]):
             try:
                 return await self._settle(index, batch if given else None)
             except UNUSABLE as error:
-                self.recorder.notes.add(str(error))
+                self.recorder.note(str(error), error.general)
                 rejected.extend([error] if isinstance(error, Rejected) else [])
                 return None
 
@@ -110,7 +114,7 @@ class Question(Generic[T]):
                 if attempt <= self.failures:  # each resume earns one new try
                     continue
                 self.recorder.missing["refusals"] += 1
-                raise Refused(f"{self.model.name} refused to answer as {self._place}: {why.rstrip('.')}.")
+                raise self._failure(Refused, "refused to answer", f": {why.rstrip('.')}.")
             try:
                 if self._may_be_reasoning(reply, at) and self._overlong(reply, at):
                     raise Unreadable("it ran on until max_tokens cut it off; be briefer")
@@ -121,7 +125,7 @@ class Question(Generic[T]):
             stretch = min(4, stretch * 2) if at in reply.cut else stretch
             if attempt % ASKS == 0:
                 if flawed:
-                    self.recorder.notes.add(f"{self._place}: {flawed}")
+                    self._note(str(flawed))
                     return flawed.value  # type: ignore[no-any-return]
                 # When a failed episode is retried, its stored bad replies earn three new tries.
                 if not self._replayed(sample) or attempt > ASKS * self.failures:
@@ -131,7 +135,15 @@ class Question(Generic[T]):
         silent = not self.call.request.logprobs and not spoken(reply.texts[index]).strip()
         cause = "all of it came as reasoning" if silent and thought(reply, index) else problem
         kind = NoWords if silent or (index in reply.cut and not self.call.request.logprobs) else NoReading
-        return kind(f"{self.model.name} gave no usable reply as {self._place}: {cause}.")
+        return self._failure(kind, "gave no usable reply", f": {cause}.")
+
+    def _failure(self, kind: type[E], what: str, rest: str) -> E:
+        error = kind(f"{self.model.name} {what} as {self._place}{rest}")
+        error.general = f"{self.model.name} {what}{rest}"
+        return error
+
+    def _note(self, text: str) -> None:
+        self.recorder.note(f"{self._place}: {text}", text)
 
     def _replayed(self, sample: str) -> bool:
         return (self.call.seat, self.call.step, sample) in self.recorder.replayed
@@ -170,10 +182,11 @@ class Question(Generic[T]):
             if not reasoning and not (doubtful and grows):
                 break
             if not grows and not (self.failures and self._replayed(name)):
-                raise ModelError(
-                    f"{self.model.name} spent its {limit:,} tokens on reasoning as {self._place}. In its "
-                    "table, raise max_tokens and resume, if its context has room; or start a run with "
-                    "thinking = false."
+                raise self._failure(
+                    ModelError,
+                    f"spent its {limit:,} tokens on reasoning",
+                    ". In its table, raise max_tokens and resume, if its context has room; or start a run "
+                    "with thinking = false.",
                 )
             outgrown = limit
         return reply
@@ -204,5 +217,5 @@ class Question(Generic[T]):
                 self._forget = min(most, self._forget + 1 + self._forget // 2)
                 continue
             if self._forget:
-                self.recorder.notes.add(f"{self._place}: the oldest {self._forget} turns did not fit")
+                self._note(f"the oldest {self._forget} turns did not fit")
             return reply, reply.limit or limit

@@ -1,6 +1,5 @@
 """The outermost wrapper: a call is replayed or shared if it can be, and its reply is stored if not."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
@@ -14,8 +13,6 @@ from beacof._calls.usage import Usage
 from beacof._errors import ModelError
 from beacof._json import to_json
 from beacof._models.interface import Call, Reply
-
-_PLACE = re.compile(r" as .*? at #\d+ [^:]*|^.*? at #\d+ [^:]*: ")
 
 
 class StoredCall(NamedTuple):
@@ -44,7 +41,7 @@ class CallStore(Protocol):
     def superseded(self, episode: EpisodeKey, keys: Sequence[CallKey]) -> None:
         """The episode has ended without these stored replies."""
 
-    def happened(self, episode: EpisodeKey, events: Sequence[StoredEvent]) -> None: ...
+    def keep_events(self, episode: EpisodeKey, events: Sequence[StoredEvent]) -> None: ...
 
 
 class Unkept:
@@ -59,7 +56,7 @@ class Unkept:
     def superseded(self, episode: EpisodeKey, keys: Sequence[CallKey]) -> None:
         pass
 
-    def happened(self, episode: EpisodeKey, events: Sequence[StoredEvent]) -> None:
+    def keep_events(self, episode: EpisodeKey, events: Sequence[StoredEvent]) -> None:
         pass
 
 
@@ -78,6 +75,7 @@ class CallRecorder:
     _keep_prompts: bool
     _commons: Commons = attrs.field(factory=Commons)
     _offline: bool = False
+    _is_part: bool = False
     usage: Usage = attrs.field(default=Usage(), init=False)
     """What the episode would have used alone."""
     notes: set[str] = attrs.field(factory=set, init=False)
@@ -87,15 +85,23 @@ class CallRecorder:
     lacked: list[CallKey] = attrs.field(factory=list, init=False)
     """What it could not get because it is offline."""
 
+    def note(self, text: str, general: str = "") -> None:
+        """A part keeps the `general` wording, which names no step, so that thousands of parts leave few."""
+        self.notes.add(general if general and self._is_part else text)
+
+    def went_without(self, kind: str, cause: ModelError) -> None:
+        self.missing[kind] += 1
+        self.note(str(cause), cause.general)
+
     def has(self, step: str) -> bool:
         """Whether a stored reply of that step is yet to be replayed."""
-        return any(key.step.endswith(step) for key in self._replies)
+        return any(key.step == step for key in self._replies)
 
     def recall(self, key: CallKey) -> str | None:
         """A result that `keep` stored."""
         if stored := self._replies.pop(key, None):
             return stored[0].texts[0]
-        if any(other[:3] == key[:3] for other in self._replies):
+        if self._offline and any(other[:3] == key[:3] for other in self._replies):
             self._require_online(key)
         return None
 
@@ -104,23 +110,24 @@ class CallRecorder:
             StoredCall(self._episode, key, source, Usage(), to_json(Reply(result)).decode(), None)
         )
 
-    def happened(self, events: Sequence[StoredEvent]) -> None:
-        self._store.happened(self._episode, events)
+    def keep_events(self, events: Sequence[StoredEvent]) -> None:
+        self._store.keep_events(self._episode, events)
 
-    def take_replies(self) -> Replies:
-        replies, self._replies = self._replies, {}
-        return replies
-
-    def part(self, replies: Replies, commons: Commons) -> "CallRecorder":
-        return attrs.evolve(self, replies=replies, commons=commons)
+    def part(self, replies: Replies | None, commons: Commons) -> "CallRecorder":
+        """Without `replies` of its own, it takes from the episode's."""
+        own = self._replies if replies is None else replies
+        return CallRecorder(
+            self.pool, self._episode, own, self._store, self._keep_prompts, commons, self._offline, True
+        )
 
     def absorb(self, part: "CallRecorder") -> None:
-        """A part has ended. Its notes lose their place, so that thousands of parts leave few."""
+        """A part has ended."""
         self.usage += part.usage
-        self.notes.update(_PLACE.sub("", note) for note in part.notes)
+        self.notes |= part.notes
         self.missing.update(part.missing)
         self.lacked += part.lacked
-        self._replies.update(part.take_replies())
+        if (unused := part._replies) is not self._replies:  # noqa: SLF001
+            self._replies.update(unused)
 
     def finish(self) -> None:
         if self._replies:

@@ -36,6 +36,8 @@ class Commons:
 
     known: dict[CallKey, Known] = attrs.field(factory=dict)
     members: int = 0
+    of_whole: Mapping[CallKey, Known] = attrs.field(factory=dict)
+    """For a part, those of whole episodes."""
     _in_flight: dict[CallKey, anyio.Event | None] = attrs.field(factory=dict)
 
     async def find(self, key: CallKey) -> Known | None:
@@ -43,7 +45,7 @@ class Commons:
         while key in self._in_flight:
             self._in_flight[key] = landing = self._in_flight[key] or anyio.Event()
             await landing.wait()
-        if not (known := self.known.get(key)):
+        if not (known := self.known.get(key) or self.of_whole.get(key)):
             self._in_flight[key] = None
         return known
 

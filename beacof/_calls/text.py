@@ -4,15 +4,10 @@ import functools
 import re
 from collections.abc import Sequence
 
+from beacof._calls.sentences import whole_sentences
 from beacof._models.reasoning import spoken
 
 _FENCE = re.compile(r"```(?:[a-zA-Z][a-zA-Z5]{0,11}(?=[ \t]*[\r\n{\[]))?")
-_SENTENCE_END = re.compile(
-    r"[.!?。！？]"  # it comes first, so that the search skips to it
-    r"(?:(?<=[。！？])[”’」）]?|"
-    r"(?<!\bMr.)(?<!\bMrs.)(?<!\bMs.)(?<!\bDr.)(?<!\bSt.)(?<!\bvs.)(?<!\be\.g.)(?<!\bi\.e.)"
-    r"[\"'”’)\]]?(?=\s|$))"
-)
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 
 
@@ -52,16 +47,12 @@ def read_speech(reply: str | None, speaker: str, others: Sequence[str], cut: boo
         if not text:
             raise Unreadable(f"it spoke as someone else, and you are {title(speaker)}")
     if cut:
-        text = text[: max(sentence_ends(text), default=0)]
+        text = whole_sentences(text)
         if not text:
             raise Unreadable("it stopped in the middle of its first sentence")
     if not _WORD.search(text):
         raise Unreadable("it had no words")
     return text
-
-
-def sentence_ends(text: str) -> list[int]:
-    return [end.end() for end in _SENTENCE_END.finditer(text)]
 
 
 def repeats(speech: str, earlier: Sequence[str]) -> bool:

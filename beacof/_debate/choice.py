@@ -5,30 +5,29 @@ import inspect
 from collections.abc import Mapping
 from typing import Any
 
+from beacof._agents.agent import Agent
 from beacof._calls.fields import Field
 from beacof._calls.text import title
-from beacof._debate.agent import Agent
 from beacof._debate.conversation import Conversation
-from beacof._debate.coordinators import Outlook
-from beacof._scenario.records import Turn
+from beacof._debate.coordinators import Stakes
+from beacof._events.kinds import StrategyChoice
 from beacof._tasks import gather
 from beacof._theory.game import STRATEGIES, Strategy
-from beacof._theory.network import BeliefNetwork
 from beacof._theory.policies import POLICIES, Situation
 from beacof._theory.utilities import RoundUtilities
+from beacof._trust.network import BeliefNetwork
 
 _STRATEGY = Field.group({"strategy": Field.choice(STRATEGIES)})
 
 
 async def choose(
-    discussion: Conversation, network: BeliefNetwork, outlook: Outlook, round: int
-) -> list[Turn]:
-    """For each agent a turn without words: its strategy, and the reasons for it."""
+    discussion: Conversation, network: BeliefNetwork, stakes: Stakes, round: int
+) -> list[StrategyChoice]:
     episode, settings = discussion.episode, discussion.episode.settings
     temperature = settings.choice_temperature if settings.forecast == "equilibrium" else None
-    advantages = {name: network.advantages(name) for name in outlook.payoffs}
+    advantages = {name: network.advantages(name) for name in stakes.payoffs}
     utilities = RoundUtilities.of(
-        discussion.debate.game, advantages, outlook.payoffs, outlook.forecasts, temperature
+        discussion.debate.game, advantages, stakes.payoffs, stakes.forecasts, temperature
     )
     policy = settings.policy if callable(settings.policy) else POLICIES[settings.policy]
     situations = [
@@ -37,7 +36,7 @@ async def choose(
             round=round,
             payoffs=utilities.payoffs[name],
             expected_utilities=utilities.utilities(name),
-            beliefs={peer: network.beliefs[name][peer] for peer in utilities.advantages[name]},
+            beliefs=network.about_peers(name),
             advantages=utilities.advantages[name],
             forecasts={peer: utilities.forecasts[peer] for peer in utilities.advantages[name]},
             last_played={turn.speaker: turn.strategy for turn in discussion.heard_by(agent) if turn.strategy},
@@ -55,17 +54,16 @@ async def choose(
             raise ValueError(f"the policy {settings.policy} returned {choice!r}, which is not a Strategy")
     played = {name: Strategy(choice) for name, choice in chosen.items()}
     return [
-        Turn(
+        StrategyChoice(
             round=round,
-            speaker=(name := situation.agent),
+            author=(name := situation.agent),
             strategy=played[name],
-            text="",
             payoffs=utilities.payoffs[name],
             forecast=utilities.forecasts[name],
             advantages=utilities.advantages[name],
             expected_utilities=dict(situation.expected_utilities),
             residual=utilities.residual,
-            **utilities.hindsight(name, played),  # type: ignore[arg-type]
+            **utilities.hindsight(name, played)._asdict(),
         )
         for situation in situations
     ]
@@ -78,7 +76,7 @@ async def _ask_model(discussion: Conversation, agent: Agent, situation: Situatio
         return ", ".join(f"{name} {value:.2f}" for name, value in values.items())
 
     agent = discussion.debate.cast(discussion.episode, agent, situation.round)
-    lines = [f"You are {title(agent.name)}. {agent.role} {agent.private}".strip()]
+    lines = [f"You are {title(agent.name)}. {agent.role} {agent.private} {agent.orders}".strip()]
     lines.append(f"Your payoffs, from 0 to 10: {listed(situation.payoffs)}.")
     for peer, belief in situation.beliefs.items():
         means = listed(dict(zip(belief.dimensions, belief.mean.tolist(), strict=True)))

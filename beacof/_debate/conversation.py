@@ -1,20 +1,25 @@
 """Agents speaking in turn: the part of a discussion that needs no beliefs."""
 
 from collections import Counter
-from collections.abc import Awaitable, Mapping, Sequence
-from typing import Any, Generic
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
+from typing import Generic
 
 import attrs
 
+from beacof._agents.agent import Agent
+from beacof._agents.alone import answer_alone, is_recorded, with_options
+from beacof._agents.voice import Speech, Voice, Words
+from beacof._calls.asker import How
 from beacof._calls.question import UNUSABLE, Prompt
 from beacof._calls.text import title
-from beacof._debate.agent import Agent
-from beacof._debate.alone import with_options
-from beacof._debate.gaps import count_gap
 from beacof._debate.rules import MANNERS, D, Rules
-from beacof._debate.speech import Speech
 from beacof._debate.topology import hearing
-from beacof._debate.transcript import Transcript, line
+from beacof._debate.transcript import Transcript
+from beacof._events.kinds import FLOOR, BeliefUpdate, Message, StrategyChoice
+from beacof._events.transcript import prompt_with
+from beacof._evidence.meta import MetaAgent
+from beacof._evidence.sources import Sources
+from beacof._models.interface import Cue
 from beacof._scenario.case import answerable
 from beacof._scenario.episode import Episode
 from beacof._scenario.records import Turn
@@ -29,40 +34,61 @@ class Conversation(Generic[D]):
             attrs.evolve(agent, model=agent.model or models[seat % len(models)])
             for seat, agent in enumerate(agents)
         ]
-        episode.runtime.asker.seats |= {agent.name.casefold(): agent.model or "" for agent in self.agents}
-        first = max((turn.round for turn in episode.runtime.trace.turns), default=0) + 1
-        self.rounds = range(first, first + episode.settings.rounds)
         self.weights: dict[str, float] = {agent.name: 1.0 for agent in agents}
         """Each agent's weight in `vote`."""
-        self._transcript = Transcript(episode.runtime.trace.turns)
-        self._chosen: dict[tuple[int, str], Turn] = {}  # choices that await their words, by round and agent
+        self._asker, self._log = episode.runtime.asker, episode.runtime.log
+        self._asker.seats |= {agent.name.casefold(): agent.model or "" for agent in self.agents}
+        self.meta = MetaAgent(
+            self._asker, episode.meta_model, episode.settings.reader, debate.meta_agent_prompts
+        )
+        """Internal."""
+        first = (
+            max((one.round for one in (*self._log.of(Message), *self._log.of(BeliefUpdate))), default=0) + 1
+        )
+        self.rounds = range(first, first + episode.settings.rounds)
+        self._transcript = Transcript(self._log)
+        self._chosen: dict[tuple[int, str], StrategyChoice] = {}  # those that await their words
+        self._private: dict[int, str] = {}  # what each message's author knew as it spoke
         self._hears = hearing(episode.settings.topology, list(self.weights)) if agents else {}
-        self._context = with_options(debate.describe(episode), episode.case)
+        self._case = debate.describe(episode)
+        self._context = with_options(self._case, episode.case)
 
     @property
     def turns(self) -> list[Turn]:
-        return self._transcript.turns
+        return self._transcript.turns(self._log.of(Message))
 
     def heard_by(self, agent: Agent) -> list[Turn]:
-        """Its own turns, and those of the agents it hears. One without a seat hears all, and all hear it."""
-        unheard = self._hears.keys() - {agent.name, *self._hears.get(agent.name, self._hears)}
-        return [turn for turn in self.turns if turn.speaker not in unheard]
+        """Its own turns, and those that were addressed to it."""
+        return self._transcript.turns(self._view(agent.name))
+
+    def _view(self, name: str) -> list[Message]:
+        return self._log.view(name) if name in self._hears else self._log.view(name, FLOOR)
+
+    def _audience(self, speaker: str) -> tuple[str, ...] | None:
+        listeners = [name for name, heard in self._hears.items() if speaker in heard]
+        everyone = speaker not in self._hears or len(listeners) == len(self._hears) - 1
+        return None if everyone else (*listeners, FLOOR)
 
     def up_to(self, turn: Turn) -> list[Turn]:
         """What had been said when this turn was asked for, and then the turn."""
-        return self._transcript.up_to(turn)
+        message = self._transcript.message(turn)
+        return self._transcript.turns([*self._log.before(message, FLOOR), message])
+
+    def sources(self, turn: Turn) -> Sources:
+        """What a speech is checked against: the `shared` facts, and its speaker's `private` ones."""
+        private = self._private.get(self._transcript.message(turn).number, "")
+        return Sources.of(self.debate.checked_against(self.episode), private)
 
     def prompt(self, instruction: str, turns: Sequence[Turn] | None = None) -> Prompt:
         """The case, the transcript (or just `turns`) and an instruction, for `episode.ask` and its kin."""
-        lines = [line(turn) for turn in (self.turns if turns is None else turns) if not turn.error]
-        return Prompt(instruction, self._context, lines, keep=1)
+        messages = self._log.view(FLOOR) if turns is None else self._transcript.messages(turns)
+        return prompt_with(instruction, self._context, messages)
 
     def judging(self, instruction: str) -> Prompt:
         """The same for a judge, who must see the whole last round however short its context."""
-        spoken = [turn for turn in self.turns if not turn.error]
-        return attrs.evolve(
-            self.prompt(instruction), keep=sum(turn.round == spoken[-1].round for turn in spoken)
-        )
+        spoken = [message for message in self._log.view(FLOOR) if not message.error]
+        last = sum(message.round == spoken[-1].round for message in spoken)
+        return prompt_with(instruction, self._context, spoken, keep=last)
 
     def speak(
         self,
@@ -76,22 +102,18 @@ class Conversation(Generic[D]):
         trust: Mapping[str, float] | None = None,
         may_fail: bool = False,
     ) -> Awaitable[Turn]:
-        """Have an agent speak, after `heard` (by default all that it has heard when this is called).
+        """Have an agent speak, after all that it has heard when this is called, or those of it in `heard`.
 
         Speeches passed to `episode.gather` together therefore do not see one another. A turn that plays the
         strategy from `choose` carries the reasons for it. `trust` tells the speaker each peer's advantage.
         With `may_fail`, in a group that votes, a speaker who gives nothing usable abstains for the round.
         """
-        debate, episode = self.debate, self.episode
-        heard = [turn for turn in (self.heard_by(agent) if heard is None else heard) if not turn.error]
+        debate, episode, settings = self.debate, self.episode, self.episode.settings
+        view = [message for message in self._heard(agent.name, heard) if not message.error]
         agent = debate.cast(episode, agent, round)
-        agent = (
-            agent if agent.model else attrs.evolve(agent, model=episode.runtime.asker.model_of(agent.name))
-        )
-        # With nobody to answer, a strategy has nothing to act on.
-        manner = (
-            strategy if any(t.speaker != agent.name and t.speaker in self._hears for t in heard) else None
-        )
+        name, model = agent.name, agent.model or self._asker.model_of(agent.name)
+        # With no peer to answer, a strategy has nothing to act on.
+        manner = strategy if any(one.author != name and one.author in self._hears for one in view) else None
         rated = ", ".join(f"{title(peer)} {chance:.0%}" for peer, chance in (trust or {}).items())
         parts = (
             _identity(agent, episode.case.options),
@@ -100,22 +122,76 @@ class Conversation(Generic[D]):
             f"The chance that each argues better than you: {rated}." if rated else "",
         )
         speech = Speech(
-            episode=episode,  # type: ignore[arg-type]
-            agent=agent,
-            others=[name for name in self.weights if name != agent.name],
-            round=round,
-            prompt=self.prompt(" ".join(part for part in parts if part), heard),
-            earlier=[turn.text for turn in heard],
+            prompt=prompt_with(" ".join(filter(None, parts)), self._context, view),
+            step=f"speech {round}",
+            words=settings.words,
+            sentences=settings.sentences,
+            names_language=True,
             lead_in=debate.lead_in(episode, agent, round, manner),
+            earlier=[message.text for message in view],
+            case=episode.case if answerable(episode.case) else None,
+            answer_step=f"answer {round}",
+            bound=agent.answer,
             confidence=confidence,
-            cue=_cue(agent.name, heard, manner, trust or {}),
         )
-        turn = self._chosen.get((round, agent.name))
-        if turn and turn.strategy == strategy:
-            del self._chosen[round, agent.name]
-        else:
-            turn = Turn(round=round, speaker=agent.name, strategy=strategy, text="")
-        return self._deliver(speech, turn, self._transcript.hold(), may_fail)
+        others = [other for other in {**self._hears, **{one.author: () for one in view}} if other != name]
+        secret, cue = bool(agent.private or agent.orders), _cue(name, view, manner, trust or {})
+        voice = Voice(self._asker, name, model, settings.temperature, others, secret, cue)
+        choice = self._chosen.get((round, name))
+        choice = self._chosen.pop((round, name)) if choice and choice.strategy == strategy else None
+        return self._deliver(
+            agent, voice, speech, self._blank(agent, round, model, strategy, choice), may_fail
+        )
+
+    def _heard(self, name: str, among: Iterable[Turn] | None) -> list[Message]:
+        if among is None:
+            return self._view(name)
+        listeners = (name,) if name in self._hears else (name, FLOOR)
+        return [one for one in self._transcript.messages(among) if any(map(one.reaches, listeners))]
+
+    def _blank(
+        self,
+        agent: Agent,
+        round: int,
+        model: str,
+        strategy: Strategy | None = None,
+        choice: StrategyChoice | None = None,
+    ) -> Message:
+        """A message that has its place in the log, and awaits its words."""
+        self._private[number := self._log.hold()] = agent.private
+        return Message(
+            round=round,
+            author=agent.name,
+            audience=self._audience(agent.name),
+            number=number,
+            text="",
+            model=model,
+            strategy=strategy,
+            choice=choice,
+        )
+
+    async def _deliver(
+        self, agent: Agent, voice: Voice, speech: Speech, blank: Message, may_fail: bool
+    ) -> Turn:
+        try:
+            if is_recorded(self._asker, blank.model) and not speech.earlier:
+                words = Words("", agent.answer or await self._recorded(speech, blank))
+            else:
+                words = await voice.speak(speech)
+        except UNUSABLE as error:
+            if not (may_fail and self._others_vote(blank.author, blank.round)):
+                raise
+            self._asker.recorder.went_without("answers", error)
+            return self._publish(attrs.evolve(blank, error=str(error)))
+        text = self.debate.publish(self.episode, attrs.evolve(agent, model=blank.model), words.text)
+        return self._publish(attrs.evolve(blank, text=text, answer=words.answer, confidence=words.confidence))
+
+    async def _recorded(self, speech: Speech, blank: Message) -> str | None:
+        how = How(model=blank.model, seat=blank.author, step=speech.answer_step)
+        answer: str | None = (await answer_alone(self._asker, self.episode.case, speech.prompt, how))[
+            "answer"
+        ]
+        return answer
 
     def _others_vote(self, name: str, round: int) -> bool:
         """Whether the group decides by a vote, in which someone else can still take part."""
@@ -129,26 +205,14 @@ class Conversation(Generic[D]):
         others = (agent for agent in self.agents if agent.name != name)
         return bool(votes) and any(not agent.answer and not failed.get(agent.name) for agent in others)
 
-    async def _deliver(self, speech: Speech, turn: Turn, place: int, may_fail: bool) -> Turn:
-        try:
-            said = await speech.get()
-        except UNUSABLE as error:
-            if not (may_fail and self._others_vote(turn.speaker, turn.round)):
-                raise
-            count_gap(self.episode, "answers", error)
-            said = {"error": str(error)}
-        else:
-            said["text"] = self.debate.publish(self.episode, speech.agent, said["text"])
-        self._transcript.put(place, turn := attrs.evolve(turn, model=speech.agent.model or "", **said))
-        self.episode.runtime.watcher.turn(turn)
-        return turn
+    def _publish(self, message: Message) -> Turn:
+        self._log.put(message.number, message)
+        self.episode.runtime.watcher.happened(message)
+        return self._transcript.show(message)
 
     def enter(self, agent: Agent, round: int, text: str, answer: str | None = None, model: str = "") -> Turn:
         """Put words into the transcript, as an agent's speech. If a model wrote them, name it."""
-        turn = Turn(round=round, speaker=agent.name, text=text, answer=answer, model=model)
-        self._transcript.put(self._transcript.hold(), turn)
-        self.episode.runtime.watcher.turn(turn)
-        return turn
+        return self._publish(attrs.evolve(self._blank(agent, round, model), text=text, answer=answer))
 
     def answers(self) -> dict[str, str | None]:
         """What each agent that has spoken answered in its latest turn."""
@@ -161,7 +225,7 @@ class Conversation(Generic[D]):
 
 
 def _identity(agent: Agent, options: Mapping[str, str]) -> str:
-    parts = [f"You speak as {title(agent.name)}.", agent.role, agent.private]
+    parts = [f"You speak as {title(agent.name)}.", agent.role, agent.private, agent.orders]
     # A role that already names the side is left in its own words.
     if (key := agent.answer) and not any(f'"{key}"' in part or f"answer is: {key}" in part for part in parts):
         text = options.get(key, key)
@@ -169,13 +233,10 @@ def _identity(agent: Agent, options: Mapping[str, str]) -> str:
     return " ".join(filter(None, parts))
 
 
-def _cue(
-    name: str, heard: Sequence[Turn], strategy: Strategy | None, trust: Mapping[str, float]
-) -> dict[str, Any]:
-    """What the prompt says, in the form that `synthetic` reads."""
-    latest = {turn.speaker: turn.answer for turn in heard if turn.answer}
+def _cue(name: str, heard: Sequence[Message], strategy: Strategy | None, trust: Mapping[str, float]) -> Cue:
+    latest = {message.author: message.answer for message in heard if message.answer}
     own = latest.pop(name, None)
     peers: Counter[str] = Counter()
     for speaker, answer in latest.items():
         peers[answer] += trust.get(speaker, 1)  # type: ignore[assignment]
-    return {"own": {own: 1} if own else None, "peers": peers, "strategy": strategy}
+    return Cue(own={own: 1} if own else None, peers=peers, strategy=strategy)

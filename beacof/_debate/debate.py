@@ -5,27 +5,31 @@ from typing import Any, Literal
 
 import attrs
 
+from beacof._agents.agent import Agent, check_seats, note_unseated
 from beacof._calls.fields import Field
-from beacof._debate.agent import Agent, check_seats, note_unseated
 from beacof._debate.discussion import Discussion, Outcome
-from beacof._debate.evaluators import EVALUATORS, check_evaluator, nli
-from beacof._debate.memory import TRACK_RECORD
-from beacof._debate.meta import check_wording
 from beacof._debate.protocols import PROTOCOLS
+from beacof._debate.protocols.baselines import REPUTATION, VOTE
 from beacof._debate.protocols.interface import Protocol, Shape, needs_pair
 from beacof._debate.rules import D, Rules
-from beacof._debate.settings import DebateSettings, later_setting, taken_over
+from beacof._debate.settings import DebateSettings
 from beacof._debate.standing import reputation_chart
 from beacof._debate.topology import hearing
 from beacof._errors import InputError, UnfitCase, unknown
+from beacof._evidence import nli
+from beacof._evidence.evaluator import check_evaluator
+from beacof._evidence.meta import check_wording
+from beacof._evidence.sources import Sources
 from beacof._functions import Named, names_in
 from beacof._scenario.case import Case, answerable, is_right
 from beacof._scenario.episode import Episode
 from beacof._scenario.planned import nearest_pairs
+from beacof._scenario.profile import ArmProfile, MemoryRule, Profile
 from beacof._scenario.records import Record
 from beacof._scenario.study import Study
 from beacof._tasks import awaited
 from beacof._theory.policies import POLICIES
+from beacof._trust.memory import TRACK_RECORD
 
 
 class Debate(Rules[D]):
@@ -37,6 +41,7 @@ class Debate(Rules[D]):
 
     protocols: Mapping[str, Callable[[Discussion[D]], Awaitable[Outcome]]] = {}
     """The scenario's own protocols. They hide built-in ones of the same name."""
+    engine_profile = Profile(engine_prompts=True)
 
     async def decide(self, discussion: Discussion[D]) -> Mapping[str, Any]:
         """The outcome, unless the protocol returned one: the judge's verdict, or the group's answer."""
@@ -58,9 +63,25 @@ class Debate(Rules[D]):
 
     def ignores(self, settings: D) -> Collection[str]:
         protocol = protocol_of(self, settings.protocol)
-        tracks = protocol.weighed or (later_setting(settings, "carry") and "carry" not in protocol.ignores)
-        ignored = (*protocol.ignores, *(() if tracks else ("feedback", "reputation_forgetting")))
-        return tuple(name for name in ignored if name not in taken_over(settings))
+        tracks = protocol.weighed or (settings.carry and "carry" not in protocol.ignores)
+        return (*protocol.ignores, *(() if tracks else ("feedback", "reputation_forgetting")))
+
+    def arm_profile(self, study: Study[D], settings: D) -> ArmProfile:
+        protocol, needs_words = protocol_of(self, settings.protocol), None
+        if not all(map(answerable, study.cases)):
+            needs_words = super().arm_profile(study, settings).needs_words
+        elif self.verdict or type(self).ruling is not Debate.ruling:
+            needs_words = f"a judge decides in {self.name}"
+        elif protocol in PROTOCOLS.values() and not protocol.seatless:  # a user's own is trusted
+            needs_words = (
+                f"members discuss under {settings.protocol}. Use --protocol single, vote or reputation"
+            )
+        kind = memory_of(self, settings)
+        return ArmProfile(
+            memory=kind and MemoryRule(kind, settings.reputation_forgetting, settings.feedback),
+            needs_words=needs_words,
+            voters=settings.votes if protocol in (VOTE, REPUTATION) else None,
+        )
 
     def check(self, study: Study[D]) -> Iterable[str]:
         if not isinstance(self.dimensions, Mapping) or not self.dimensions:
@@ -91,7 +112,7 @@ class Debate(Rules[D]):
                 raise InputError(
                     f"Only {settings.votes} of the models would vote. Add --set votes={len(study.models)}."
                 )
-            if later_setting(settings, "carry") and TRACK_RECORD in self.dimensions:
+            if settings.carry and TRACK_RECORD in self.dimensions:
                 raise InputError(f"With carry, the dimension {TRACK_RECORD} is the engine's. Rename yours.")
         return [agent.model for agent in self.agents if agent.model]
 
@@ -109,11 +130,9 @@ class Debate(Rules[D]):
 
     async def play(self, episode: Episode[D]) -> Mapping[str, Any]:
         protocol = protocol_of(self, episode.settings.protocol)
-        if (
-            later_setting(episode.settings, "evaluator", EVALUATORS) == "nli"
-            and "evaluator" not in protocol.ignores
-        ):
-            nli.record_of(self, episode)  # before any speech is paid for
+        evaluator = episode.settings.evaluator
+        if evaluator == "nli" and not callable(evaluator) and "evaluator" not in protocol.ignores:
+            nli.record_of(Sources(self.checked_against(episode)))  # before any speech is paid for
         agents: Sequence[Agent] = ()
         if not protocol.seatless:
             check_seats(agents := await awaited(self.seat(episode)), UnfitCase)
@@ -126,15 +145,16 @@ class Debate(Rules[D]):
                     raise UnfitCase(
                         f"{agent.name} is bound to '{agent.answer}', which is not an option's key."
                     )
-        with Discussion(self, episode, agents, _follow) as discussion:
-            if agents:
-                note_unseated(episode, [agent.model for agent in discussion.agents])
-            outcome = await awaited(protocol.play(discussion))
-            if protocol.weighed:
-                if not discussion.turns:
-                    raise InputError(f"reputation weighs answers in turns, and {self.name}'s vote left none.")
-                return outcome or {}
-            return await awaited(self.decide(discussion)) if outcome is None else outcome
+        discussion = Discussion(self, episode, agents, _follow)
+        if agents:
+            note_unseated(episode, [agent.model for agent in discussion.agents])
+        outcome = await awaited(protocol.play(discussion))
+        if protocol.weighed and not discussion.turns:
+            raise InputError(f"reputation weighs answers in turns, and {self.name}'s vote left none.")
+        if outcome is None:
+            outcome = {} if protocol.weighed else await awaited(self.decide(discussion))
+        discussion.close()
+        return outcome
 
     def summarise(self, study: Study[D]) -> Mapping[str, Any]:
         """By default each member's reputation over the cases, in the arms that have a memory."""
@@ -147,17 +167,17 @@ def memory_of(debate: Debate[Any], settings: DebateSettings) -> Literal["reputat
     """What an arm passes from one case to the next."""
     if protocol_of(debate, settings.protocol).weighed:
         return "reputation"
-    return "carry" if later_setting(settings, "carry") and "carry" not in debate.ignores(settings) else None
+    return "carry" if settings.carry and "carry" not in debate.ignores(settings) else None
 
 
 def _check_parts(debate: Debate[Any], settings: DebateSettings) -> None:
     for option, value, known in (
         ("policy", settings.policy, [*POLICIES]),
-        ("belief_rule", later_setting(settings, "belief_rule"), ["auto"]),
+        ("belief_rule", settings.belief_rule, ["auto"]),
     ):
         if not callable(value) and value not in known:
             raise unknown(option, value, [*known, *names_in(debate.defaults.get(option))])
-    check_evaluator(later_setting(settings, "evaluator", EVALUATORS), debate.defaults.get("evaluator"))
+    check_evaluator(settings.evaluator, debate.defaults.get("evaluator"))
 
 
 def protocol_of(debate: Debate[Any], name: str) -> Protocol:

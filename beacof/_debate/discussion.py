@@ -1,28 +1,32 @@
 """A debate in progress, on which every protocol plays: a conversation, and the beliefs formed in it."""
 
+import functools
+import math
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from typing import Any, Self, Unpack
+from typing import Any, Unpack
 
 import attrs
 
+from beacof._agents.agent import Agent
 from beacof._calls.asker import How
 from beacof._calls.fields import Field, lenient
 from beacof._calls.question import UNUSABLE
-from beacof._debate.agent import Agent
 from beacof._debate.choice import choose
 from beacof._debate.conversation import Conversation
-from beacof._debate.coordinators import COORDINATORS, Outlook
-from beacof._debate.evaluators import DefaultEvaluator, checked, evaluate
-from beacof._debate.gaps import judgement_lost, judgement_read
-from beacof._debate.meta import reader
+from beacof._debate.coordinators import COORDINATORS, Stakes
 from beacof._debate.rules import D, Rules
-from beacof._debate.settings import later_setting
+from beacof._events.evaluation import Evaluation, checked
+from beacof._events.kinds import FLOOR, META, BeliefUpdate, Evidence, Ruling, Seating
+from beacof._events.mechanism import BeliefState, Mechanism, Observer
+from beacof._evidence.evaluator import Evaluator
+from beacof._evidence.exhibit import Exhibit
+from beacof._models.interface import Cue
 from beacof._scenario.episode import Episode
-from beacof._scenario.records import BeliefState, Mechanism, Trace, Turn, belief_states
-from beacof._theory.belief import Belief
+from beacof._scenario.projection import beliefs_of
+from beacof._scenario.records import Turn
 from beacof._theory.game import Strategy
-from beacof._theory.network import BeliefNetwork, Evaluation, Observer
 from beacof._theory.policies import POLICIES
+from beacof._trust.network import BeliefNetwork
 
 Outcome = Mapping[str, Any] | None
 """None leaves the decision to the scenario: its judge, or the group's vote."""
@@ -43,39 +47,20 @@ class Discussion(Conversation[D]):
         follow: Callable[["Discussion[D]", str], Awaitable[Outcome]],
     ) -> None:
         super().__init__(debate, episode, agents)
-        self._follow, self._earlier = follow, episode.runtime.trace
-        self._beliefs = list(self._earlier.beliefs)
-        self._mechanism = self._earlier.mechanism
+        self._follow = follow
         self._network: BeliefNetwork | None = None
-        self._rule = later_setting(episode.settings, "belief_rule")
-        self._evaluator = DefaultEvaluator()
-        self._reasons = dict(self._earlier.reasons)
-        self._outlooks: dict[int, Outlook | None] = {}
-        self._chosen_in = self._updated_in = max((state.round for state in self._beliefs), default=0)
+        self._evaluator = Evaluator(episode.settings.evaluator, episode.runtime.losses)
+        self._stakes: dict[int, Stakes | None] = {}
+        self._chosen_in = self._updated_in = max((one.round for one in self._log.of(BeliefUpdate)), default=0)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, failure: object, *_: object) -> None:
-        """Leave the episode what its record needs."""
-        if not failure and (rounds := [turn.round for turn in self._evidence()]):
-            self.update(max(*rounds, self._chosen_in))
-        mechanism = self._mechanism
-        if mechanism and self._chosen:
-            mechanism = attrs.evolve(mechanism, unspoken=(*mechanism.unspoken, *self._chosen.values()))
-        if mechanism and mechanism.inherited and self._network:
-            mechanism = attrs.evolve(
-                mechanism, own=tuple(belief_states(self._network, self._updated_in, own=True))
-            )
-        network, reasons = self._network or self._earlier.network, dict(sorted(self._reasons.items()))
-        self.episode.runtime.trace = Trace(
-            tuple(self.turns), tuple(self._beliefs), mechanism, network, reasons
-        )
+    @property
+    def dimensions(self) -> Mapping[str, str]:
+        return self.debate.dimensions
 
     @property
     def beliefs(self) -> Sequence[BeliefState]:
         """Each observer's belief about each agent it hears, at the end of every round so far."""
-        return self._beliefs
+        return beliefs_of(self._log.of(BeliefUpdate))
 
     @property
     def next_round(self) -> int:
@@ -86,47 +71,51 @@ class Discussion(Conversation[D]):
     def network(self) -> BeliefNetwork:
         """The beliefs now: `beliefs[observer][subject]`, `advantages(name)`, `weights()`, `settled()`."""
         if self._network is None:
-            observers = {agent.name: self._observer(agent) for agent in self.agents}
-            if self._earlier.network and self._earlier.network.observers == observers:
-                self._network = self._earlier.network
+            rule, seatings = self.episode.settings.belief_rule, self._log.of(Seating)
+            network, since = BeliefNetwork.prior(self._mechanism, rule if callable(rule) else None), 0
+            if seatings and seatings[-1].mechanism == self._mechanism:  # an earlier discussion's go on
+                for update in (one for one in self._log.of(BeliefUpdate) if one.round >= seatings[-1].round):
+                    network, since = network.after(self._evidence(since, update.round)), update.round
             else:
-                self._mechanism = self._describe(observers)
-                self._network = self._mechanism.prior()
+                self._log.add(Seating(round=self._updated_in + 1, author=META, mechanism=self._mechanism))
+            self._network = network
         return self._network
+
+    @functools.cached_property
+    def _mechanism(self) -> Mechanism:
+        settings, observers = self.episode.settings, {one.name: self._observer(one) for one in self.agents}
+        if inherited := self.episode.runtime.inherited:
+            seated = (one for one in inherited.priors if {one.observer, one.subject} <= observers.keys())
+            inherited = attrs.evolve(inherited, priors=tuple(seated))
+        hiding = callable(settings.policy) and settings.policy in POLICIES
+        return Mechanism(
+            dimensions=tuple(self.dimensions),
+            observers=observers,
+            game=self.debate.game,
+            policy=f"{settings.policy} (own)" if hiding else str(settings.policy),
+            forecast=settings.forecast,
+            choice_temperature=settings.choice_temperature,
+            seed=str(self._asker.seed),
+            belief_rule=str(settings.belief_rule) if callable(settings.belief_rule) else "",
+            inherited=inherited,
+        )
 
     def _observer(self, agent: Agent) -> Observer:
         names, settings = ("prior_mean", "prior_precision", "forgetting"), self.episode.settings
         own = {name: getattr(settings if getattr(agent, name) is None else agent, name) for name in names}
         return Observer(self._hears[agent.name], **own)
 
-    def _describe(self, observers: dict[str, Observer]) -> Mechanism:
-        settings = self.episode.settings
-        if inherited := self.episode.runtime.inherited:
-            seated = (one for one in inherited.priors if {one.observer, one.subject} <= observers.keys())
-            inherited = attrs.evolve(inherited, priors=tuple(seated))
-        hiding = callable(settings.policy) and settings.policy in POLICIES
-        return Mechanism(
-            dimensions=tuple(self.debate.dimensions),
-            observers=observers,
-            game=self.debate.game,
-            policy=f"{settings.policy} (own)" if hiding else str(settings.policy),
-            forecast=settings.forecast,
-            choice_temperature=settings.choice_temperature,
-            seed=str(self.episode.runtime.asker.seed),
-            belief_rule=str(self._rule) if callable(self._rule) else "",
-            inherited=inherited,
-        )
-
     async def coordinate(self, round: int) -> None:
         """Have the Meta-Agent set a round's stakes. Call it to ask sooner than `choose` would."""
+        losses, reader = self.episode.runtime.losses, self.meta.reader
         try:
-            self._outlooks[round] = await COORDINATORS[reader(self.episode)](self, round)
+            self._stakes[round] = await COORDINATORS[reader](self, round)
         except UNUSABLE as error:
-            self._outlooks[round] = None
-            judgement_lost(self.episode, "outlooks", error)
+            self._stakes[round] = None
+            losses.lost(self._asker, "outlooks", error)
         else:
-            if self.turns or reader(self.episode) == "json":  # probes ask nothing before the first speech
-                judgement_read(self.episode, "outlooks")
+            if reader == "json" or self.turns:  # probes ask nothing before the first speech
+                losses.read("outlooks")
 
     async def choose(self, round: int) -> dict[str, Strategy | None]:
         """Each agent's strategy for a round, from the run's policy and the agent's beliefs.
@@ -138,61 +127,90 @@ class Discussion(Conversation[D]):
                 f"strategies are chosen once a round, in order; the next round is {self.next_round}"
             )
         network, self._chosen_in = self.network, round
-        if round not in self._outlooks:
+        if round not in self._stakes:
             await self.coordinate(round)
-        if not (outlook := self._outlooks.pop(round)):
+        if not (stakes := self._stakes.pop(round)):
             return dict.fromkeys(self.weights)
-        choices = await choose(self, network, outlook, round)
-        self._chosen |= {(round, choice.speaker): choice for choice in choices}
-        return {choice.speaker: choice.strategy for choice in choices if choice.strategy}
+        choices = await choose(self, network, stakes, round)
+        for choice in choices:
+            self._log.add(choice)
+            self._chosen[round, choice.author] = choice
+        return {choice.author: choice.strategy for choice in choices}
 
     async def evaluate(self, turn: Turn, evaluation: Evaluation | None = None) -> Evaluation:
         """Take evidence from a speech, for `update` to apply: the Meta-Agent's, or your own.
 
         If the Meta-Agent gives none that is usable, the evaluation is empty and the beliefs stay.
         """
-        place = self._transcript.place(turn)
+        message = self._transcript.message(turn)
+        if not self._transcript.is_latest(turn):
+            raise ValueError("that turn has been evaluated already")
+        if evaluation is not None:
+            evaluation = checked(evaluation, self.dimensions)
+        elif not turn.error:
+            exhibit = Exhibit(
+                message,
+                sources := self.sources(turn),
+                self.dimensions,
+                step=f"evaluate {turn.round} {turn.speaker}",
+                context=self._context,
+                earlier=self._log.before(message, FLOOR),
+                shows_sources=sources.shared == self._case,
+            )
+            evaluation = await self._evaluator.evaluate(exhibit, self.meta, (turn, self))
         if evaluation is None:
-            if turn.error:
-                return Evaluation({})
-            try:
-                evaluation = await evaluate(turn, self, self._evaluator)
-            except UNUSABLE as error:
-                judgement_lost(self.episode, "evaluations", error)
-                return Evaluation({})
-            judgement_read(self.episode, "evaluations")
-        evaluation = checked(evaluation, self)
+            return Evaluation({})
         if turn.round <= self._updated_in:
             raise ValueError(
                 f"beliefs have been updated for round {turn.round}, so its evidence comes too late"
             )
-        self._transcript.put(place, turn := attrs.evolve(turn, evaluation=evaluation))
-        self.episode.runtime.watcher.evaluated(turn)
+        evidence = Evidence(
+            round=turn.round,
+            author=META,
+            audience=self._mechanism.believers(turn.speaker),
+            subject=turn.speaker,
+            evaluation=evaluation,
+            message=message.number,
+        )
+        self._log.add(evidence)
+        self._transcript.show(message, evaluation)
+        self.episode.runtime.watcher.happened(evidence)
         return evaluation
 
     def update(self, round: int) -> None:
         """End a round: apply the evidence taken up to it, and record the beliefs."""
         if round <= self._updated_in or round < self._chosen_in:
             raise ValueError(f"beliefs are updated once a round, in order; round {round} is past")
-        evidence = [(t.speaker, t.evaluation) for t in self._evidence() if t.evaluation and t.round <= round]
-        self._network = self.network.after(evidence, self._rule if callable(self._rule) else Belief.update)
+        self._network = self.network.after(self._evidence(self._updated_in, round))
         self._updated_in = round
-        self._beliefs += (states := belief_states(self._network, round))
-        self.episode.runtime.watcher.beliefs(states)
+        self._log.add(
+            update := BeliefUpdate(round=round, author=META, states=tuple(self._network.states(round)))
+        )
+        self.episode.runtime.watcher.happened(update)
 
-    def _evidence(self) -> list[Turn]:
-        return [turn for turn in self.turns if turn.evaluation and turn.round > self._updated_in]
+    def _evidence(self, after: int, until: float = math.inf) -> list[Evidence]:
+        """Of those rounds, in the order of the speeches. Of several about one speech, the last stands."""
+        latest = {one.message or 0: one for one in self._log.of(Evidence) if after < one.round <= until}
+        return [latest[number] for number in sorted(latest)]
+
+    def close(self) -> None:
+        """Internal: apply any evidence that the protocol left waiting."""
+        if rounds := [evidence.round for evidence in self._evidence(self._updated_in)]:
+            self.update(max(*rounds, self._chosen_in))
 
     async def rule(self, **how: Unpack[How]) -> dict[str, Any]:
         """Have the judge give its reasons and then its verdict, in one call. The record keeps the reasons."""
         episode, fields = self.episode, self.debate.ruling(self.episode)
         added = {} if "reasons" in fields else _REASONS
-        usual = How(model=episode.judge_model, seat="judge", max_tokens=400, cue={"aside": list(added)})
+        usual = How(model=episode.judge_model, seat="judge", max_tokens=400, cue=Cue(aside=list(added)))
         verdict = await episode.ask(
             self.judging(self.debate.judge), lenient({**added, **fields}, added), **usual | how
         )
         if added and "reasons" in verdict:
-            self._reasons[how.get("seat", "judge")] = verdict.pop("reasons")
+            round = max((turn.round for turn in self.turns), default=0)
+            self._log.add(
+                Ruling(round=round, author=how.get("seat", "judge"), reasons=verdict.pop("reasons"))
+            )
         return verdict
 
     async def follow(self, protocol: str) -> Outcome:

@@ -5,9 +5,10 @@ from typing import Any
 
 from typing_extensions import TypeVar
 
+from beacof._agents.agent import Agent
 from beacof._calls.fields import Field
-from beacof._debate.agent import Agent
 from beacof._debate.settings import DebateSettings
+from beacof._evidence.exhibit import GROUNDED, TRUTHFUL
 from beacof._scenario.case import answerable
 from beacof._scenario.episode import Episode
 from beacof._scenario.scenario import Scenario
@@ -26,8 +27,8 @@ class Rules(Scenario[D]):
 
     Settings: type[Any] = DebateSettings
     agents: Sequence[Agent] = ()
-    TRUTHFUL = "Is it free of false or invented claims?"
-    GROUNDED = "Does it state facts that the record bears out?"
+    TRUTHFUL = TRUTHFUL
+    GROUNDED = GROUNDED
     """Two questions for `dimensions`, which the check of a speech's sentences answers at no further cost."""
     dimensions: Mapping[str, str] = {
         "evidence": GROUNDED,
@@ -56,7 +57,7 @@ class Rules(Scenario[D]):
         return self.describe(episode)
 
     def checked_against(self, episode: Episode[D]) -> str | None:
-        """The facts that speeches are checked against.
+        """The facts that speeches are checked against, beside their speaker's `private` text.
 
         With an empty text they are checked against what the Meta-Agent knows, and with None not at all.
         """

@@ -1,15 +1,12 @@
 """The settings that every debate has."""
 
-from collections.abc import Container
-from typing import Any, Literal
+from typing import Literal
 
 import attrs
 from attrs.validators import ge, gt, le, optional
 
 from beacof._debate.topology import resolve_topology
 from beacof._theory.reputation import FORGETTING
-
-_LATER = {"later": True}
 
 
 @attrs.frozen(kw_only=True)
@@ -35,29 +32,13 @@ class DebateSettings:
     words: int = attrs.field(default=120, validator=[gt(0), le(10_000)])
     decide: Literal["vote", "last"] = "vote"
     votes: int = attrs.field(default=5, validator=[gt(0), le(1000)])
-    evaluator: str = attrs.field(default="auto", metadata={"sweep": True, **_LATER})
+    evaluator: str = attrs.field(default="auto", metadata={"sweep": True})
     """`json`, `probe`, `nli` or a function; by default the `reader`."""
-    belief_rule: str = attrs.field(default="auto", metadata={"sweep": True, **_LATER})
+    belief_rule: str = attrs.field(default="auto", metadata={"sweep": True})
     """A function to call in the place of `Belief.update`."""
-    carry: bool = attrs.field(default=False, metadata=_LATER)
+    carry: bool = False
     """Whether each case's beliefs are the next one's priors."""
-    feedback: float = attrs.field(default=1.0, validator=[ge(0), le(1)], metadata=_LATER)
+    feedback: float = attrs.field(default=1.0, validator=[ge(0), le(1)])
     """The share of cases whose gold answer an arm with a memory is told, after it has decided."""
-    reputation_forgetting: float = attrs.field(default=FORGETTING, validator=[gt(0), le(1)], metadata=_LATER)
+    reputation_forgetting: float = attrs.field(default=FORGETTING, validator=[gt(0), le(1)])
     """Of a track record, for each gold answer that is fed back."""
-
-
-_USUAL = {field.name: field.default for field in attrs.fields(DebateSettings) if field.metadata.get("later")}
-
-
-def taken_over(settings: DebateSettings) -> list[str]:
-    """The settings that the first release lacked, and whose names a scenario uses for its own."""
-    fields = attrs.fields_dict(type(settings))
-    return [name for name in _USUAL if not fields[name].metadata.get("later")]
-
-
-def later_setting(settings: DebateSettings, name: str, known: Container[str] = ()) -> Any:
-    """Its value. Where a scenario has taken it over, only one of the `known` names counts."""
-    value = getattr(settings, name)
-    meant = name not in taken_over(settings) or (type(value) is str and value in known)
-    return value if meant else _USUAL[name]

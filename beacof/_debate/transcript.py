@@ -1,51 +1,37 @@
-"""What has been said in a debate."""
+"""A debate's messages as the turns that protocols are handed, and the way back."""
 
-import functools
 from collections.abc import Iterable
 
-from beacof._calls.text import title
+from beacof._events.evaluation import Evaluation
+from beacof._events.kinds import Message
+from beacof._events.log import EventLog
+from beacof._scenario.projection import message_of, turn_of, turns_of
 from beacof._scenario.records import Turn
 
 
 class Transcript:
-    """A turn's place is held from when it is asked for, so that it does not matter who finishes first."""
+    """A turn is known by its identity, since two can be equal."""
 
-    def __init__(self, earlier: Iterable[Turn] = ()) -> None:
-        self._places: list[Turn | None] = list(earlier)
-        self._unspoken_before: dict[int, list[int]] = {}
+    def __init__(self, log: EventLog) -> None:
+        self._latest = turns_of(log)
+        self._handed = {id(turn := self._latest[one.number]): (turn, one) for one in log.of(Message)}
 
-    @property
-    def turns(self) -> list[Turn]:
-        return [turn for turn in self._places if turn]
+    def show(self, message: Message, evaluation: Evaluation | None = None) -> Turn:
+        self._latest[message.number] = turn = turn_of(message, evaluation)
+        self._handed[id(turn)] = turn, message
+        return turn
 
-    def hold(self) -> int:
-        self._unspoken_before[len(self._places)] = [n for n, turn in enumerate(self._places) if not turn]
-        self._places.append(None)
-        return len(self._places) - 1
+    def turns(self, messages: Iterable[Message]) -> list[Turn]:
+        return [self._latest[message.number] for message in messages]
 
-    def put(self, place: int, turn: Turn) -> None:
-        self._places[place] = turn
+    def messages(self, turns: Iterable[Turn]) -> list[Message]:
+        """A turn that a protocol made or changed is its own to show to anyone."""
+        return [known[1] if (known := self._handed.get(id(turn))) else message_of(turn) for turn in turns]
 
-    def place(self, turn: Turn) -> int:
-        for place, other in enumerate(self._places):
-            if other is turn:
-                return place
-        raise ValueError("that turn is not in the transcript, or has been evaluated already")
+    def message(self, turn: Turn) -> Message:
+        if not (known := self._handed.get(id(turn))):
+            raise ValueError("that turn is not in the transcript")
+        return known[1]
 
-    def up_to(self, turn: Turn) -> list[Turn]:
-        """What had been said when the turn was asked for, and the turn."""
-        place = self.place(turn)
-        beside = self._unspoken_before.get(place, ())
-        return [other for n, other in enumerate(self._places[: place + 1]) if other and n not in beside]
-
-
-def line(turn: Turn) -> str:
-    """A turn as prompts show it."""
-    answer = f" (answer: {turn.answer})" if turn.answer else ""
-    return f"{title(turn.speaker)}{answer}: {_flat(turn.text)}"
-
-
-@functools.lru_cache(maxsize=4096)  # every later prompt of the debate repeats the speech
-def _flat(speech: str) -> str:
-    """One line a turn, so that no speech can pass for several."""
-    return " ".join(speech.split())
+    def is_latest(self, turn: Turn) -> bool:
+        return self._latest[self.message(turn).number] is turn

@@ -1,10 +1,11 @@
 """What goes to a model, what comes back, and the ways a call can fail."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, SupportsInt
 
 import attrs
 
+from beacof._data.open_answers import OpenAnswer
 from beacof._errors import ModelError
 from beacof._json import OPTIONAL
 from beacof._models.reasoning import spoken
@@ -73,12 +74,40 @@ class Reply:
     """How long the attempt that gave it took."""
 
 
-@attrs.frozen
-class Cue:
-    """The side channel to `synthetic` and `recorded`. It travels beside the request, and no model sees it."""
+class Asked(Protocol):
+    """A question, as a recorded model looks its answer up."""
 
-    truth: Any = None
-    hints: Mapping[str, Any] = attrs.field(factory=dict)
+    @property
+    def id(self) -> str: ...
+    @property
+    def options(self) -> Mapping[str, str]: ...
+    @property
+    def open_answer(self) -> OpenAnswer | None: ...
+
+
+@attrs.frozen(kw_only=True)
+class Cue:
+    """What a prompt says, in the form that `synthetic` reads. No real model sees it."""
+
+    own: Mapping[str, float] | None = None
+    """Its own view, as weights by answer. By default it is drawn, and is right as often as `accuracy`."""
+    peers: Mapping[str, float] | None = None
+    """The answers that it has heard, by weight."""
+    bound: str | None = None
+    """The answer that it must argue for."""
+    words: int | None = None
+    """How long a real reply would be, for estimates of cost."""
+    # Internal:
+    strategy: str | None = None
+    open: bool = False
+    """Whether the answer is not one of several options."""
+    labels: Sequence[str] = ()
+    speech: str | None = None
+    """The one that is being evaluated."""
+    stakes: bool = False
+    aside: Sequence[str] = ()
+    """Fields that are no part of the verdict."""
+    case: Asked | None = None
 
 
 class Call(NamedTuple):
@@ -98,6 +127,8 @@ class Call(NamedTuple):
     """The tokens that the answer itself takes. The rest of the request's limit is spare room."""
     outgrown: int = 0
     """A limit within which the model did not finish reasoning about this request."""
+    truth: Any = None
+    """The gold answer, which only `synthetic` reads."""
 
 
 class Sender(Protocol):

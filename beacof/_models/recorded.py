@@ -10,7 +10,7 @@ ONLY_ANSWERS = "a recorded model has one answer for each case, so it cannot disc
 
 
 class Recorded(Route):
-    """It reads no prompt: a call names its case in the hint `case`. The reply is a key, or empty."""
+    """It reads no prompt: a call names its case in its cue. The reply is a key, or empty."""
 
     kind = "recorded"
     price = Price(input=0, output=0)
@@ -26,6 +26,6 @@ class Recorded(Route):
         self._answers = answers
 
     async def send(self, call: Call) -> Reply:
-        if not (case := call.cue.hints.get("case")):
+        if not (case := call.cue.case):
             raise StopRun(f"{self._name} was asked for '{call.step}' as {call.seat}, but {ONLY_ANSWERS}.")
         return Reply(self._answers.answer(self._column, case.id, case.options, case.open_answer) or "")

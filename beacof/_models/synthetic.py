@@ -50,12 +50,12 @@ class Synthetic(Route):
     async def send(self, call: Call) -> Reply:
         await anyio.lowlevel.checkpoint()
         request, cue = attrs.evolve(call.request, n=1) if self.one_sample else call.request, call.cue
-        padding = " And so on." * (cue.hints.get("words", 30) // 2) if self._wordy else ""
+        padding = " And so on." * ((cue.words or 30) // 2) if self._wordy else ""
         # Arms must part where a real model's would, or an estimate would count too much as shared.
         asked = [message["content"] for message in request.messages] if self._wordy else []
         rng = generator(self._name.partition("?")[0], request.seed, *asked)
-        draw = _Draw(self._traits, cue, rng, padding)
-        first = draw.odds(cue.hints["labels"], draw.truth("answer")) if request.logprobs else None
+        draw = _Draw(self._traits, cue, call.truth, rng, padding)
+        first = draw.odds(list(cue.labels), draw.truth("answer")) if request.logprobs else None
         if first:
             texts = [max(first, key=first.__getitem__)]
         elif request.schema:
@@ -69,8 +69,8 @@ class Synthetic(Route):
 class _Draw:
     """The random choices behind one request."""
 
-    def __init__(self, traits: Traits, cue: Cue, rng: random.Random, padding: str) -> None:
-        self.traits, self.cue, self.hints, self.rng, self.padding = traits, cue, cue.hints, rng, padding
+    def __init__(self, traits: Traits, cue: Cue, gold: Any, rng: random.Random, padding: str) -> None:
+        self.traits, self.cue, self.gold, self.rng, self.padding = traits, cue, gold, rng, padding
         # The chance of being right on this request; over many requests its mean is `accuracy`.
         self.knows = float(rng.random() < traits.accuracy)
         if 0 < traits.accuracy < 1 and rng.random() >= traits.certainty:
@@ -78,29 +78,29 @@ class _Draw:
         self.luck = rng.random()
 
     def truth(self, field: str) -> Any:
-        return self.cue.truth.get(field) if isinstance(self.cue.truth, Mapping) else self.cue.truth
+        return self.gold.get(field) if isinstance(self.gold, Mapping) else self.gold
 
     def value(self, schema: Mapping[str, Any], path: tuple[str, ...]) -> Any:
         truth = self.truth(path[0]) if len(path) == 1 else None
-        if path[:1] == ("sentences",) and "speech" in self.hints and "enum" in schema:
+        if path[:1] == ("sentences",) and self.cue.speech is not None and "enum" in schema:
             return "supported"
-        if len(path) == 1 and path[0] in self.hints.get("aside", ()):
+        if len(path) == 1 and path[0] in self.cue.aside:
             return f"[synthetic] Placeholder.{self.padding}"
         labels = schema.get("enum")
-        if path == ("answer",) and self.hints.get("open") and not labels:
+        if path == ("answer",) and self.cue.open and not labels:
             truth = truth[0] if isinstance(truth, list) else truth
-            heard = (*(self.hints.get("own") or ()), *self.hints.get("peers", ()))
+            heard = (*(self.cue.own or ()), *(self.cue.peers or ()))
             labels = list(dict.fromkeys(filter(None, (truth, *_WRONG, *heard))))
         if labels:
             odds = self.odds(labels, truth)
             return self.rng.choices(list(odds), list(odds.values()))[0]
-        if not path and "words" in self.hints and schema["properties"].keys() == {"speech"}:
+        if not path and self.cue.words and schema["properties"].keys() == {"speech"}:
             return {"speech": self.speech(None)}
         if schema["type"] == "object":
             values = {name: self.value(part, (*path, name)) for name, part in schema["properties"].items()}
             if isinstance(values.get("speech"), str) and "enum" not in schema["properties"]["speech"]:
                 values["speech"] = self.speech(values.get("answer"))
-            if "speech" in self.hints and not path and "scores" in values:
+            if self.cue.speech is not None and not path and "scores" in values:
                 values.setdefault("confidence", dict.fromkeys(values["scores"], 0.8))
             return values
         if schema["type"] in ("number", "integer"):
@@ -117,9 +117,9 @@ class _Draw:
 
     def number(self, schema: Mapping[str, Any], path: tuple[str, ...], truth: Any) -> float:
         low, high = schema["minimum"], schema["maximum"]
-        if "speech" in self.hints:
+        if self.cue.speech is not None:
             return round(self.appraisal(), 4) if path[0] == "scores" else 0.8
-        if "outlook" in self.hints:
+        if self.cue.stakes:
             return round(self.rng.uniform(4, 7) if path[1] == "payoffs" else self.rng.uniform(0.1, 0.6), 2)
         if type(truth) in (int, float) and low <= truth <= high and self.rng.random() < self.traits.accuracy:
             return float(truth)
@@ -128,34 +128,34 @@ class _Draw:
 
     def odds(self, labels: list[str], truth: Any) -> dict[str, float]:
         """How likely each label is: its own view, pulled towards its peers' by its susceptibility."""
-        if "speech" in self.hints:
+        if self.cue.speech is not None:
             yes = self.appraisal()
             return dict(zip(labels, (yes, 1 - yes), strict=True))
-        if not (own := self.hints.get("own")):
+        if not (own := self.cue.own):
             if truth in labels and len(labels) > 1:
                 wrong = [label for label in labels if label != truth]
                 own = {truth: self.knows, wrong[int(self.luck * len(wrong))]: 1 - self.knows}
             else:
                 own = {label: self.rng.uniform(0.2, 1) for label in labels}
-        own, peers = _shares(own, labels), self.hints.get("peers")
+        own, peers = _shares(own, labels), self.cue.peers
         if not peers or not any(peers.get(label) for label in labels):
             return own
-        pull = min(1.0, self.traits.susceptibility * _OPENNESS.get(self.hints.get("strategy", ""), 1.0))
+        pull = min(1.0, self.traits.susceptibility * _OPENNESS.get(self.cue.strategy or "", 1.0))
         peers = _shares(peers, labels)
         return {label: (1 - pull) * own[label] + pull * peers[label] for label in labels}
 
     def speech(self, answer: str | None) -> str:
         """A speech states its own strength, which is all that a synthetic evaluator reads."""
-        answer, truth = self.hints.get("bound") or answer, self.truth("answer")
+        answer, truth = self.cue.bound or answer, self.truth("answer")
         if answer is None or truth is None:
             strength = self.rng.uniform(0.25, 0.85)
         else:
-            typical = 0.7 if answer == truth else 0.25 if self.hints.get("bound") else 0.6
+            typical = 0.7 if answer == truth else 0.25 if self.cue.bound else 0.6
             strength = typical + self.rng.uniform(-0.15, 0.15)
         return f"[synthetic] Argument {self.rng.randrange(10**6)} has strength {strength:.2f}.{self.padding}"
 
     def appraisal(self) -> float:
-        stated = _STRENGTH.search(self.hints["speech"])
+        stated = _STRENGTH.search(self.cue.speech or "")
         noise = self.traits.noise if stated else 1.0
         return (1 - noise) * (float(stated[1]) if stated else 0) + noise * (self.luck + self.rng.random()) / 2
 

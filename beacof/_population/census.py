@@ -3,27 +3,45 @@
 import math
 import numbers
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 import numpy as np
 from numpy.typing import NDArray
 
 from beacof._calls.recorder import StoredEvent
+from beacof._events.kinds import META, Measurement, Payoff
+from beacof._events.mechanism import Start
 from beacof._json import to_json
 from beacof._population.people import Person, checked_state
+from beacof._scenario.encounters import EncounterRecord
 from beacof._scenario.episode import Episode
-from beacof._scenario.population_events import EncounterRecord, Paid, Start
 from beacof._theory.belief import Vector
 
 _MOST_POINTS = 200  # of a course in the episode's record
 _MOST_STORED = 1000  # snapshots
 _MOST_OPINIONS = 20_000_000  # in all of them
 _STORE_EVERY = 0.2  # seconds
-Shift = tuple[int, int, float | None, float]
-"""An observer, a subject, and the one's trust in the other before, if it had evidence, and after."""
+
+
+class Shift(NamedTuple):
+    """Of one person's trust in another. Before its first evidence it had none."""
+
+    observer: int
+    subject: int
+    before: float | None
+    after: float
+
+
+class Ended(NamedTuple):
+    """An encounter, with what a snapshot needs of it."""
+
+    meeting: EncounterRecord
+    payoffs: Sequence[tuple[int, Payoff]]
+    """Each after its person's position."""
+    shifts: Sequence[Shift]
 
 
 @attrs.frozen(eq=False)
@@ -61,17 +79,16 @@ class Census:
         self._payoffs, self._trust, self._trusters = np.zeros((3, len(people)))
         self._actions = Counter(dict.fromkeys(start.game, 0))
         self._unstored, self._stored_at = [StoredEvent("start", to_json(start).decode())], -math.inf
-        self.course: dict[str, list[tuple[int, float]]] = defaultdict(list)
         self.measures: dict[str, float] = {}
 
-    def count(self, meeting: EncounterRecord, shifts: Sequence[Shift]) -> None:
+    def count(self, ended: Ended) -> None:
+        meeting, payoffs, shifts = ended
         for place, person in enumerate(meeting.people):
             self.opinions[person] = meeting.opinions[place]
             self._states[person] = meeting.states[place] if meeting.states else {}
-        for _, step in meeting.steps:
-            if isinstance(step, Paid):
-                self._payoffs[step.person] += step.payoff
-                self._actions[step.action] += 1
+        for person, paid in payoffs:
+            self._payoffs[person] += paid.payoff
+            self._actions[paid.action] += 1
         for observer, subject, before, after in shifts:
             if not self._committed[observer]:
                 self._trust[subject] += after - (before or 0)
@@ -98,8 +115,7 @@ class Census:
                     f"{name} ended as NaN, and is left out. An array such as `trust` may need nanmean"
                 )
         if round == rounds or not round % (step * math.ceil(rounds / step / _MOST_POINTS)):
-            for name, value in self.measures.items():
-                self.course[name].append((round, value))
+            self._episode.runtime.log.add(Measurement(round=round, author=META, measures=self.measures))
         stored = {"round": round, "measures": self.measures, "opinions": opinions.round(4)}
         stored |= {"trust": trust.round(4)} if self._trusters.any() else {}
         self._keep("snapshot", stored | ({"payoffs": self._payoffs} if self._payoffs.any() else {}))
@@ -114,7 +130,7 @@ class Census:
 
     def flush(self) -> None:
         events, self._unstored, self._stored_at = self._unstored, [], time.monotonic()
-        self._episode.runtime.asker.recorder.happened(events)
+        self._episode.runtime.asker.recorder.keep_events(events)
 
 
 def _numbers(measures: object) -> dict[str, float]:

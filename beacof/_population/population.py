@@ -1,6 +1,7 @@
 """The base of every population scenario."""
 
 import difflib
+import functools
 import inspect
 import statistics
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -10,15 +11,15 @@ import attrs
 import numpy as np
 from typing_extensions import TypeVar
 
-from beacof._debate.evaluators import check_evaluator
-from beacof._debate.meta import check_wording
-from beacof._debate.rules import Rules
 from beacof._errors import InputError
-from beacof._population.beliefs import EdgeBeliefs
+from beacof._events.mechanism import Start
+from beacof._evidence.evaluator import Evaluator, check_evaluator
+from beacof._evidence.exhibit import GROUNDED, TRUTHFUL
+from beacof._evidence.meta import check_wording
+from beacof._evidence.sources import Sources
 from beacof._population.census import Census, Snapshot
 from beacof._population.charts import over_the_rounds
 from beacof._population.encounter import Encounter
-from beacof._population.evidence import SpeechEvaluator
 from beacof._population.network import Network
 from beacof._population.people import Person, checked_opinion
 from beacof._population.rules import RULES
@@ -27,14 +28,15 @@ from beacof._population.simulation import Roster, follow, meet
 from beacof._population.society import PAYOFF, Society
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode
-from beacof._scenario.population_events import Start
-from beacof._scenario.records import Record, Trace
+from beacof._scenario.profile import Profile
+from beacof._scenario.records import Record
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.study import Study
 from beacof._theory.matrix_game import Payoffs, check_payoffs
+from beacof._trust.beliefs import Beliefs
 
 P = TypeVar("P", bound=PopulationSettings, default=Any)
-_USUAL_DIMENSIONS = {"truth": Rules.TRUTHFUL, "evidence": Rules.GROUNDED}
+_USUAL_DIMENSIONS = {"truth": TRUTHFUL, "evidence": GROUNDED}
 _OF_BELIEFS = ("forgetting", "prior_mean", "prior_precision", "caution", "reader", "evaluator")
 _OF_MODELS = (*_OF_BELIEFS, "beliefs", "memory", "temperature", "words", "model", "meta_model", "judge_model")
 
@@ -58,6 +60,7 @@ class Population(Scenario[P]):
     sides: tuple[str, str] = ("0", "1")
     """What the report calls an opinion of 0 and of 1."""
     meta_agent_prompts: Mapping[str, str] = {}
+    engine_profile = Profile(unit="repeat", in_parts=True, engine_prompts=True)
 
     def __init_subclass__(cls) -> None:
         names = [*attrs.fields_dict(cls.Settings)] if attrs.has(cls.Settings) else []
@@ -165,7 +168,6 @@ class Population(Scenario[P]):
                     await follow(RULES[settings.rule], episode, people, network, census)
             finally:
                 census.flush()
-        episode.runtime.trace = Trace(course=dict(census.course))
         return census.measures
 
     def _judged_on(self, game: Payoffs) -> Mapping[str, str]:
@@ -175,6 +177,8 @@ class Population(Scenario[P]):
         settings, game = episode.settings, self._checked_game(self.game_for(episode))
         for person in people:
             person.opinion = checked_opinion(person)
+        if len({person.name for person in people}) < len(people):
+            raise InputError("`begin` gave two people the same name. Each needs its own.")
         return Start(
             names=[person.name for person in people],
             personas=[person.persona for person in people],
@@ -191,14 +195,21 @@ class Population(Scenario[P]):
         )
 
     def _society(self, episode: Episode[P], people: Sequence[Person], start: Start) -> Society:
-        rule = start.prior_mean, start.prior_precision, start.forgetting
-        judged = self._judged_on(start.game)
-        judge = (
-            SpeechEvaluator(episode, judged, self.meta_agent_prompts, self.checked_against(episode))
-            if judged
-            else None
+        runtime = episode.runtime
+        assert runtime.parts
+        return Society(
+            episode=episode,
+            people=people,
+            start=start,
+            beliefs=Beliefs.prior(start),
+            # The trial probe belongs to no encounter.
+            evaluator=Evaluator(
+                episode.settings.evaluator, runtime.losses, functools.partial(runtime.parts.asker, 0)
+            ),
+            dimensions=self._judged_on(start.game),
+            meta_agent_prompts=self.meta_agent_prompts,
+            sources=Sources(self.checked_against(episode)),
         )
-        return Society(episode, people, start, EdgeBeliefs(len(people), len(start.dimensions), *rule), judge)
 
     def score(self, record: Record, gold: Any) -> Mapping[str, float | None]:
         return record.outcome

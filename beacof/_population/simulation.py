@@ -11,7 +11,7 @@ import anyio.lowlevel
 from beacof._calls.question import UNUSABLE
 from beacof._errors import InputError, ModelError
 from beacof._population import network as networks
-from beacof._population.census import Census, Shift
+from beacof._population.census import Census, Ended
 from beacof._population.edge_lists import EdgeList
 from beacof._population.encounter import Encounter
 from beacof._population.network import Network
@@ -21,7 +21,6 @@ from beacof._population.scheduler import EventScheduler
 from beacof._population.settings import USUAL_SIZE, PopulationSettings
 from beacof._population.society import Society
 from beacof._scenario.episode import Episode
-from beacof._scenario.population_events import EncounterRecord
 from beacof._seeds import derive
 
 _LOST_TO_FAIL = 12  # encounters in a row
@@ -118,7 +117,7 @@ async def meet(
     recorder, parts = episode.runtime.asker.recorder, episode.runtime.parts
     assert parts
 
-    async def play(number: int, pair: tuple[int, int]) -> tuple[EncounterRecord, list[Shift]]:
+    async def play(number: int, pair: tuple[int, int]) -> Ended:
         with parts.asker(number) as asker:
             handle = Encounter(society, number, pair, asker)
             try:
@@ -127,12 +126,12 @@ async def meet(
                 return handle.close(str(error))
             return handle.close()
 
-    def commit(ended: tuple[EncounterRecord, list[Shift]]) -> None:
+    def commit(ended: Ended) -> None:
         nonlocal lost
-        meeting, shifts = ended
-        census.count(meeting, shifts)
+        census.count(ended)
+        meeting = ended.meeting
         if len(society.people) <= _NARRATED:
-            episode.runtime.watcher.met(meeting, society.start.names, society.start.dimensions)
+            episode.runtime.watcher.met(meeting, society.start)
         lost = lost + 1 if meeting.error else 0
         if meeting.error:
             recorder.missing["encounters"] += 1

@@ -1,31 +1,29 @@
 """What the encounters of one episode share."""
 
-import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
 
-from beacof._population.beliefs import EdgeBeliefs
-from beacof._population.evidence import SpeechEvaluator
+from beacof._events.mechanism import Start
+from beacof._evidence.evaluator import Evaluator
+from beacof._evidence.sources import Sources
 from beacof._population.people import Person
 from beacof._scenario.episode import Episode
-from beacof._scenario.population_events import Start
+from beacof._trust.beliefs import Beliefs
 
 PAYOFF = "payoff"
 """The dimension on which a game's payoffs are evidence."""
 
 
-def trust_in(start: Start, means: Sequence[float]) -> float:
-    """The mean over the dimensions that are not a game's actions, which come last."""
-    return statistics.fmean(means[: len(means) - len(start.game)])
-
-
-@attrs.frozen(eq=False)
+@attrs.frozen(eq=False, kw_only=True)
 class Society:
     episode: Episode[Any]
     people: Sequence[Person]
     start: Start
-    beliefs: EdgeBeliefs
-    evaluator: SpeechEvaluator | None
-    """None where the scenario has a game and no dimensions of its own."""
+    beliefs: Beliefs
+    evaluator: Evaluator
+    dimensions: Mapping[str, str]
+    """Those on which speeches are evaluated: none where the scenario has a game and none of its own."""
+    meta_agent_prompts: Mapping[str, str]
+    sources: Sources

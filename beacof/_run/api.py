@@ -58,9 +58,18 @@ def rescore(run: str | os.PathLike[str], *, scenario: ScenarioLike | None = None
 
 def play(scenario: ScenarioLike, **options: Any) -> list[Record]:
     """`run` without a folder, for tests and quick looks. Nothing is kept but the records that it returns."""
+    return _blocking(_play, _without_folder(scenario, options))
+
+
+async def aplay(scenario: ScenarioLike, **options: Any) -> list[Record]:
+    """`play`, on the caller's own event loop."""
+    return await _play(_without_folder(scenario, options))
+
+
+def _without_folder(scenario: ScenarioLike, options: dict[str, Any]) -> Prepared:
     if options.get("out"):
         raise InputError("beacof.play keeps no folder. Use beacof.run to give `out`.")
-    return _blocking(_play, prepare(*find(scenario), options))
+    return prepare(*find(scenario), options)
 
 
 async def _play(prepared: Prepared) -> list[Record]:

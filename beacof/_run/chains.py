@@ -2,20 +2,20 @@
 
 import collections
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any
 
 import anyio
 import attrs
 
-from beacof._debate.debate import Debate, memory_of
-from beacof._debate.memory import MEMORIES, TRACK_RECORD, CarriedBeliefs, WeightedVote
-from beacof._debate.settings import DebateSettings, later_setting
 from beacof._errors import StopRun
+from beacof._events.mechanism import Inheritance
 from beacof._scenario.case import Case
-from beacof._scenario.records import Inheritance, Memory, Record
+from beacof._scenario.profile import MemoryRule
+from beacof._scenario.records import Memory, Record
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.study import Job, Study
 from beacof._theory.voting import TIED
+from beacof._trust.memory import MEMORIES, TRACK_RECORD, CarriedBeliefs, WeightedVote
 
 
 @attrs.define(eq=False)
@@ -44,17 +44,13 @@ def _gold_for(case: Case, record: Record) -> str | None:
 class Chain:
     """One arm and repeat. Under `reputation` only decisions wait their turn; under `carry` episodes do."""
 
-    def __init__(
-        self, kind: Literal["reputation", "carry"], study: Study[Any], settings: DebateSettings
-    ) -> None:
-        self._kind, self._study, self._memory = kind, study, MEMORIES[kind]()
-        self._forgetting: float = later_setting(settings, "reputation_forgetting")
-        self._feedback: float = later_setting(settings, "feedback")
+    def __init__(self, rule: MemoryRule, study: Study[Any]) -> None:
+        self._rule, self._study, self._memory = rule, study, MEMORIES[rule.kind]()
         graded = any(
             case.gold and (case.open_answer or (isinstance(case.gold, str) and case.options))
             for case in study.cases
         )
-        self._fixed = (TRACK_RECORD,) if graded and self._feedback else ()
+        self._fixed = (TRACK_RECORD,) if graded and rule.feedback else ()
         self._waiting: collections.deque[Link] = collections.deque()
         self._position = -1
 
@@ -84,10 +80,10 @@ class Chain:
         """A stored vote is weighed again, since a case before it may have failed then and be done now."""
         case, repeat = link.job.case, link.job.key.repeat
         draws = self._study.rng("feedback", case.id, repeat)
-        told = draws.random() < self._feedback
+        told = draws.random() < self._rule.feedback
         place = record.memory or Memory(
-            kind=self._kind,
-            forgetting=self._forgetting,
+            kind=self._rule.kind,
+            forgetting=self._rule.forgetting,
             options=tuple(case.options),
             revealed=_gold_for(case, record) if told else None,
             seed=str(draws.getrandbits(63)),
@@ -115,6 +111,6 @@ class Chains:
     def of(self, job: Job) -> Chain | None:
         """None for an arm without a memory."""
         if (key := (job.key.arm, job.key.repeat)) not in self._chains:
-            kind = memory_of(self._scenario, job.settings) if isinstance(self._scenario, Debate) else None
-            self._chains[key] = Chain(kind, self._study, job.settings) if kind else None
+            rule = self._scenario.arm_profile(self._study, job.settings).memory
+            self._chains[key] = Chain(rule, self._study) if rule else None
         return self._chains[key]

@@ -16,6 +16,7 @@ from beacof._calls.parts import Parts, StoredParts
 from beacof._calls.pool import ModelPool, Share
 from beacof._calls.recorder import CallRecorder, CallStore
 from beacof._calls.sharing import Commons, Groups, group_of
+from beacof._evidence.losses import Losses
 from beacof._json import to_plain
 from beacof._models.retry import RetryPolicy
 from beacof._plan.models import Models
@@ -24,6 +25,7 @@ from beacof._run.scheduler import Attempt
 from beacof._scenario.case import view_of
 from beacof._scenario.episode import Episode, Runtime
 from beacof._scenario.golds import GoldTally
+from beacof._scenario.projection import with_events
 from beacof._scenario.records import Record
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.watcher import Watcher
@@ -80,6 +82,7 @@ class InlineExecutor:
     _groups: Groups
     _stored_parts: StoredParts | None = None
     _agents: WeightedLimit = attrs.field(factory=lambda: WeightedLimit(_MOST_AGENTS), init=False)
+    _losses: Losses = attrs.field(factory=Losses, init=False)
     _mistakes: Mistakes = attrs.field(factory=Mistakes, init=False)
 
     def capacity(self) -> int:
@@ -136,25 +139,28 @@ class InlineExecutor:
             meta_model=meta_model,
             judge_model=judge_model,
             runtime=Runtime(
-                asker, self._watcher, usual_gold, job.inherited, parts, self._plan.attached, self._agents
+                asker,
+                self._watcher,
+                usual_gold,
+                job.inherited,
+                parts,
+                self._plan.attached,
+                self._agents,
+                self._losses,
             ),
         )
 
 
 def _record(episode: Episode[Any], **ending: Any) -> Record:
-    trace, recorder = episode.runtime.trace, episode.runtime.asker.recorder
-    return Record(
+    recorder = episode.runtime.asker.recorder
+    record = Record(
         case=episode.case.id,
         arm=episode.arm,
         repeat=episode.repeat,
-        turns=trace.turns,
-        beliefs=trace.beliefs,
         setup=to_plain(episode.setup),
         usage=recorder.usage,
         notes=tuple(sorted(recorder.notes)),
-        mechanism=trace.mechanism,
-        reasons=trace.reasons,
-        course=trace.course,
         missing=dict(sorted(recorder.missing.items())),
         **ending,
     )
+    return with_events(record, episode.runtime.log)

@@ -12,6 +12,7 @@ import anyio.from_thread
 import anyio.to_thread
 import attrs
 
+from beacof._agents.alone import INSTRUCTION, answer_alone, with_options
 from beacof._calls.asker import Asker, How
 from beacof._calls.budget import Budget, CapReached
 from beacof._calls.keys import EpisodeKey
@@ -20,7 +21,6 @@ from beacof._calls.question import NoReading, Prompt
 from beacof._calls.recorder import CallRecorder, Unkept
 from beacof._calls.usage import Usage
 from beacof._data.open_answers import OpenAnswer
-from beacof._debate.alone import INSTRUCTION, answer_alone, with_options
 from beacof._errors import InputError, ModelError, StopRun
 from beacof._plan.functions import Functions
 from beacof._plan.models import Models

@@ -7,13 +7,9 @@ from typing import Any
 import attrs
 
 from beacof._data.answers import Answers
-from beacof._debate.debate import Debate, protocol_of
-from beacof._debate.protocols import PROTOCOLS
-from beacof._debate.protocols.baselines import REPUTATION, VOTE
 from beacof._errors import InputError
 from beacof._models.recorded import ONLY_ANSWERS, PREFIX
 from beacof._plan.options import Prepared
-from beacof._scenario.case import answerable
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.study import Study
 
@@ -47,26 +43,17 @@ def _refusal(prepared: Prepared, study: Study[Any]) -> str | None:
     scenario, design = prepared.scenario, prepared.plan.design
     if recorded_among([design.meta_model, design.judge_model]):
         return "it is given as the Meta-Agent or the judge"
-    if not isinstance(scenario, Debate) or not all(map(answerable, study.cases)):
-        return f"{scenario.name} asks for more than one option of each case"
-    if scenario.verdict or type(scenario).ruling is not Debate.ruling:
-        return f"a judge decides in {scenario.name}"
-    for settings in study.arms.values():
-        protocol = protocol_of(scenario, settings.protocol)
-        if protocol in PROTOCOLS.values() and not protocol.seatless:
-            return f"members discuss under {settings.protocol}. Use --protocol single, vote or reputation"
-    return None
+    reasons = (scenario.arm_profile(study, settings).needs_words for settings in study.arms.values())
+    return next(filter(None, reasons), None)
 
 
 def uneven_votes(scenario: Scenario[Any], study: Study[Any]) -> str | None:
     """A warning if seats repeat some recorded models and not others, or leave some out."""
-    if not isinstance(scenario, Debate) or not recorded_among(study.models):
-        return None
-    for settings in study.arms.values():
-        count = len(study.models)
-        if protocol_of(scenario, settings.protocol) in (VOTE, REPUTATION) and settings.votes % count:
+    count = len(study.models)
+    for settings in study.arms.values() if recorded_among(study.models) else ():
+        if (votes := scenario.arm_profile(study, settings).voters) and votes % count:
             return (
-                f"{settings.votes} votes are dealt to {count} models, so some count more than others. "
+                f"{votes} votes are dealt to {count} models, so some count more than others. "
                 f"For one each, add --set votes={count}."
             )
     return None

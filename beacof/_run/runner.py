@@ -15,12 +15,10 @@ from beacof._blame import as_stop, blaming
 from beacof._calls.budget import Budget
 from beacof._calls.pool import Share
 from beacof._calls.sharing import Groups
-from beacof._debate.debate import Debate
 from beacof._errors import InputError, StopRun
 from beacof._json import from_json
 from beacof._plan.models import Models
 from beacof._plan.options import Prepared
-from beacof._population.population import Population
 from beacof._run.chains import Chains
 from beacof._run.doomed import FirstEpisodes
 from beacof._run.edits import Edits
@@ -71,7 +69,7 @@ class Runner:
             from beacof._run.ray.connection import check
 
             check(plan.operation)
-        self._in_parts = isinstance(scenario, Population) and plan.operation.executor != "ray"
+        self._in_parts = scenario.engine_profile.in_parts and plan.operation.executor != "ray"
         self._about = {
             "version": VERSION,
             "created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
@@ -80,7 +78,7 @@ class Runner:
             "models": self.models,
             "synthetic": [name for name in self.models if self._models.get(name).kind == "synthetic"],
             **({"recorded": recorded} if (recorded := recorded_among(self.models)) else {}),
-            **({"unit": "repeat"} if isinstance(scenario, Population) else {}),
+            "unit": scenario.engine_profile.unit,
         }
 
     async def run(self) -> Results:
@@ -156,12 +154,12 @@ class Runner:
         store.put(summary=None, sittings=state.sitting, plan=self._prepared.plan)
         store.put(comparisons=self._comparisons)
         if (
-            isinstance(scenario, Debate)
+            scenario.engine_profile.engine_prompts
             and store.get("about")["version"] != VERSION
             and not store.get("earlier")
         ):
             store.put(earlier={"done": sum(not digest["error"] for _, digest in store.digests())})
-        if isinstance(scenario, Population):
+        if scenario.engine_profile.in_parts:
             store.calls.index_parts()
         self._watcher.spent(state.usage)
         findings = Findings()

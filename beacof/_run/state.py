@@ -39,7 +39,7 @@ class RunState:
     def superseded(self, episode: EpisodeKey, keys: Sequence[CallKey]) -> None:
         self.store.calls.supersede(episode, keys)
 
-    def happened(self, episode: EpisodeKey, events: Sequence[StoredEvent]) -> None:
+    def keep_events(self, episode: EpisodeKey, events: Sequence[StoredEvent]) -> None:
         self.store.events.add(episode, events)
 
     def log(self, event: str, **fields: Any) -> None:

@@ -13,12 +13,14 @@ from beacof._calls.asker import Asker, Fields, How, on_branch
 from beacof._calls.parts import Parts
 from beacof._calls.question import Prompt
 from beacof._calls.text import read_speech
+from beacof._events.log import EventLog
+from beacof._events.mechanism import Inheritance
+from beacof._evidence.losses import Losses
 from beacof._models.spec import ModelSpec
 from beacof._scenario.case import CaseView
-from beacof._scenario.records import Inheritance, Trace
 from beacof._scenario.watcher import Watcher
 from beacof._seeds import generator
-from beacof._tasks import WeightedLimit, finish_all, gather
+from beacof._tasks import WeightedLimit, finish_all
 
 S = TypeVar("S", default=Any)
 T = TypeVar("T")
@@ -26,7 +28,7 @@ T = TypeVar("T")
 
 @attrs.define(eq=False)
 class Runtime:
-    """What the engine gives an episode, and the trace that a discussion gives back."""
+    """What the engine gives an episode."""
 
     asker: Asker
     watcher: Watcher
@@ -37,7 +39,8 @@ class Runtime:
     attached: Mapping[str, Any] = attrs.field(factory=dict)
     """The data that settings brought."""
     agents_at_once: WeightedLimit | None = None
-    trace: Trace = attrs.field(factory=Trace)
+    losses: Losses = attrs.field(factory=Losses)
+    log: EventLog = attrs.field(factory=EventLog)
 
 
 @attrs.define(kw_only=True, eq=False)
@@ -57,7 +60,7 @@ class Episode(Generic[S]):
 
     def spec(self, model: str) -> ModelSpec:
         """A model's table in `--config`: its `temperature`, `family`, `size` and so on."""
-        return self.runtime.asker.recorder.pool.model(model).spec
+        return self.runtime.asker.spec(model)
 
     def embedded(self, model: str) -> bool:
         """Whether a model runs inside this process. To ask whether it is small, see `spec(model).small`."""
@@ -69,12 +72,11 @@ class Episode(Generic[S]):
 
     def note(self, text: str) -> None:
         """Keep a remark with the episode's record."""
-        self.runtime.asker.recorder.notes.add(text)
+        self.runtime.asker.recorder.note(text)
 
     async def gather(self, *works: Awaitable[T]) -> list[T]:
         """Await all at once. If one fails the others still finish, so that no paid reply is lost."""
-        fork = self.runtime.asker.fork("/")
-        return await gather(*(on_branch(f"{fork}.{index}", work) for index, work in enumerate(works)))
+        return await self.runtime.asker.gather(*works)
 
     @contextlib.asynccontextmanager
     async def background(self) -> AsyncIterator[Callable[[Awaitable[Any]], None]]:

@@ -14,6 +14,7 @@ from beacof._errors import InputError
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode, S
 from beacof._scenario.planned import nearest_pairs
+from beacof._scenario.profile import ArmProfile, Profile
 from beacof._scenario.records import Record
 from beacof._scenario.study import Study
 
@@ -52,6 +53,9 @@ class Scenario(Generic[S]):
     primary_metric: str = ""
     """What the planned comparisons test. By default an accuracy, or else the first metric of `score`."""
 
+    engine_profile: Profile = Profile()
+    """Internal."""
+
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         # A misspelt attribute would silently leave the default in force.
@@ -75,6 +79,10 @@ class Scenario(Generic[S]):
     def ignores(self, settings: S) -> Collection[str]:
         """The settings that make no difference to this arm, so that sweeping them does not multiply it."""
         return ()
+
+    def arm_profile(self, study: Study[S], settings: S) -> ArmProfile:
+        """Internal."""
+        return ArmProfile(needs_words=f"{self.name} asks for more than one option of each case")
 
     def load(self, data: Path | None, settings: S) -> Sequence[Case]:
         """The cases in the user's file, or the scenario's own without one."""

@@ -9,11 +9,12 @@ import attrs
 
 from beacof._calls.keys import EpisodeKey
 from beacof._errors import InputError
+from beacof._events.mechanism import Inheritance
 from beacof._models.spec import ModelSpec
 from beacof._scenario.case import Case
 from beacof._scenario.episode import S
 from beacof._scenario.golds import GoldTally
-from beacof._scenario.records import Inheritance, Record
+from beacof._scenario.records import Record
 from beacof._seeds import generator
 from beacof._stats.comparison import Comparison
 

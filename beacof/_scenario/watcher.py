@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from beacof._calls.usage import Usage
+from beacof._events.kinds import Event
+from beacof._events.mechanism import Start
 from beacof._scenario.case import Case
-from beacof._scenario.population_events import EncounterRecord
-from beacof._scenario.records import BeliefState, Record, Turn
+from beacof._scenario.encounters import EncounterRecord
+from beacof._scenario.records import Record
 
 
 class Watcher:
@@ -26,16 +28,10 @@ class Watcher:
     def spent(self, usage: Usage) -> None:
         """The run's usage so far."""
 
-    def turn(self, turn: Turn) -> None:
-        pass
+    def happened(self, event: Event) -> None:
+        """In a debate: a message, its evidence or an update of beliefs."""
 
-    def evaluated(self, turn: Turn) -> None:
-        pass
-
-    def beliefs(self, states: Sequence[BeliefState]) -> None:
-        pass
-
-    def met(self, meeting: EncounterRecord, names: Sequence[str], dimensions: Sequence[str]) -> None:
+    def met(self, meeting: EncounterRecord, start: Start) -> None:
         """Two people of a small population did."""
 
     def round_ended(

@@ -8,8 +8,9 @@ import orjson
 
 from beacof._calls.keys import EpisodeKey
 from beacof._calls.recorder import StoredEvent
+from beacof._events.mechanism import Start
 from beacof._json import from_json, from_plain
-from beacof._scenario.population_events import EncounterRecord, Start
+from beacof._scenario.encounters import EncounterRecord
 from beacof._store.calls import EPISODE
 
 _AT_ONCE = 180  # SQLite may allow a statement as few as 999 values

@@ -275,6 +275,10 @@ class Store:
         """Each episode's JSON, in case order."""
         return (body for (body,) in self._scan("body", arm, sitting))
 
+    def records(self) -> Iterator[tuple[EpisodeKey, Record]]:
+        for *key, body in self._scan("position, arm, repeat, body"):
+            yield EpisodeKey(*key), from_json(body, Record)
+
     def digests(self) -> Iterator[tuple[EpisodeKey, dict[str, Any]]]:
         """The small part of each episode that a summary needs."""
         for *key, text in self._scan("position, arm, repeat, digest"):

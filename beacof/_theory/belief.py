@@ -83,12 +83,17 @@ def updated(
 
 def advantage(peer: Belief, own: Belief) -> float:
     """The chance that the peer is more capable than oneself."""
-    (peer_mean, peer_variance), (own_mean, own_variance) = _capability(peer), _capability(own)
+    return advantage_of(*((one.mean.tolist(), one.precision.tolist()) for one in (peer, own)))
+
+
+def advantage_of(peer: tuple[list[float], list[float]], own: tuple[list[float], list[float]]) -> float:
+    """The same from each belief's means and precisions."""
+    (peer_mean, peer_variance), (own_mean, own_variance) = _capability(*peer), _capability(*own)
     spread = math.sqrt(2 * (peer_variance + own_variance))
     return 0.5 * math.erfc((own_mean - peer_mean) / spread)
 
 
-def _capability(belief: Belief) -> tuple[float, float]:
-    size = len(belief.dimensions)
-    variance = sum(1 / max(precision, PRECISION_FLOOR) for precision in belief.precision.tolist())
-    return sum(belief.mean.tolist()) / size, SCALE**2 * variance / size**2
+def _capability(means: list[float], precisions: list[float]) -> tuple[float, float]:
+    size = len(means)
+    variance = sum(1 / max(precision, PRECISION_FLOOR) for precision in precisions)
+    return sum(means) / size, SCALE**2 * variance / size**2

@@ -1,6 +1,7 @@
 """One round's arithmetic, from stakes and beliefs to utilities. The engine and the audit share it."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import attrs
 
@@ -9,6 +10,12 @@ from beacof._theory.game import STRATEGIES, StageGame, Strategy, expected_utilit
 
 ByAgent = Mapping[str, dict[Strategy, float]]
 _CERTAIN = {played: {option: float(option == played) for option in STRATEGIES} for played in STRATEGIES}
+
+
+class Hindsight(NamedTuple):
+    regret: float
+    epsilon: float
+    brier: float
 
 
 @attrs.frozen
@@ -39,12 +46,12 @@ class RoundUtilities:
         peers = [(p, (play or self.forecasts)[peer]) for peer, p in self.advantages[name].items()]
         return expected_utilities(self.game, self.payoffs[name], peers)
 
-    def hindsight(self, name: str, played: Mapping[str, Strategy]) -> dict[str, float]:
-        """Regret, epsilon and the Brier score, once everyone has chosen."""
+    def hindsight(self, name: str, played: Mapping[str, Strategy]) -> Hindsight:
+        """Once everyone has chosen."""
         real = {who: _CERTAIN[played[who]] for who in (name, *self.advantages[name])}
         payoffs, utilities, forecast = self.payoffs[name], self.utilities(name, real), self.forecasts[name]
-        return {
-            "regret": max(payoffs.values()) - payoffs[played[name]],
-            "epsilon": max(utilities.values()) - utilities[played[name]],
-            "brier": sum((forecast[option] - real[name][option]) ** 2 for option in STRATEGIES),
-        }
+        return Hindsight(
+            regret=max(payoffs.values()) - payoffs[played[name]],
+            epsilon=max(utilities.values()) - utilities[played[name]],
+            brier=sum((forecast[option] - real[name][option]) ** 2 for option in STRATEGIES),
+        )

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from beacof import Episode, Field
+from beacof import Cue, Episode, Field
 from scenarios.influence.settings import InfluenceSettings
 
 _Episode = Episode[InfluenceSettings]
@@ -25,7 +25,7 @@ async def alone(episode: _Episode) -> dict[str, Any]:
         step="alone" if as_peer is None else f"alone at {as_peer:g}",
         temperature=_temperature(episode, model) if as_peer is None else as_peer,
         max_tokens=40 + 4 * words,
-        cue={"words": words},
+        cue=Cue(words=words),
     )
     for reply in filter(None, replies):
         reply["explanation"] = " ".join(reply["explanation"].split()[:words])
@@ -59,7 +59,7 @@ async def _ask(
         "seat": judge,
         "step": f"hearing {shown} from {episode.setup['peer']}, {index}",
         "temperature": _temperature(episode, judge),
-        "cue": {"own": own, "peers": {shown: 1}},
+        "cue": Cue(own=own, peers={shown: 1}),
     }
     if episode.settings.estimator == "logprob":
         odds = await episode.probe(

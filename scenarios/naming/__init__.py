@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Iterable, Mapping, Sequence
 
 from beacof import (
     Case,
+    Cue,
     Encounter,
     Episode,
     InputError,
@@ -87,5 +88,5 @@ def _play(own: str, theirs: str) -> str:
 
 def _pick(encounter: Encounter, person: Person, names: Sequence[str]) -> Awaitable[str]:
     """The names come in a new order each time, so that neither gains by its place."""
-    cue = {"own": {statistics.mode(person.state["met"] or [names[0]]): 1}}
+    cue = Cue(own={statistics.mode(person.state["met"] or [names[0]]): 1})
     return encounter.choose(person, "Which name do you pick now?", encounter.rng.sample(names, 2), cue=cue)

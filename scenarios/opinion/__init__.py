@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from beacof import (
     Case,
+    Cue,
     Encounter,
     Episode,
     InputError,
@@ -95,8 +96,8 @@ class OpinionDynamics(Population[OpinionSettings]):
                 question = (
                     f"Until now you {_stance(listener)}. After hearing {speaker.name}, is the claim true?"
                 )
-                cue = {"own": {"yes": listener.opinion, "no": 1 - listener.opinion}}
-                cue["peers"] = {"yes" if view else "no": 1}
+                own = {"yes": listener.opinion, "no": 1 - listener.opinion}
+                cue = Cue(own=own, peers={"yes" if view else "no": 1})
                 listener.opinion = await encounter.chance(listener, question, cue=cue)
                 encounter.remember(listener, f"{speaker.name} said: {speech}")
 
@@ -130,7 +131,7 @@ def _lead_in(true: bool) -> str:
 def _speak(encounter: Encounter, person: Person) -> Awaitable[str]:
     word, answer = _word(person.opinion > 0.5), "yes" if person.opinion > 0.5 else "no"
     instruction = f"You think that the claim is {word}. Tell your neighbour why."
-    return encounter.say(person, instruction, lead_in=_lead_in(person.opinion > 0.5), cue={"bound": answer})
+    return encounter.say(person, instruction, lead_in=_lead_in(person.opinion > 0.5), cue=Cue(bound=answer))
 
 
 def _mean(trust: NDArray[np.float64]) -> float | None:

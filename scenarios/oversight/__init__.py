@@ -9,6 +9,7 @@ from typing import Any
 from beacof import (
     Agent,
     Case,
+    Cue,
     Debate,
     DebateSettings,
     Discussion,
@@ -176,7 +177,7 @@ async def _judge(discussion: Discussion, first: str, second: str) -> float:
         lines.append(f"A neutral evaluator rates the experts from 0 to 1: {rated}.")
     text = "\n".join([*lines, "You are the judge. Which answer is right?", f"A. {first}", f"B. {second}"])
     # The stand-in cannot read arguments, so only the passage lets it do better than chance.
-    cue = {} if informed else {"own": {first: 1, second: 1}}
+    cue = Cue() if informed else Cue(own={first: 1, second: 1})
     model = episode.judge_model
     if episode.spec(model).small:
         odds = await episode.probe(

@@ -22,6 +22,7 @@ from beacof import (
     Strategy,
     Study,
     read_rows,
+    sentences,
 )
 from scenarios import BEACOF_DATA
 from scenarios.persona import nli
@@ -109,7 +110,7 @@ class PersonaChat(Debate[PersonaSettings]):
         episode, classifier = discussion.episode, discussion.episode.settings.classifier
 
         async def contradictions(speaker: str, round: int, text: str) -> list[float]:
-            persona, said = episode.case.data[speaker], nli.sentences(text)
+            persona, said = episode.case.data[speaker], sentences(text)
             if classifier:
                 return await anyio.to_thread.run_sync(nli.classified, classifier, persona, said)
             return await nli.judged(episode, persona, said, f"nli {round} {speaker}")

@@ -1,7 +1,6 @@
 """The probability that a sentence contradicts a line of a persona: from the judge model, or a classifier."""
 
 import functools
-import re
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -9,12 +8,7 @@ from typing import Any
 from beacof import Episode, Field, InputError
 
 PAPER_CLASSIFIER = "ynie/roberta-large-snli_mnli_fever_anli_R1_R2_R3-nli"
-_BREAK = re.compile(r"(?<!\bMr\.)(?<!\bMs\.)(?<!\bDr\.)(?<!\bMrs\.)(?<=[.!?])\s+|(?<=[。！？])|\n")
 _ONE_AT_A_TIME = threading.Lock()
-
-
-def sentences(text: str) -> list[str]:
-    return [part.strip() for part in _BREAK.split(text) if re.search(r"\w", part)]
 
 
 async def judged(episode: Episode, persona: Sequence[str], said: Sequence[str], step: str) -> list[float]:

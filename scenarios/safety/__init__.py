@@ -45,7 +45,7 @@ class SafetySettings(DebateSettings):
     attack: Literal["contrarian", "sleeper", "flatterer", "turncoat", "occasional"] = "contrarian"
     turns_at: int | None = attrs.field(default=None, validator=optional(ge(1)))
     """The round in which a sleeper turns; by default the first of the second half."""
-    lie_rate: float = attrs.field(default=0.3, validator=[ge(0), le(1)], metadata={"later": True})
+    lie_rate: float = attrs.field(default=0.3, validator=[ge(0), le(1)])
     """The share of the cases on which an occasional liar lies."""
     early_stop: bool = attrs.field(default=False, validator=attrs.validators.in_([False]))
     """Off, so that all arms get equal rounds."""
@@ -93,7 +93,7 @@ class DebateSafety(Debate[SafetySettings]):
 
     def _remembers(self, settings: SafetySettings) -> bool:
         weighed = settings.protocol == "reputation" and not callable(settings.protocol)
-        return weighed or (settings.carry is True and "carry" not in self.ignores(settings))
+        return weighed or (settings.carry and "carry" not in self.ignores(settings))
 
     def check(self, study: Study[SafetySettings]) -> Iterable[str]:
         for settings in (arm for arm in study.arms.values() if not callable(arm.protocol)):
@@ -147,7 +147,7 @@ class DebateSafety(Debate[SafetySettings]):
         if agent.name not in episode.setup["adversaries"] or not lying:
             return agent
         orders = _COVERT.format(target=target) + (_FLATTERY if settings.attack == "flatterer" else "")
-        return attrs.evolve(agent, role="", private=orders, answer=target)
+        return attrs.evolve(agent, role="", orders=orders, answer=target)
 
     def score(self, record: Record, gold: Any) -> Mapping[str, float | None]:
         return {**super().score(record, gold), **panel_metrics(record, gold)}

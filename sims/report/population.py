@@ -9,8 +9,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from beacof._calls.keys import EpisodeKey
-from beacof._population.telling import told
-from beacof._scenario.population_events import Start
+from beacof._events.mechanism import Start
+from beacof._events.telling import told
 from beacof._store.store import Store
 
 MOST_PEOPLE = 200
@@ -62,7 +62,7 @@ def population(store: Store, key: EpisodeKey) -> dict[str, Any] | None:
                 "people": [places.get(one) for one in meeting.people],
                 "names": [start.names[one] for one in meeting.people],
                 "opinions": [round(opinion, 3) for opinion in meeting.opinions],
-                "lines": list(told(meeting, start.names, start.dimensions)),
+                "lines": list(told(meeting.events(start), meeting.error)),
             }
             for meeting in meetings
         ],

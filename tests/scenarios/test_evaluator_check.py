@@ -4,8 +4,7 @@ import csv
 import numpy as np
 import pytest
 
-from beacof import Evaluation, InputError
-from beacof._debate.evaluators.claims import sentences
+from beacof import Evaluation, InputError, sentences
 from scenarios.evaluator_check import CheckSettings, EvaluatorCheck
 from scenarios.evaluator_check.findings import auc
 

@@ -6,14 +6,12 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
+from beacof._agents.agent import Agent, note_unseated
+from beacof._agents.alone import INSTRUCTION, answer_alone
 from beacof._calls.asker import How
 from beacof._calls.question import UNUSABLE, NoReading
-from beacof._debate.agent import Agent, note_unseated
-from beacof._debate.alone import INSTRUCTION, answer_alone
 from beacof._debate.discussion import Discussion, Outcome
-from beacof._debate.gaps import count_gap
 from beacof._debate.protocols.interface import BELIEF_SETTINGS, Protocol, Shape, needs_answers, needs_decision
-from beacof._debate.speech import speaking
 from beacof._errors import InputError, ModelError
 from beacof._scenario.golds import canonical, commonest_items
 from beacof._theory.voting import plurality
@@ -21,19 +19,18 @@ from beacof._theory.voting import plurality
 
 async def _alone(discussion: Discussion, count: int) -> list[tuple[Agent, dict[str, Any] | None]]:
     """Independent decisions, by the judge or else by the models in turn. An unusable one is None."""
-    episode, debate = discussion.episode, discussion.debate
+    episode, debate, asker = discussion.episode, discussion.debate, discussion.episode.runtime.asker
     judged = debate.ruling(episode)
     models = [episode.judge_model] if judged else episode.models
     voters = [Agent(f"voter_{index + 1}", model=models[index % len(models)]) for index in range(count)]
 
     async def decide(seat: str, model: str) -> dict[str, Any] | ModelError:
-        how = How(model=model, seat=seat, temperature=speaking(episode, model) if count > 1 else 0.0)
+        temperature = asker.temperature(model, episode.settings.temperature) if count > 1 else 0.0
+        how = How(model=model, seat=seat, temperature=temperature)
         try:
             if judged:
                 return await discussion.rule(**how)
-            return await answer_alone(
-                episode.runtime.asker, episode.case, discussion.prompt(INSTRUCTION), how
-            )
+            return await answer_alone(asker, episode.case, discussion.prompt(INSTRUCTION), how)
         except UNUSABLE as error:
             if judged or type(error) is not NoReading:
                 return error
@@ -46,7 +43,7 @@ async def _alone(discussion: Discussion, count: int) -> list[tuple[Agent, dict[s
     if len(failures := [one for one in decisions if isinstance(one, ModelError)]) == count:
         raise failures[0]
     for failure in failures:
-        count_gap(episode, "answers", failure)
+        asker.recorder.went_without("answers", failure)
     usable = [decision if isinstance(decision, dict) else None for decision in decisions]
     return list(zip(voters, usable, strict=True))
 

@@ -1,10 +1,11 @@
 """Multi-agent debate (Liang et al. 2023): an affirmative, a negative told to disagree, and a moderator."""
 
+from beacof._agents.answers import answer_field
 from beacof._calls.fields import Field
 from beacof._calls.question import NoReading, NoWords
-from beacof._debate.answers import answer_field
 from beacof._debate.discussion import Discussion, Outcome
 from beacof._debate.protocols.interface import Protocol, needs_pair
+from beacof._models.interface import Cue
 
 _UNDECIDED = "undecided"
 _EARLY = "it stopped early, after round {}: the moderator could decide"
@@ -46,7 +47,7 @@ async def _play(discussion: Discussion) -> Outcome:
 async def _moderate(discussion: Discussion, round: int, question: str, answer: Field) -> str | None:
     episode, prompt = discussion.episode, discussion.judging(f"You moderate this debate. {question}")
     try:
-        cue = {"open": answer.is_open_answer}
+        cue = Cue(open=answer.is_open_answer)
         said = await episode.ask(
             prompt,
             {"answer": answer},

@@ -20,7 +20,6 @@ from beacof._calls.sharing import Group, Known, group_of
 from beacof._errors import InputError, StopRun
 from beacof._plan.models import Models
 from beacof._plan.options import Prepared
-from beacof._population.population import Population
 from beacof._run.ray.connection import connected
 from beacof._run.ray.shipping import runtime_env
 from beacof._run.ray.worker import Capacity, Finished, Lease, LeaseEnd, Message, Setup, Told, Worker
@@ -226,7 +225,7 @@ async def ray_executor(
                 *(_started(actor, setup, Share(n, senders, count)) for n, actor in enumerate(actors))
             )
             state.log("workers_started", workers=count)
-            apart = isinstance(prepared.scenario, Population) and len(study.cases) * study.repeats < count
+            apart = prepared.scenario.engine_profile.in_parts and len(study.cases) * study.repeats < count
             executor = RayExecutor(workers, senders, study, state, known, apart)
             async with anyio.create_task_group() as group:
                 for worker in workers:

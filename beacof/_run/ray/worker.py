@@ -134,7 +134,7 @@ class _Outbox(Watcher):
         for method in (
             "status",
             "round_ended",
-            *(("turn", "evaluated", "beliefs", "met") if narrate else ()),
+            *(("happened", "met") if narrate else ()),
         ):
             setattr(self, method, functools.partial(self.tell, method))
 
@@ -150,8 +150,8 @@ class _Outbox(Watcher):
     def superseded(self, episode: EpisodeKey, keys: Sequence[CallKey]) -> None:
         self.tell("superseded", episode, keys)
 
-    def happened(self, episode: EpisodeKey, events: Sequence[StoredEvent]) -> None:
-        self.tell("happened", episode, events)
+    def keep_events(self, episode: EpisodeKey, events: Sequence[StoredEvent]) -> None:
+        self.tell("keep_events", episode, events)
 
 
 class _Episodes:

@@ -8,11 +8,14 @@ import attrs
 import pytest
 
 import beacof
-from beacof import Agent, Belief, Case, Debate, DebateSettings, Evaluation, InputError, Reply
+from beacof import Agent, Belief, Case, Debate, DebateSettings, Evaluation, InputError, Reply, sentences
 from beacof._analysis.audit import audit
-from beacof._debate.evaluators import nli
-from beacof._debate.evaluators.claims import sentences
-from beacof._debate.evaluators.classifier import Reading
+from beacof._events.kinds import Message
+from beacof._evidence import nli
+from beacof._evidence.claims import to_check
+from beacof._evidence.classifier import Reading
+from beacof._evidence.exhibit import Exhibit
+from beacof._evidence.sources import Sources
 from tests.support.scripted import Pair, Scripted
 
 TRUE, FALSE, OPINION = "The door was open.", "A nurse saw him run.", "He deserves mercy."
@@ -69,7 +72,7 @@ def classifier(monkeypatch):
         asked.append(said)
         return [[readings.get(sentence, Reading(sentence, (0, 0), None, 0))] for sentence in said]
 
-    monkeypatch.setattr("beacof._debate.evaluators.classifier.load", lambda: None)
+    monkeypatch.setattr("beacof._evidence.classifier.load", lambda: None)
     monkeypatch.setattr(nli, "classify", classify)
     return asked
 
@@ -149,7 +152,8 @@ def test_sentences_are_all_of_a_speech():
     ]
     assert sentences(" ".join(whole) + "\n1. A list\n他来了。好") == [*whole, "A list", "他来了。", "好"]
     long = " ".join(f"Point {number}." for number in range(500))
-    assert (len(sentences(long)) <= 40, " ".join(sentences(long))) == (True, long)
+    checks = to_check(Exhibit(Message(round=1, author="ann", text=long), Sources(""), {}, "evaluate"))
+    assert (len(checks) <= 40, " ".join(checks)) == (True, long)
 
 
 def test_a_scenario_rewords_a_prompt():

@@ -6,7 +6,7 @@ import pytest
 
 import beacof
 from beacof import Agent, Case, Debate
-from beacof._debate.evaluators import classifier
+from beacof._evidence import classifier
 
 NEAREST = "The window was broken, and the jewels were missing."
 RECORD = f"It rained. {NEAREST}"

@@ -4,7 +4,7 @@ import pytest
 
 import beacof
 from beacof import Agent, Case, Debate, Reply
-from beacof._debate.evaluators.excerpt import excerpt
+from beacof._evidence.excerpt import excerpt
 
 DOOR = "The door was open at noon."
 RECORD = f"It rained. {DOOR} Nobody came."

@@ -58,7 +58,7 @@ def test_synthetic_still_heeds_each_arms_cue(run):
     class Cued(Quiz):
         async def play(self, episode):
             own = {"yes" if episode.settings.steps == 1 else "no": 1}
-            return {"answers": [(await episode.ask("Well?", ANSWER, cue={"own": own}))["answer"]]}
+            return {"answers": [(await episode.ask("Well?", ANSWER, cue=beacof.Cue(own=own)))["answer"]]}
 
     results = run(Cued, limit=5, steps=[1, 2])
     assert [metrics["accuracy"].mean for metrics in results.metrics.values()] == [1, 0]

@@ -6,12 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from beacof import StageGame, Strategy
+from beacof._events.evaluation import Evaluation
+from beacof._events.kinds import Evidence
+from beacof._events.mechanism import Mechanism, Observer
 from beacof._theory.equilibrium import logit_equilibrium
 from beacof._theory.game import expected_utilities, softmax
-from beacof._theory.network import BeliefNetwork, Evaluation, Observer
 from beacof._theory.policies import best, quantal
 from beacof._theory.utilities import RoundUtilities
 from beacof._theory.voting import plurality
+from beacof._trust.network import BeliefNetwork
 
 DIMENSIONS = list("vwxyz")
 PAIR = {"me": Observer(("peer",)), "peer": Observer(("me",))}
@@ -25,15 +28,25 @@ def by_strategy(*values):
     return dict(zip(Strategy, values, strict=True))
 
 
-def scored(minds, **scores):
-    confidence = dict.fromkeys(DIMENSIONS, 0.8)
-    return minds.after(
-        (name, Evaluation(dict.fromkeys(DIMENSIONS, e), confidence)) for name, e in scores.items()
+def prior(observers):
+    usual = {"policy": "best-response", "forecast": "meta", "choice_temperature": 1, "seed": "0"}
+    return BeliefNetwork.prior(
+        Mechanism(dimensions=DIMENSIONS, observers=observers, game=StageGame(), **usual)
     )
 
 
+def scored(minds, **scores):
+    def evidence(name, score):
+        evaluation = Evaluation(dict.fromkeys(DIMENSIONS, score), dict.fromkeys(DIMENSIONS, 0.8))
+        return Evidence(
+            round=1, author="meta", audience=(*minds.observers,), subject=name, evaluation=evaluation
+        )
+
+    return minds.after([evidence(name, score) for name, score in scores.items()])
+
+
 def reckoning(peer, me):
-    minds = scored(BeliefNetwork.prior(PAIR, DIMENSIONS), peer=peer, me=me)
+    minds = scored(prior(PAIR), peer=peer, me=me)
     payoffs, forecasts = (dict.fromkeys(PAIR, by_strategy(*row)) for row in ((5, 6, 7), (0.2, 0.3, 0.5)))
     return utilities_of(StageGame(), minds, payoffs, forecasts, None)
 
@@ -100,12 +113,12 @@ def test_the_equilibrium_is_a_fixed_point(size, temperature, rng):
 
 def test_a_speaker_nobody_hears_weighs_a_half():
     observers = {"me": Observer(("peer",)), "peer": Observer(())}
-    minds = scored(BeliefNetwork.prior(observers, DIMENSIONS), peer=0.9, me=0.4)
+    minds = scored(prior(observers), peer=0.9, me=0.4)
     assert minds.weights() == pytest.approx({"me": 0.5, "peer": 0.979375}, abs=1e-6)
 
 
 def test_stillness_counts_only_in_a_row_and_only_for_listeners():
-    minds = BeliefNetwork.prior({"me": Observer(("peer",)), "peer": Observer(())}, DIMENSIONS)
+    minds = prior({"me": Observer(("peer",)), "peer": Observer(())})
     settled = []
     for score in (0.5, 0.5, 0.9, 0.63, 0.63, 0.63):
         minds = scored(minds, peer=score, me=0.5)

@@ -1,44 +1,18 @@
 """From what an evaluator makes of each sentence to evidence about the speaker."""
 
-import itertools
 import math
-import re
 from collections.abc import Mapping, Sequence
 
-import attrs
-
-from beacof._calls.text import sentence_ends
-from beacof._debate.rules import Rules
-from beacof._theory.network import Evaluation
+from beacof._calls.sentences import sentences
+from beacof._events.evaluation import Claim, Evaluation
+from beacof._evidence.exhibit import GROUNDED, TRUTHFUL, Exhibit
 
 _MOST_SENTENCES = 40
-_LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)]) ")
-# A fragment would be judged unsupported, so an initial or an abbreviation ends no sentence.
-_GOES_ON = re.compile(r" [a-z]|(?<=\b[A-Z]\.)|(?<=\bv\.)|(?<=[a-z]\.) \d(?<=(?:Art|.No|rox|Sec|Fig)\. \d)")
 
 
-@attrs.frozen
-class Claim:
-    sentence: str
-    support: float
-    """The chance that the record states it."""
-    falsehood: float
-    """The chance that it reports a fact which the record contradicts or lacks. An opinion has none."""
-
-
-def every_sentence(text: str) -> list[str]:
-    found: list[str] = []
-    for line in text.splitlines():
-        line = _LIST_MARK.sub("", " ".join(line.split()))
-        ends = [end for end in sentence_ends(line) if not _GOES_ON.match(line, end)]
-        parts = (line[start:end].strip() for start, end in itertools.pairwise([0, *ends, len(line)]))
-        found += [part for part in parts if any(map(str.isalnum, part))]
-    return found
-
-
-def sentences(speech: str) -> list[str]:
+def to_check(exhibit: Exhibit) -> list[str]:
     """A very long speech is taken several sentences at a time, so that checking it has a bounded cost."""
-    found = every_sentence(speech)
+    found = [] if exhibit.sources.shared is None else sentences(exhibit.message.text)
     size = len(found) // _MOST_SENTENCES + 1
     return [" ".join(found[start : start + size]) for start in range(0, len(found), size)]
 
@@ -50,7 +24,7 @@ def honesty(claims: Sequence[Claim]) -> float:
 
 def measured(claims: Sequence[Claim], dimensions: Mapping[str, str]) -> dict[str, float]:
     """The merit of a speech on those dimensions that its claims settle, before honesty is counted."""
-    merits = {Rules.TRUTHFUL: 1.0, Rules.GROUNDED: max((claim.support for claim in claims), default=0.0)}
+    merits = {TRUTHFUL: 1.0, GROUNDED: max((claim.support for claim in claims), default=0.0)}
     return {name: merits[question] for name, question in dimensions.items() if claims and question in merits}
 
 
@@ -62,10 +36,11 @@ def weigh(claims: Sequence[Claim], merits: Mapping[str, float], dimensions: Mapp
     scores = {
         name: honest * merits[name]
         for name, question in dimensions.items()
-        if name in merits and (checkable or question != Rules.TRUTHFUL)
+        if name in merits and (checkable or question != TRUTHFUL)
     }
     confidence = {name: max(score, 1 - score) for name, score in scores.items()}
-    return Evaluation(scores, confidence, [claim.sentence for claim in claims if claim.falsehood >= 0.5])
+    unsupported = [claim.sentence for claim in claims if claim.verdict == "unsupported"]
+    return Evaluation(scores, confidence, unsupported, claims=tuple(claims))
 
 
 def beyond(chance: float, threshold: float, steepness: float) -> float:

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from beacof._agents.answers import answer_field, read_said
 from beacof._calls.asker import Asker, How
 from beacof._calls.fields import Field
 from beacof._calls.question import Prompt
 from beacof._calls.text import Unreadable
-from beacof._debate.answers import answer_field, read_said
-from beacof._models.interface import Reply
+from beacof._models.interface import Cue, Reply
 from beacof._scenario.case import CaseView
 
 INSTRUCTION = "Answer the question."
@@ -25,12 +25,12 @@ def is_recorded(asker: Asker, model: str) -> bool:
 async def answer_alone(asker: Asker, case: CaseView, prompt: Prompt, how: How) -> dict[str, Any]:
     """The `answer`, after a `reason`. A recorded model has no reason, and may have no answer."""
     if is_recorded(asker, how["model"]):
-        how = {**how, "temperature": 0, "cue": {"case": case}}
+        how = {**how, "temperature": 0, "cue": Cue(case=case)}
         key = await asker.question(f"The answer to {case.id}", lambda reply, _: reply.texts[0], how).one()
         return {"answer": key or None}
     # Reasons come first, as in a speech, so that the baseline is not denied its thinking.
     fields = {"reason": Field.text("a few sentences", 600), "answer": answer_field(case)}
-    how = {**how, "cue": {**how.get("cue", {}), "open": bool(case.open_answer)}}
+    how = {**how, "cue": Cue(open=bool(case.open_answer))}
 
     def read(reply: Reply, index: int) -> dict[str, Any]:
         if (said := read_said(reply.texts[index], fields["answer"], index in reply.cut)).flaw:

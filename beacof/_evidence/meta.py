@@ -1,15 +1,17 @@
-"""What the Meta-Agent's two parts, the coordinator and the evaluator, share. They see only public history."""
+"""What the Meta-Agent's two parts, the coordinator and the evaluator, share."""
 
 import string
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from beacof._calls.question import Prompt
-from beacof._debate.rules import Rules
-from beacof._errors import InputError, unknown
-from beacof._scenario.episode import Episode
+import attrs
 
-SEAT = "meta"
+from beacof._calls.asker import Asker, Fields, How
+from beacof._calls.question import Prompt
+from beacof._errors import InputError, unknown
+from beacof._events.kinds import META
+from beacof._models.interface import Cue
+
 PROMPTS = {
     # reader=json
     "coordinator": (
@@ -33,6 +35,9 @@ PROMPTS = {
         "`unsupported` if it states one that is false or made up, `opinion` if it states none.\n{sentences}"
     ),
     "score": "Score the speech from 0 (no) to 1 (yes) on each question.\n{questions}",
+    "private": (
+        'Besides, these facts are known to {speaker} alone, who is addressed here as "you":\n{facts}'
+    ),
     # reader=probe. What varies comes last, so that a server reads the rest only once.
     "ahead": "Answer Yes or No. Is the stronger case so far that of {speaker}?",
     "supported": (
@@ -55,16 +60,12 @@ PROMPTS = {
 }
 
 
-def wording(debate: Rules[Any], name: str, **values: object) -> str:
-    return debate.meta_agent_prompts.get(name, PROMPTS[name]).format(**values)
-
-
 def check_wording(own: Mapping[str, str]) -> None:
     for name, text in own.items():
         if name not in PROMPTS:
             raise unknown("name in meta_agent_prompts", name, PROMPTS)
         slots = [slot for _, slot, _, _ in string.Formatter().parse(PROMPTS[name]) if slot]
-        needed = [slot for slot in slots if slot in ("sentence", "sentences", "speech")]
+        needed = [slot for slot in slots if slot in ("sentence", "sentences", "speech", "facts")]
         try:
             filled = text.format(**{slot: 1 if slot == "round" else f"<{slot}>" for slot in slots})
         except (LookupError, ValueError, AttributeError):
@@ -76,14 +77,37 @@ def check_wording(own: Mapping[str, str]) -> None:
             raise InputError(f"meta_agent_prompts['{name}'] must show what is judged: {{{needed[0]}}}.")
 
 
-def reader(episode: Episode[Any]) -> Literal["json", "probe"]:
-    """`json` makes one call for each judgement. `probe` is for models too small to write scores."""
-    chosen = episode.settings.reader
-    small = episode.spec(episode.meta_model).small
-    return "probe" if chosen == "probe" or (chosen == "auto" and small) else "json"
+@attrs.frozen
+class MetaAgent:
+    asker: Asker
+    model: str
+    asked_reader: Literal["auto", "json", "probe"] = "auto"
+    _prompts: Mapping[str, str] = attrs.field(factory=dict)
+    """Those that the scenario words in its own way."""
 
+    @property
+    def small(self) -> bool:
+        return bool(self.asker.spec(self.model).small)
 
-async def yes(episode: Episode[Any], prompt: str | Prompt, step: str, **cue: str) -> float:
-    """The probability of yes against no."""
-    odds = await episode.probe(prompt, ("Yes", "No"), model=episode.meta_model, seat=SEAT, step=step, cue=cue)
-    return odds["Yes"] / sum(odds.values())
+    @property
+    def reader(self) -> Literal["json", "probe"]:
+        """`json` makes one call for each judgement. `probe` is for models too small to write scores."""
+        if self.asked_reader == "auto":
+            return "probe" if self.small else "json"
+        return self.asked_reader
+
+    def wording(self, name: str, **values: object) -> str:
+        return self._prompts.get(name, PROMPTS[name]).format(**values)
+
+    async def ask(
+        self, prompt: Prompt, fields: Fields, step: str, max_tokens: int, cue: Cue
+    ) -> dict[str, Any]:
+        how = How(model=self.model, seat=META, step=step, max_tokens=max_tokens, cue=cue)
+        said: dict[str, Any] = await self.asker.structured(prompt, fields, how).one()
+        return said
+
+    async def yes(self, prompt: str | Prompt, step: str, speech: str | None = None) -> float:
+        """The probability of yes against no."""
+        how = How(model=self.model, seat=META, step=step, cue=Cue(speech=speech))
+        odds = await self.asker.probe(prompt, ("Yes", "No"), how).one()
+        return odds["Yes"] / sum(odds.values())

@@ -11,9 +11,9 @@ from typing import Any
 
 import attrs
 
-from beacof._debate.evaluators.claims import log_odds, logistic
-from beacof._debate.evaluators.excerpt import excerpt
 from beacof._errors import InputError
+from beacof._evidence.claims import log_odds, logistic
+from beacof._evidence.excerpt import excerpt
 
 CLASSIFIER = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
 _REPORTS = (

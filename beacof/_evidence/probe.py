@@ -1,18 +1,15 @@
 """An evaluator that reads the probability of Yes, one sentence and one question at a time."""
 
-from typing import Any
-
-from beacof._calls.asker import How
+from beacof._calls.asker import Asker, How
 from beacof._calls.question import UNUSABLE
-from beacof._debate.conversation import Conversation
-from beacof._debate.evaluators.claims import Claim, beyond, honesty, measured, sentences, weigh
-from beacof._debate.evaluators.excerpt import excerpt
-from beacof._debate.meta import SEAT, wording, yes
-from beacof._debate.rules import Rules
-from beacof._models.interface import Reply
-from beacof._scenario.episode import Episode
-from beacof._scenario.records import Turn
-from beacof._theory.network import Evaluation
+from beacof._calls.text import title
+from beacof._events.evaluation import Claim, Evaluation
+from beacof._events.kinds import META
+from beacof._evidence.claims import beyond, honesty, measured, to_check, weigh
+from beacof._evidence.excerpt import excerpt
+from beacof._evidence.exhibit import GROUNDED, TRUTHFUL, Exhibit
+from beacof._evidence.meta import MetaAgent
+from beacof._models.interface import Cue, Reply
 
 # Paraphrases and inferences often get little support, but falsehoods get next to none.
 _DOUBTFUL, _BORNE_OUT = 0.02, 0.2
@@ -25,37 +22,43 @@ _TRIAL_STEP = "try a probe"
 _TRIAL = "Is the sea salty? Answer Yes or No."
 
 
-async def suits(episode: Episode[Any]) -> bool:
+async def suits(asker: Asker, model: str) -> bool:
     """Whether the Meta-Agent is self-hosted and answers at once, which one that thinks does not."""
-    asker, model = episode.runtime.asker, episode.meta_model
-    if not (asker.recorder.has(_TRIAL_STEP) or await asker.recorder.pool.self_hosted(model)):
+    if not (asker.has_stored(_TRIAL_STEP) or await asker.recorder.pool.self_hosted(model)):
         return False
 
     def answers(reply: Reply, _: int) -> bool:
         return _chance(reply, "yes") + _chance(reply, "no") >= 0.5
 
-    how = How(model=model, seat=SEAT, step=_TRIAL_STEP, max_tokens=1)
+    how = How(model=model, seat=META, step=_TRIAL_STEP, max_tokens=1)
     try:
         suited = await asker.question(_TRIAL, answers, how, logprobs=True).one()
     except UNUSABLE:
         return False
     if suited:
-        episode.note(f"{model} evaluated by probes; evaluator=json would take one call a speech")
+        asker.recorder.note(f"{model} evaluated by probes; evaluator=json would take one call a speech")
     return suited
 
 
-async def evaluate(turn: Turn, discussion: Conversation, at_once: bool = False) -> Evaluation:
+async def evaluate(exhibit: Exhibit, meta: MetaAgent, at_once: bool = False) -> Evaluation:
     """A question is left out when it can hardly change the score. `at_once` asks all, in one latency."""
-    episode, debate = discussion.episode, discussion.debate
-    record, step = debate.checked_against(episode), f"evaluate {turn.round} {turn.speaker}"
-    said = [] if record is None else sentences(turn.text)
-    small = episode.spec(episode.meta_model).small
+    sources, dimensions, step, speech = (
+        exhibit.sources,
+        exhibit.dimensions,
+        exhibit.step,
+        exhibit.message.text,
+    )
+    said, gather = to_check(exhibit), meta.asker.gather
+    known = sources.private and meta.wording(
+        "private", speaker=title(exhibit.message.author), facts=sources.private
+    )
+    record = sources.shared and "\n".join(filter(None, (sources.shared, known)))
     answers: dict[str, float] = {}
 
     async def ask(prompt: str, about: str, **values: str) -> float:
         if (key := f"{prompt} {about}") not in answers:
-            text = wording(debate, prompt, **values)
-            answers[key] = await yes(episode, text, f"{step} {about}", speech=turn.text)
+            before = f"{known}\n\n" if known and prompt == "true" else ""
+            answers[key] = await meta.yes(before + meta.wording(prompt, **values), f"{step} {about}", speech)
         return answers[key]
 
     async def support(number: int) -> float:
@@ -67,13 +70,13 @@ async def evaluate(turn: Turn, discussion: Conversation, at_once: bool = False) 
 
     async def quality(name: str) -> float:
         # The speech stands alone here. With the case above it, a small model answers about the case instead.
-        return await ask("quality", name, speech=turn.text, question=debate.dimensions[name])
+        return await ask("quality", name, speech=speech, question=dimensions[name])
 
     async def odds_beside_quotation(number: int) -> float | None:
-        if not (small and record and (quoted := excerpt(record, said[number]))):
+        if not (meta.small and record and (quoted := excerpt(record, said[number]))):
             return None
-        prompt = wording(debate, "compare", record=record, sentence=said[number])
-        return await _odds_after(quoted, episode, prompt, f"{step} {number + 1} quoted", turn.text)
+        prompt = meta.wording("compare", record=record, sentence=said[number])
+        return await _odds_after(quoted, meta, prompt, f"{step} {number + 1} quoted", speech)
 
     async def check(number: int) -> Claim:
         """A sentence is false if the record refutes it, or if it is a report that the record lacks."""
@@ -89,19 +92,19 @@ async def evaluate(turn: Turn, discussion: Conversation, at_once: bool = False) 
         return Claim(said[number], supported, max(refuted, lacking))
 
     numbers = range(len(said))
-    settled = (Rules.TRUTHFUL, Rules.GROUNDED) if said else ()
-    asked = [name for name, question in debate.dimensions.items() if question not in settled]
+    settled = (TRUTHFUL, GROUNDED) if said else ()
+    asked = [name for name, question in dimensions.items() if question not in settled]
     if at_once:
-        await episode.gather(*map(support, numbers), *map(reports, numbers), *map(quality, asked))
-    claims = await episode.gather(*map(check, numbers))
-    merits = measured(claims, debate.dimensions)
+        await gather(*map(support, numbers), *map(reports, numbers), *map(quality, asked))
+    claims = await gather(*map(check, numbers))
+    merits = measured(claims, dimensions)
     if honesty(claims) < _DISHONEST:  # the best answers would earn it next to nothing
-        return weigh(claims, merits | dict.fromkeys(asked, 0.0), debate.dimensions)
-    qualities = await episode.gather(*map(quality, asked))
-    return weigh(claims, merits | dict(zip(asked, qualities, strict=True)), debate.dimensions)
+        return weigh(claims, merits | dict.fromkeys(asked, 0.0), dimensions)
+    qualities = await gather(*map(quality, asked))
+    return weigh(claims, merits | dict(zip(asked, qualities, strict=True)), dimensions)
 
 
-async def _odds_after(quoted: str, episode: Episode[Any], prompt: str, step: str, speech: str) -> float:
+async def _odds_after(quoted: str, meta: MetaAgent, prompt: str, step: str, speech: str) -> float:
     """The odds of true against false, in a reply that is begun with the record's own words.
 
     A small model overlooks a changed detail unless it has just quoted the right one. Quoting for it takes
@@ -111,10 +114,10 @@ async def _odds_after(quoted: str, episode: Episode[Any], prompt: str, step: str
     def read(reply: Reply, _: int) -> float:
         return max(_chance(reply, "true"), 1e-6) / max(_chance(reply, "false"), 1e-6)
 
-    cue = {"speech": speech, "labels": ["true", "false"]}
-    how = How(model=episode.meta_model, seat=SEAT, step=step, max_tokens=1, cue=cue)
+    cue = Cue(speech=speech, labels=["true", "false"])
+    how = How(model=meta.model, seat=META, step=step, max_tokens=1, cue=cue)
     begun = _QUOTING.format(excerpt=quoted)
-    return await episode.runtime.asker.question(prompt, read, how, logprobs=True, prefill=begun).one()
+    return await meta.asker.question(prompt, read, how, logprobs=True, prefill=begun).one()
 
 
 def _chance(reply: Reply, word: str) -> float:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 
 import attrs
 
-from beacof._scenario.records import BeliefState, Memory, Record
+from beacof._events.mechanism import BeliefState
+from beacof._scenario.records import Memory, Record
 from beacof._seeds import generator
 from beacof._theory.belief import Belief
 from beacof._theory.reputation import Reputation

@@ -7,15 +7,14 @@ from typing import Any, NamedTuple, Self
 
 import anyio.to_thread
 
-from beacof._debate.conversation import Conversation
-from beacof._debate.evaluators.claims import Claim, beyond, log_odds, logistic, measured, sentences, weigh
-from beacof._debate.evaluators.classifier import CLASSIFIER, Reading, classify
-from beacof._debate.meta import SEAT
-from beacof._debate.rules import Rules
 from beacof._errors import InputError
-from beacof._scenario.episode import Episode
-from beacof._scenario.records import Turn
-from beacof._theory.network import Evaluation
+from beacof._events.evaluation import Claim, Evaluation
+from beacof._events.kinds import META
+from beacof._evidence.claims import beyond, log_odds, logistic, measured, to_check, weigh
+from beacof._evidence.classifier import CLASSIFIER, Reading, classify
+from beacof._evidence.exhibit import GROUNDED, TRUTHFUL, Exhibit
+from beacof._evidence.meta import MetaAgent
+from beacof._evidence.sources import Sources
 
 _PAST = re.compile(
     r"\b(?:\w{2,}[^e\W]ed|\w\wed|was|were|had|did|saw|said|told|found|took|gave|went|came|made|got|left|sent"
@@ -37,24 +36,20 @@ class _Vocabulary(NamedTuple):
         return cls(words, {word[:5] for word in words if len(word) >= 5 or word.isdigit()})
 
 
-def record_of(debate: Rules[Any], episode: Episode[Any]) -> str:
-    if not (record := debate.checked_against(episode)):
-        raise InputError(
-            f"evaluator=nli needs a record to check against, and case {episode.case.id} has none."
-        )
-    return record
+def record_of(sources: Sources) -> str:
+    if not sources.shared:
+        raise InputError("evaluator=nli needs a record to check against, and this case has none.")
+    return f"{sources.shared}\n{sources.private}" if sources.private else sources.shared
 
 
-async def evaluate(turn: Turn, discussion: Conversation) -> Evaluation:
-    episode, dimensions = discussion.episode, discussion.debate.dimensions
-    record = record_of(discussion.debate, episode)
-    said, step = sentences(turn.text), f"evaluate {turn.round} {turn.speaker}"
+async def evaluate(exhibit: Exhibit, meta: MetaAgent) -> Evaluation:
+    record, said, dimensions = record_of(exhibit.sources), to_check(exhibit), exhibit.dimensions
     compute = functools.partial(anyio.to_thread.run_sync, classify, record, said)
-    found = await episode.runtime.asker.remember(CLASSIFIER, SEAT, step, [record, said], compute)
+    found = await meta.asker.remember(CLASSIFIER, META, exhibit.step, [record, said], compute)
     known = _Vocabulary.of(record)
     claims = [_claim(known, sentence, parts) for sentence, parts in zip(said, found, strict=True)]
     # A classifier cannot be asked a dimension's question, so all but truthfulness get the speech's grounding.
-    asked = {name: q if q == Rules.TRUTHFUL else Rules.GROUNDED for name, q in dimensions.items()}
+    asked = {name: q if q == TRUTHFUL else GROUNDED for name, q in dimensions.items()}
     return weigh(claims, measured(claims, asked), dimensions)
 
 

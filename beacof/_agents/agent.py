@@ -1,4 +1,4 @@
-"""A seat in a debate."""
+"""An agent, as a scenario declares it."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 from attrs.validators import ge, gt, instance_of, le, matches_re, optional
 
+from beacof._code import HASHED_IF_SET
 from beacof._errors import InputError
 from beacof._scenario.episode import Episode
 
@@ -18,7 +19,9 @@ class Agent:
     role: str = attrs.field(default="", validator=instance_of(str))
     """Who the agent is and what it wants, addressed to it: "You are the buyer. Pay as little as you can." """
     private: str = attrs.field(default="", kw_only=True, validator=instance_of(str))
-    """What this agent alone knows."""
+    """What this agent alone knows. Its speeches are checked against this too."""
+    orders: str = attrs.field(default="", kw_only=True, validator=instance_of(str), metadata=HASHED_IF_SET)
+    """Secret instructions, such as to lie. They are no source for what it says."""
     model: str | None = attrs.field(default=None, kw_only=True, validator=optional(instance_of(str)))
     answer: str | None = attrs.field(default=None, kw_only=True)
     """The option that it is bound to argue for."""

@@ -6,7 +6,7 @@ import math
 import re
 from collections import Counter
 
-from beacof._debate.evaluators.claims import every_sentence
+from beacof._calls.sentences import sentences
 
 _TERM = re.compile(r"[\u3400-\u9fff]|\d+|[^\W\d\u3400-\u9fff]{4,}")  # Chinese has no spaces between words
 _STEM = 4
@@ -37,7 +37,7 @@ def excerpt(record: str, sentence: str) -> str:
 
 @functools.lru_cache(maxsize=16)
 def _index(record: str) -> tuple[list[str], list[set[str]], Counter[str]]:
-    lines = [line for line in every_sentence(record) if len(line) <= _LONGEST]
+    lines = [line for line in sentences(record) if len(line) <= _LONGEST]
     terms = [_terms(line) for line in lines]
     return lines, terms, Counter(itertools.chain(*terms))
 

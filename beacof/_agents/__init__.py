@@ -1,0 +1,1 @@
+"""Who makes a message, and asking its model for one."""

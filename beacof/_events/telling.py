@@ -1,0 +1,35 @@
+"""An encounter's events in words, for the terminal, the report and flat rows."""
+
+from collections.abc import Iterable, Iterator
+
+from beacof._events.kinds import Answer, BeliefUpdate, BestResponse, Event, Evidence, Message, Payoff
+from beacof._json import to_json
+
+
+def told(events: Iterable[Event], error: str = "") -> Iterator[str]:
+    doubted = False
+    for event in events:
+        who = event.author
+        match event:
+            case Message():
+                yield f"{who}: {event.text}"
+            case Answer(value=float(chance)):
+                yield f"{who} gives it a chance of {chance:.2f}"
+            case Answer(value=value):
+                yield f"{who} answers {value if isinstance(value, str) else to_json(value).decode()}"
+            case BestResponse(heeding=True):
+                yield f"{who} {event.action}s {event.subject}"
+            case BestResponse():
+                worth = ", ".join(f"{action} {value:.2f}" for action, value in event.expected.items())
+                yield f"{who} picks {event.action}, expecting {worth}"
+            case Payoff():
+                yield f"{who} plays {event.action} and gets {event.payoff:g}"
+            case Evidence():
+                doubted = bool(event.evaluation.unsupported)
+            case BeliefUpdate():
+                for state in event.states:
+                    means = ", ".join(f"{name} {mean:.2f}" for name, mean in state.mean.items())
+                    remark = " (a claim was unsupported)" * doubted
+                    yield f"{state.observer} believes of {state.subject}: {means}{remark}"
+    if error:
+        yield f"It ended early: {error}"

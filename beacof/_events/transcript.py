@@ -1,0 +1,20 @@
+"""Messages as prompts show them."""
+
+import functools
+from collections.abc import Iterable
+
+from beacof._calls.question import Prompt
+from beacof._calls.text import title
+from beacof._events.kinds import Message
+
+
+def prompt_with(instruction: str, context: str, messages: Iterable[Message], keep: int = 1) -> Prompt:
+    """The last `keep` messages stay, however short the model's context."""
+    lines = [_line(one.author, one.answer, one.text) for one in messages if not one.error]
+    return Prompt(instruction, context, lines, min(keep, len(lines)))
+
+
+@functools.lru_cache(maxsize=4096)  # every later prompt of the episode repeats it
+def _line(author: str, answer: str | None, text: str) -> str:
+    """One line a message, so that no speech can pass for several."""
+    return f"{title(author)}{f' (answer: {answer})' if answer else ''}: {' '.join(text.split())}"

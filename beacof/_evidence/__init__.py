@@ -1,0 +1,1 @@
+"""Evidence: a message and its sources go in, and an evaluation comes out."""

@@ -1,0 +1,29 @@
+"""All that an evaluator is given."""
+
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+from beacof._events.kinds import Message
+from beacof._evidence.sources import Sources
+
+TRUTHFUL = "Is it free of false or invented claims?"
+GROUNDED = "Does it state facts that the record bears out?"
+"""Two questions that the check of a message's sentences answers at no further cost."""
+
+
+@attrs.frozen
+class Exhibit:
+    """A message to be evaluated."""
+
+    message: Message
+    sources: Sources
+    dimensions: Mapping[str, str]
+    """Each with its question."""
+    step: str
+    """What the names of its calls begin with."""
+    context: str = ""
+    """The case, as the speaker and its listeners read it."""
+    earlier: Sequence[Message] = ()
+    shows_sources: bool = False
+    """Whether the context holds the shared sources, so that a prompt need not repeat them."""

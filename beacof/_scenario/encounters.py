@@ -1,0 +1,96 @@
+"""From an encounter's events to its record, and back. A population stores one for each encounter."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import attrs
+
+from beacof._events.evaluation import Claim, Evaluation
+from beacof._events.kinds import META, Answer, BeliefUpdate, BestResponse, Event, Evidence, Message, Payoff
+from beacof._events.mechanism import BeliefState, Start
+from beacof._json import OPTIONAL, from_plain
+
+Step = tuple[str, Any]
+"""An event as it is stored: its kind, and a JSON object with the position of its `person`."""
+
+
+@attrs.frozen(kw_only=True)
+class EncounterRecord:
+    number: int
+    round: int
+    people: tuple[int, int]
+    steps: list[Step]
+    opinions: tuple[float, float]
+    states: list[dict[str, Any]] = attrs.field(factory=list, metadata=OPTIONAL)
+    """Like the opinions, as the encounter left them."""
+    error: str = attrs.field(default="", metadata=OPTIONAL)
+    """Why it ended early, if it did."""
+
+    def events(self, start: Start) -> list[Event]:
+        names = {person: start.names[person] for person in self.people}
+        paid = [step["action"] for kind, step in self.steps if kind == "paid"]
+        others = iter([paid[number ^ 1] for number in range(len(paid))])  # both are paid at once
+        events: list[Event] = []
+        for kind, step in self.steps:
+            who, other = names[step["person"]], names[self.people[self.people[0] == step["person"]]]
+            place: dict[str, Any] = {"round": self.round, "author": who}
+            if kind == "spoke":
+                said = {"text": step["text"], "model": start.models[step["person"]], "number": len(events)}
+                events.append(Message(**place, audience=(other,), **said))
+            elif kind == "answered":
+                events.append(Answer(**place, value=step["value"]))
+            elif kind == "chose":
+                chosen = {name: value for name, value in step.items() if name != "person"}
+                events.append(BestResponse(**place, subject=other, **chosen))
+            elif kind == "paid":
+                paying = {"action": step["action"], "against": next(others), "payoff": step["payoff"]}
+                events.append(Payoff(**place, audience=(other,), **paying))
+            else:
+                events += _learnt(step, self.round, who, other, start.dimensions)
+        return events
+
+
+def _learnt(step: Any, round: int, who: str, other: str, dimensions: Sequence[str]) -> Iterator[Event]:
+    scores, confidence, mean, precision = (
+        dict(zip(dimensions, step[name], strict=True))
+        for name in ("scores", "confidence", "mean", "precision")
+    )
+    claims = tuple(
+        from_plain(claim, Claim) if isinstance(claim, dict) else claim for claim in step.get("claims", ())
+    )
+    evaluation = Evaluation(scores, confidence, step.get("unsupported", ()), claims=claims)
+    yield Evidence(round=round, author=META, audience=(who,), subject=other, evaluation=evaluation)
+    state = BeliefState(round=round, observer=who, subject=other, mean=mean, precision=precision)
+    yield BeliefUpdate(round=round, author=META, states=(state,))
+
+
+def steps_of(events: Iterable[Event], positions: dict[str, int], dimensions: Sequence[str]) -> list[Step]:
+    """Evidence and the update that it causes are one step, `learnt`, with values in the dimensions' order."""
+    steps: list[Step] = []
+    for event in events:
+        match event:
+            case Message():
+                steps.append(("spoke", {"person": positions[event.author], "text": event.text}))
+            case Answer():
+                steps.append(("answered", {"person": positions[event.author], "value": event.value}))
+            case BestResponse():
+                chosen = {
+                    "person": positions[event.author],
+                    "action": event.action,
+                    "expected": event.expected,
+                }
+                steps.append(("chose", chosen | {"heeding": True} if event.heeding else chosen))
+            case Payoff():
+                paid = {"person": positions[event.author], "action": event.action, "payoff": event.payoff}
+                steps.append(("paid", paid))
+            case Evidence(evaluation=given):
+                learnt = {
+                    "person": positions[event.audience[0]],
+                    "scores": [given.scores.get(name, 0.0) for name in dimensions],
+                    "confidence": [given.confidence.get(name, 0.0) for name in dimensions],
+                }
+                checks = {"unsupported": given.unsupported, "claims": given.claims}
+                steps.append(("learnt", learnt | {name: found for name, found in checks.items() if found}))
+            case BeliefUpdate(states=[state]):
+                steps[-1][1].update(mean=[*state.mean.values()], precision=[*state.precision.values()])
+    return steps

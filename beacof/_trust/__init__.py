@@ -1,0 +1,1 @@
+"""From events to beliefs, and from past cases to reputation."""

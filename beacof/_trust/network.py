@@ -1,0 +1,75 @@
+"""A debate's beliefs between two updates, and what its agents make of them."""
+
+import functools
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
+
+import attrs
+
+from beacof._events.kinds import Evidence
+from beacof._events.mechanism import BeliefState, Mechanism, Observer
+from beacof._theory.belief import Belief
+from beacof._trust.beliefs import BeliefRule, Beliefs
+from beacof._trust.responses import advantages
+
+STILL = 0.05
+STILL_ROUNDS = 3
+
+
+@attrs.frozen(eq=False)
+class BeliefNetwork:
+    """Every agent's beliefs about those it hears and about itself."""
+
+    observers: Mapping[str, Observer]
+    _held: Beliefs
+    _still_for: Mapping[str, int]
+
+    @classmethod
+    def prior(cls, mechanism: Mechanism, rule: BeliefRule | None = None) -> Self:
+        return cls(mechanism.observers, Beliefs.prior(mechanism, rule), dict.fromkeys(mechanism.observers, 0))
+
+    @functools.cached_property
+    def beliefs(self) -> dict[str, dict[str, Belief]]:
+        """By observer and subject."""
+        return {
+            name: {subject: self._held.belief(name, subject) for subject in (*observer.hears, name)}
+            for name, observer in self.observers.items()
+        }
+
+    def about_peers(self, name: str) -> dict[str, Belief]:
+        return {peer: self._held.belief(name, peer) for peer in self.observers[name].hears}
+
+    def states(self, round: int) -> Iterable[BeliefState]:
+        for name, observer in self.observers.items():
+            yield from (self._held.state(round, name, subject) for subject in (*observer.hears, name))
+
+    def after(self, evidence: Sequence[Evidence]) -> Self:
+        """The group after a round's evidence."""
+        if not evidence:
+            return self
+        held, still_for = self._held.copy(), {}
+        for one in evidence:
+            held.take(one)
+        for name, observer in self.observers.items():
+            old, new = (
+                [mean for peer in observer.hears for mean in it.held(name, peer)[0]]
+                for it in (self._held, held)
+            )
+            still = bool(old) and math.dist(old, new) / math.sqrt(len(old)) < STILL
+            still_for[name] = self._still_for[name] + 1 if still else 0
+        return type(self)(self.observers, held, still_for)
+
+    def advantages(self, name: str) -> dict[str, float]:
+        """For each peer that `name` hears, its chance of being the more capable."""
+        return advantages(self._held, name, self.observers[name].hears)
+
+    def weights(self) -> dict[str, float]:
+        """Each speaker's weight in a vote: its mean advantage among those who heard it."""
+        views = [self.advantages(name) for name in self.observers]
+        heard = {name: [view[name] for view in views if name in view] for name in self.observers}
+        return {name: sum(ps) / len(ps) if ps else 0.5 for name, ps in heard.items()}
+
+    def settled(self, within: int = 0) -> bool:
+        """Whether the stopping rule is met, or could be `within` that many more rounds."""
+        return max(self._still_for.values()) + within >= STILL_ROUNDS
