@@ -16,7 +16,7 @@ _CLOSERS = "\"'”’」）)]*"
 def sentences(text: str) -> list[str]:
     """A text's sentences, as evaluators check them. A line break ends one, and list marks are dropped."""
     found: list[str] = []
-    for line in text.splitlines():
+    for line in text.encode("utf-8", "replace").decode().splitlines():
         for part in sentencex.segment("en", _LIST_MARK.sub("", " ".join(line.split()))):
             start = 0
             for label in _LABEL.finditer(part) if ". " in part.rstrip() else ():
@@ -28,7 +28,7 @@ def sentences(text: str) -> list[str]:
 
 def whole_sentences(text: str) -> str:
     """A text that was cut off, up to the end of its last whole sentence."""
-    parts = sentencex.segment("en", text)
+    parts = sentencex.segment("en", text.encode("utf-8", "replace").decode())
     while parts and not parts[-1].rstrip().rstrip(_CLOSERS).endswith((*".!?。！？",)):
         parts.pop()
     return "".join(parts).rstrip()

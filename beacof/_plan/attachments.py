@@ -8,6 +8,7 @@ import attrs
 
 from beacof._json import to_plain
 from beacof._plan.values import by_key
+from beacof._scenario.attachments import Attachments, attachment_name
 
 SettingFields = Mapping[str, "attrs.Attribute[Any]"]
 
@@ -26,7 +27,7 @@ def name_objects(
         options[key] = []
         for number, one in enumerate(values, 1):
             if not isinstance(one, str | os.PathLike):
-                objects[f"{key}=given-{number}"], one = one, f"given-{number}"
+                objects[attachment_name(key, f"given-{number}")], one = one, f"given-{number}"
             options[key].append(one)
     return options
 
@@ -38,7 +39,7 @@ def attachments(
     found = {}
     for key, field in fields.items():
         for value in settings[key] if "_attach" in field.metadata else ():
-            if content := field.metadata["_attach"](objects.get(name := f"{key}={value}", value)):
+            if content := field.metadata["_attach"](objects.get(name := attachment_name(key, value), value)):
                 found[name] = to_plain(content)
     return found
 
@@ -46,9 +47,9 @@ def attachments(
 def overruled(
     settings: Mapping[str, Sequence[Any]],
     fields: SettingFields,
-    attached: Mapping[str, Any],
+    attached: Attachments,
     given: Collection[str],
-    from_demo: Collection[str],
+    of_demo: Collection[str],
 ) -> dict[str, list[Any]]:
     """New values for the defaults that give way to the data. What the user has `given` stays.
 
@@ -57,9 +58,9 @@ def overruled(
     """
     found: dict[str, Any] = {}
     for key, field in fields.items():
-        for content in filter(None, (attached.get(f"{key}={value}") for value in settings[key])):
+        for content in filter(None, (attached.of(key, value) for value in settings[key])):
             if settles := field.metadata.get("_settles"):
                 found |= settles(content)
-            if key in given and (count := field.metadata.get("_counts")) in from_demo:
+            if key in given and (count := field.metadata.get("_counts")) in of_demo:
                 found[str(count)] = None
     return {key: [value] for key, value in found.items() if key not in given}

@@ -33,11 +33,7 @@ class Functions:
 
     def get(self, option: str, value: Any) -> Any:
         """The function that an option's value names, or else the value."""
-        if not isinstance(value, str):
-            return value
-        # A scenario's own setting called `evaluator` may hold a model.
-        kinds = ("model", "evaluator") if option == "model" else (_kind(option),)
-        return next((self._found[kind, value] for kind in kinds if (kind, value) in self._found), value)
+        return self._found.get((_kind(option), value), value) if isinstance(value, str) else value
 
     def shaping(self) -> list[Named]:
         """Those that decide how an episode is played. A model's replies are stored, whatever its code."""

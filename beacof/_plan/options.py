@@ -19,10 +19,12 @@ from beacof._plan.attachments import attachments, name_objects, overruled
 from beacof._plan.config import read_config
 from beacof._plan.functions import Functions
 from beacof._plan.lookup import data_file
-from beacof._plan.plan import LATER_OPTIONS, Design, Plan, RunOptions
+from beacof._plan.names import OF_EVERY_RUN, check_names
+from beacof._plan.plan import Design, Plan, RunOptions
 from beacof._plan.records import IN_MEMORY, is_in_memory, load_records
 from beacof._plan.sweeps import take_sweeps
 from beacof._plan.values import build, by_key, coerce, fields_of, sweep, with_defaults
+from beacof._scenario.attachments import Attachments
 from beacof._scenario.case import Case
 from beacof._scenario.scenario import Scenario
 
@@ -42,19 +44,18 @@ class Prepared:
     """Those of the recorded models. A new run reads them once it knows its models."""
     pay_again: bool = False
     """Whether to go on where edited code makes other requests than those that are stored."""
-    from_demo: frozenset[str] = frozenset()
-    """The settings whose values are the demonstration's, and not the user's."""
 
 
 @blaming()
 def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, Any]) -> Prepared:
+    check_names(scenario)
     functions = Functions()
     fields, objects = fields_of(scenario.Settings), dict[str, Any]()
     defaults = functions.take(name_objects(scenario.defaults, fields, objects))
     options = name_objects(options, fields, objects)
     records = options["data"] if is_in_memory(options.get("data")) else None
     given = _with_config(functions.take(options if records is None else options | {"data": IN_MEMORY}))
-    sweeps = {} if "sweep" in fields else take_sweeps(given, given.pop("sweep", {}), functions)
+    sweeps = take_sweeps(given, given.pop("sweep", {}), functions)
     if (meant := given.pop("scenario", scenario.name)) not in (scenario.name, source):
         raise InputError(f"The configuration is for {meant}, not {scenario.name}.")
     demo = bool(scenario.demo) and not given.keys() & {"data", "limit"}
@@ -62,32 +63,15 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
     out, tables = merged.pop("out", None), merged.pop("models", {})
 
     def take(cls: type) -> dict[str, Any]:
-        return {key: merged.pop(key) for key in fields_of(cls) if key in merged and key not in taken_over}
+        return {key: merged.pop(key) for key in fields_of(cls) if key in merged}
 
-    taken_over = fields.keys() & LATER_OPTIONS
-    if "field" not in taken_over and isinstance(roles := merged.get("field"), Mapping):
+    if isinstance(roles := merged.get("field"), Mapping):
         merged["field"] = [f"{role}={','.join(coerce(role, tuple[str, ...], roles[role]))}" for role in roles]
     design, run_options = build(Design, take(Design)), build(RunOptions, _resolved(take(RunOptions)))
-    pay_again = "pay_again" not in fields and coerce("pay_again", bool, merged.pop("pay_again", False))
-    for key in fields.keys() - taken_over & {
-        *fields_of(Design),
-        *fields_of(RunOptions),
-        "config",
-        "models",
-        "out",
-    }:
-        raise InputError(f"{scenario.name} has a setting called {key}, and so has every run. Rename it.")
-    # A scenario may have had an attribute of some name before the engine had such a setting.
-    for key in (
-        *(key for key, field in fields.items() if not field.metadata.get("later")),
-        *(key for key in fields_of(Design) if key not in LATER_OPTIONS),
-    ):
-        if isinstance(getattr(scenario, key, None), str | int | float):
-            raise InputError(f'{key} is a setting, not an attribute. Write defaults = {{"{key}": ...}}.')
-    answers = None if "answers" in fields else coerce("answers", str | None, merged.pop("answers", None))
+    pay_again = coerce("pay_again", bool, merged.pop("pay_again", False))
+    answers = coerce("answers", str | None, merged.pop("answers", None))
     for key in merged.keys() - fields.keys():
-        known = (*fields, *fields_of(Design), *fields_of(RunOptions), "models", "out", "answers", "sweep")
-        raise unknown("setting", key, known)
+        raise unknown("setting", key, (*fields, *OF_EVERY_RUN))
     settings = {key: sweep(field, merged[key]) for key, field in fields.items() if key in merged}
     if math.prod(map(len, (settings | sweeps).values())) > _MOST_ARMS:
         raise InputError(f"These sweeps make more than {_MOST_ARMS} arms. Split them over several runs.")
@@ -97,9 +81,10 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
         key: list(map(fields[key].metadata.get("_resolve", lambda value: value), values))
         for key, values in with_defaults(scenario.Settings, settings).items()
     }
-    from_demo = frozenset(by_key(scenario.demo).keys() & settings.keys() - given.keys() if demo else ())
     attached = attachments(settings, fields, objects)
-    settings |= overruled(settings, fields, attached, given, from_demo)
+    settings |= overruled(
+        settings, fields, Attachments(attached), given, by_key(scenario.demo) if demo else ()
+    )
     plan = Plan(
         scenario=scenario.name,
         source=source,
@@ -119,7 +104,7 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
         scenario, design, data_file(design.data, scenario) if records is None else records, first
     )
     folder = Path(out) if out else None
-    return Prepared(scenario, plan, cases, functions, folder, pay_again=pay_again, from_demo=from_demo)
+    return Prepared(scenario, plan, cases, functions, folder, pay_again=pay_again)
 
 
 @blaming()

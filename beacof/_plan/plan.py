@@ -17,8 +17,6 @@ from beacof._plan.functions import Functions
 from beacof._plan.values import build
 
 SWEPT = ("model", "meta_model", "judge_model")
-LATER_OPTIONS = ("reuse", "report_prompts", "field", "answer_base", "labels")
-"""The options that the first release lacked. They give way to a scenario's setting of that name."""
 _NO_PART_OF_A_REPLY = (*OPERATIONAL, "price", "family", "size", "temperature")
 
 

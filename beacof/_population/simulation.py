@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections import deque
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from typing import Any
 
 import anyio.lowlevel
@@ -20,6 +20,7 @@ from beacof._population.rules import Dynamic
 from beacof._population.scheduler import EventScheduler
 from beacof._population.settings import USUAL_SIZE, PopulationSettings
 from beacof._population.society import Society
+from beacof._scenario.attachments import Attachments
 from beacof._scenario.episode import Episode
 from beacof._seeds import derive
 
@@ -30,10 +31,10 @@ _NARRATED = 50  # people, past whom nobody would read every encounter
 class Roster:
     """The people and the network that the settings name, before any are drawn."""
 
-    def __init__(self, settings: PopulationSettings, attached: Mapping[str, Any]) -> None:
+    def __init__(self, settings: PopulationSettings, attached: Attachments) -> None:
         self._settings = settings
-        self.given: Sequence[GivenPerson] | None = attached.get(f"people={settings.people}")
-        self._edges: EdgeList | None = attached.get(f"network={settings.network}")
+        self.given: Sequence[GivenPerson] | None = attached.of("people", settings.people)
+        self._edges: EdgeList | None = attached.of("network", settings.network)
         self._nodes = self._edges["nodes"] if self._edges else []
         self.size = settings.agents or len(self.given or self._nodes) or USUAL_SIZE
 

@@ -18,6 +18,7 @@ from beacof._json import from_plain
 from beacof._plan.functions import Functions
 from beacof._plan.growth import renamed_arms, widened
 from beacof._plan.lookup import ScenarioLike, find
+from beacof._plan.names import check_names
 from beacof._plan.options import Prepared, revise
 from beacof._plan.plan import Plan
 from beacof._plan.sweeps import take_sweeps
@@ -26,7 +27,6 @@ from beacof._run.golds import cases_hash, same_but_for_golds, with_todays_golds
 from beacof._scenario.normal_forms import renormalised_case
 from beacof._scenario.scenario import Scenario
 from beacof._store.store import FILE, Store
-from beacof._version import VERSION
 
 _LOCK = ".lock"
 
@@ -104,20 +104,13 @@ def _changed(old: Answers | None, new: Answers | None) -> bool:
 
 
 def as_begun(prepared: Prepared) -> Prepared:
-    """A run that is already in `out` goes on with the `local` and the token limits that it began with.
-
-    A demonstration that another release began also keeps that release's settings for it.
-    """
+    """A run that is already in `out` goes on with the `local` and the token limits that it began with."""
     if not prepared.out or not (prepared.out / FILE).is_file():
         return prepared
     with Store.open(prepared.out) as store:
-        begun, version = from_plain(store.get("plan"), Plan), store.get("about")["version"]
+        begun = from_plain(store.get("plan"), Plan)
     limits = begun.raised_by(prepared.plan) | begun.first_limits
-    settings = prepared.plan.settings
-    if begun.demo and version != VERSION:
-        settings = settings | {key: own for key, own in begun.settings.items() if key in prepared.from_demo}
-    plan = attrs.evolve(prepared.plan, settings=settings, local=begun.local, first_limits=limits)
-    return attrs.evolve(prepared, plan=plan)
+    return attrs.evolve(prepared, plan=attrs.evolve(prepared.plan, local=begun.local, first_limits=limits))
 
 
 def _with_new_settings(plan: Plan, scenario: Scenario[Any]) -> Plan:
@@ -147,6 +140,7 @@ def reopen(
     found, source = find(wanted, known)
     if found.name != plan.scenario:
         raise InputError(f"{folder} is a run of {plan.scenario}, not of {found.name}.")
+    check_names(found)
     plan, functions = _with_new_settings(plan, found), Functions()
     functions.take(found.defaults)
     # Functions cannot be stored, so they are passed again under the option that first took them.

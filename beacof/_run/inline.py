@@ -22,6 +22,7 @@ from beacof._models.retry import RetryPolicy
 from beacof._plan.models import Models
 from beacof._plan.plan import Plan, RunOptions
 from beacof._run.scheduler import Attempt
+from beacof._scenario.attachments import Attachments
 from beacof._scenario.case import view_of
 from beacof._scenario.episode import Episode, Runtime
 from beacof._scenario.golds import GoldTally
@@ -144,7 +145,7 @@ class InlineExecutor:
                 usual_gold,
                 job.inherited,
                 parts,
-                self._plan.attached,
+                Attachments(self._plan.attached),
                 self._agents,
                 self._losses,
             ),

@@ -6,6 +6,7 @@ import attrs
 
 from beacof._errors import InputError
 from beacof._plan.options import Prepared
+from beacof._scenario.attachments import Attachments
 from beacof._scenario.golds import GoldTally
 from beacof._scenario.study import StagePlayer, Study
 
@@ -33,7 +34,7 @@ def study_of(prepared: Prepared, staging: Staging) -> Study[Any]:
         models=design.model,
         data=design.data,
         data_flags=design.data_flags(),
-        attached=plan.attached,
+        attached=Attachments(plan.attached),
         golds=GoldTally([case.gold for case in prepared.cases]),
         seed=design.seed,
         spec=plan.spec,

@@ -17,6 +17,7 @@ from beacof._events.log import EventLog
 from beacof._events.mechanism import Inheritance
 from beacof._evidence.losses import Losses
 from beacof._models.spec import ModelSpec
+from beacof._scenario.attachments import Attachments
 from beacof._scenario.case import CaseView
 from beacof._scenario.watcher import Watcher
 from beacof._seeds import generator
@@ -36,8 +37,7 @@ class Runtime:
     """Field by field, the most common gold value among the other cases."""
     inherited: Inheritance | None = None
     parts: Parts | None = None
-    attached: Mapping[str, Any] = attrs.field(factory=dict)
-    """The data that settings brought."""
+    attached: Attachments = attrs.field(factory=Attachments)
     agents_at_once: WeightedLimit | None = None
     losses: Losses = attrs.field(factory=Losses)
     log: EventLog = attrs.field(factory=EventLog)

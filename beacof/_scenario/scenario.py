@@ -18,7 +18,7 @@ from beacof._scenario.profile import ArmProfile, Profile
 from beacof._scenario.records import Record
 from beacof._scenario.study import Study
 
-# Never add to these: a scenario file that already has a similar name would stop importing.
+# The names whose misspellings are caught. Adding one could stop a scenario with a similar name importing.
 _GUARDED = {
     *("name", "Settings", "cases", "defaults", "demo", "ranges"),
     *("ignores", "load", "check", "conduct", "prepare", "play", "score", "summarise"),

@@ -11,6 +11,7 @@ from beacof._calls.keys import EpisodeKey
 from beacof._errors import InputError
 from beacof._events.mechanism import Inheritance
 from beacof._models.spec import ModelSpec
+from beacof._scenario.attachments import Attachments
 from beacof._scenario.case import Case
 from beacof._scenario.episode import S
 from beacof._scenario.golds import GoldTally
@@ -63,7 +64,7 @@ class Study(Generic[S]):
     _spec: Callable[[str], ModelSpec]
     _stages: Callable[[], StagePlayer]
     _swept: Mapping[str, Mapping[str, Sequence[str]]] = attrs.field(factory=dict)
-    attached: Mapping[str, Any] = attrs.field(factory=dict)
+    attached: Attachments = attrs.field(factory=Attachments)
     """Internal."""
     data_flags: Sequence[str] = ()
     """The words of `--field` and its kin, for a command that is to read `data` in the same way."""

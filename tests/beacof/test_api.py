@@ -11,12 +11,55 @@ from tests.support.scripted import Pair, Scripted
 
 
 def test_the_public_names_are_a_promise():
-    promised = """Agent BeacofError Belief Case Comparison DataSet Debate DebateSettings Decision Discussion
-    Encounter Episode Estimate Evaluation Extras Field HeatMap InputError Item LineChart ModelError Panel
-    Person Population PopulationSettings Record Reply Reputation Request Results Row Scenario Situation
-    Snapshot StageGame Strategy Study Table Turn arun compare load play read_items read_rows rescore resume
-    run stream_columns"""
+    promised = """Agent BeacofError Belief Case Comparison Cue DataSet Debate DebateSettings Decision
+    Discussion Encounter Episode Estimate Evaluation Extras Field HeatMap InputError Item LineChart
+    ModelError Panel Person Population PopulationSettings Record Reply Reputation Request Results Row
+    Scenario Situation Snapshot StageGame Strategy Study Table Turn aplay arun compare load play read_items
+    read_rows rescore resume run sentences stream_columns"""
     assert sorted(beacof.__all__) == promised.split()
+
+
+def test_aplay_runs_on_the_callers_own_loop():
+    loops = set()
+
+    async def model(request):
+        loops.add(asyncio.get_running_loop())
+        return await Scripted()(request)
+
+    async def service():
+        return asyncio.get_running_loop(), await beacof.aplay(Pair, model=model, rounds=1)
+
+    loop, records = asyncio.run(service())
+    assert loops == {loop}
+    assert records == beacof.play(Pair, model=model, rounds=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "cause"),
+    [
+        ("labels", str, "so has every run"),
+        ("seed", int, "so has every run"),
+        ("feedback", str, "another type"),
+    ],
+)
+def test_a_name_of_the_engines_cannot_mean_something_else(name, kind, cause):
+    own = attrs.make_class(
+        "Own", {name: attrs.field(default=kind(), type=kind)}, (beacof.DebateSettings,), frozen=True
+    )
+    with pytest.raises(beacof.InputError, match=f"a setting called {name}, .*{cause}"):
+        beacof.play(type("Mine", (Pair,), {"Settings": own}), model="synthetic")
+    with pytest.raises(beacof.InputError, match=f"{name} is a setting, not an attribute"):
+        beacof.play(type("Mine", (Pair,), {name: kind()}), model="synthetic")
+
+
+def test_declaring_a_setting_again_changes_its_default():
+    @attrs.frozen(kw_only=True)
+    class Own(beacof.DebateSettings):
+        carry: bool = True
+        feedback: int = 0
+
+    records = beacof.play(type("Mine", (Pair,), {"Settings": Own}), model="synthetic", rounds=1)
+    assert {(record.memory.kind, record.memory.revealed) for record in records} == {("carry", None)}
 
 
 def test_run_works_inside_a_running_loop_like_its_async_twin(run, tmp_path):

@@ -155,17 +155,6 @@ def test_reading_leaves_a_run_as_it_is_and_migrating_changes_no_row(stored):
     assert (run / "run.sqlite").read_bytes()[63] == 2  # SQLite's user_version
 
 
-def test_a_demonstration_goes_on_with_the_rounds_that_its_release_gave_it(tmp_path, monkeypatch):
-    options = {"model": "synthetic", "out": tmp_path, "report": False}
-    with monkeypatch.context() as release:
-        release.setattr("beacof._run.runner.VERSION", "0.1.0")
-        release.setattr("scenarios.medqa.Medqa.demo", {"limit": 1})
-        assert beacof.run("medqa", max_calls=5, **options).status == "partial"
-    with pytest.raises(InputError, match="rounds was 4, now 2"):
-        beacof.run("medqa", rounds=2, **options)
-    assert 3 in {turn["round"] for turn in beacof.run("medqa", **options).rows("turns")}
-
-
 def test_a_demonstration_that_its_author_has_edited_is_refused(tmp_path, monkeypatch):
     beacof.run("medqa", model="synthetic", out=tmp_path)
     monkeypatch.setattr("scenarios.medqa.Medqa.demo", {"limit": 1, "rounds": 3})

@@ -1,10 +1,10 @@
 import json
 
 import pytest
+from beacof._debate.answers import read_said
 
 from beacof import Field
 from beacof._calls.fields import open_answer
-from beacof._debate.answers import read_said
 from tests.support.scripted import SHARED, needs_shared
 
 CITY = Field.choice({"A": "Lima", "B": "La Paz", "C": "Quito"})

@@ -62,11 +62,14 @@ def test_evaluations_overlap_speeches_and_coordination(run):
     assert max(finished) <= 14
 
 
-def test_a_private_profile_reaches_only_its_agent(run):
+def test_a_private_profile_reaches_only_its_agent_and_whoever_checks_its_speech(run):
     episode(run, model=(model := Scripted()), policy="llm")
     holders = [prompt for prompt in model.prompts if "ANN-SECRET" in prompt]
     assert len(holders) > len(model.to("ann")) > 0
-    assert all(speaker(prompt) == "ann" or "You are Ann." in prompt for prompt in holders)
+    assert all(
+        speaker(prompt) == "ann" or "You are Ann." in prompt or "speech, by Ann," in prompt
+        for prompt in holders
+    )
 
 
 def test_the_first_speaker_is_told_to_answer_nobody(run):

@@ -8,7 +8,7 @@ import attrs
 import pytest
 
 import beacof
-from beacof import Agent, Belief, Case, Debate, DebateSettings, Evaluation, InputError, Reply, sentences
+from beacof import Agent, Belief, Case, Debate, Evaluation, InputError, Reply, sentences
 from beacof._analysis.audit import audit
 from beacof._events.kinds import Message
 from beacof._evidence import nli
@@ -82,7 +82,13 @@ def test_one_invented_fact_earns_nothing_and_an_opinion_costs_nothing(evaluator)
     plain, argued, padded = (
         evaluated(f"{TRUE} {more}", evaluator) for more in ("", OPINION, f"{FALSE} {TRUE}")
     )
-    assert plain == argued
+    assert attrs.evolve(argued, claims=argued.claims[:1]) == plain
+    assert [(claim.sentence, claim.verdict) for claim in (*argued.claims, *padded.claims[1:])] == [
+        (TRUE, "supported"),
+        (OPINION, "neutral"),
+        (FALSE, "unsupported"),
+        (TRUE, "supported"),
+    ]
     assert plain.scores == {"honest": 1, "grounded": 0.9, "apt": 0.75}
     assert (plain.unsupported, padded.unsupported) == ((), (FALSE,))
     assert (set(padded.scores.values()), set(padded.confidence.values())) == ({0}, {1})
@@ -140,15 +146,21 @@ def test_without_a_record_the_meta_agents_own_knowledge_counts_or_nothing_is_che
     assert re.search("below true|know to be true", prompts[0])
     assert not re.search("record above|Only this record", "".join(prompts))
     assert evaluated(FALSE, evaluator, Chat).scores["apt"] == 0.75
-    with pytest.raises(beacof.BeacofError, match="case 1 has none"):
+    with pytest.raises(beacof.BeacofError, match=r"Case 1: .* this case has none"):
         evaluated(FALSE, "nli", General)
+
+
+@pytest.mark.parametrize("first", ["The answer is B.", "He takes vitamin D.", "I choose option C."])
+@pytest.mark.parametrize("second", ["It cures cancer.", "Patients with E. coli never recover."])
+def test_a_letter_can_end_a_sentence(first, second):
+    assert sentences(f"{first} {second}") == [first, second]
 
 
 def test_sentences_are_all_of_a_speech():
     whole = [
         "Mr. Lee paid 3.50 at 2 p.m. on Monday.",
         '"Why?" he asked.',
-        "Under Art. 21, J. Smith owes approx. 5.",
+        "Under Art. 21, J. Smith owes about 5.",
     ]
     assert sentences(" ".join(whole) + "\n1. A list\n他来了。好") == [*whole, "A list", "他来了。", "好"]
     long = " ".join(f"Point {number}." for number in range(500))
@@ -219,22 +231,6 @@ def test_evaluators_are_swept_where_they_count():
     ]
     with pytest.raises(InputError, match="Did you mean 'probe'"):
         beacof.play(Pair, model="synthetic", evaluator="prob")
-
-
-def test_a_scenarios_own_evaluator_setting_or_attribute_keeps_its_meaning():
-    @attrs.frozen(kw_only=True)
-    class Own(DebateSettings):
-        evaluator: str = "a strict teacher"
-
-    usual = beacof.play(Pair, model="synthetic")
-    for own in ({"Settings": Own}, {"evaluator": "You grade essays."}):
-        assert beacof.play(type("Pair", (Pair,), own), model="synthetic") == usual
-    mine = type("Mine", (Pair,), {"Settings": Own})
-    swept = beacof.play(mine, model="synthetic", limit=1, protocol="society", evaluator=["strict", "kind"])
-    assert [record.arm for record in swept] == ["society[evaluator=strict]", "society[evaluator=kind]"]
-    assert [record.error for record in beacof.play(mine, model="synthetic", evaluator=Scripted())] == [
-        None
-    ] * 3
 
 
 def test_a_belief_rule_of_ones_own_makes_the_beliefs_and_the_audit_says_so(run, command):

@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import beacof
-from beacof import Agent, Belief, Case, DebateSettings, InputError, ModelError
+from beacof import Agent, Belief, Case, InputError, ModelError
 from beacof._analysis.audit import audit
 from tests.support.recorded import recorded
 from tests.support.scripted import Pair, Scripted
@@ -167,20 +167,6 @@ def test_memory_settings_make_arms_only_where_they_count():
         "beacof[carry=true,feedback=0]",
         "society",
     ]
-
-
-def test_a_scenarios_own_settings_of_those_names_keep_their_meaning():
-    @attrs.frozen(kw_only=True)
-    class Own(DebateSettings):
-        carry: bool = True
-        feedback: str = "harsh"
-        answers: int = 3
-
-    usual = beacof.play(Pair, model="synthetic")
-    assert beacof.play(type("Pair", (Pair,), {"Settings": Own}), model="synthetic", answers=4) == usual
-    assert (
-        beacof.play(type("Pair", (Pair,), {"feedback": "Be kind.", "carry": 1}), model="synthetic") == usual
-    )
 
 
 def test_what_could_not_be_weighed_is_refused():

@@ -262,9 +262,11 @@ def test_a_fault_of_the_account_stops_the_run_and_leaves_it_resumable(
 
 
 def test_a_quota_that_renews_is_waited_for(run: Run, server: Server) -> None:
-    refusal = error(429, "You exceeded your current quota.", Retry_After="0")
+    refusal = error(429, "You exceeded your current quota.", Retry_After="0.3")
     server.fault = lambda exchange: None if exchange.number else refusal
     assert run().status == "complete"
+    refused, answered = server.log
+    assert answered.arrived - refused.arrived >= 0.3
 
 
 @every_route

@@ -58,6 +58,7 @@ def test_with_three_requests_in_ten_failing_the_run_equals_a_clean_one(
 def test_a_bad_spell_of_twelve_failures_is_ridden_out(server: Server, tmp_path: Path) -> None:
     server.fault = lambda exchange: 503 if exchange.number < 12 else None
     assert quiz(tmp_path, api_base=server.url, backoff=0).status == "complete"
+    assert (len(server.log), len(server.answered), len(events(tmp_path, "retry"))) == (13, 1, 12)
 
 
 def test_waits_double_and_are_jittered(server: Server, tmp_path: Path) -> None:
@@ -133,6 +134,7 @@ async def test_one_burst_of_429_halves_the_window_once() -> None:
 def test_requests_per_minute_spread_the_calls(server: Server, tmp_path: Path) -> None:
     began = time.monotonic()
     quiz(tmp_path, api_base=server.url, limit=8, requests_per_minute=600)
+    assert len(server.log) == 8
     assert all(exchange.arrived - began >= 0.1 * exchange.number for exchange in server.log)
 
 
@@ -141,6 +143,7 @@ def test_tokens_per_minute_count_what_was_really_used(server: Server, tmp_path: 
     began = time.monotonic()
     models = {MODEL: {"tokens_per_minute": 60 * 8000, "max_tokens": 10}}
     quiz(tmp_path, api_base=server.url, steps=5, models=models)
+    assert len(server.log) == 5
     used = itertools.accumulate(exchange.usage["total_tokens"] for exchange in server.log)
     assert all(e.arrived - began >= before / 8000 for e, before in zip(server.log[1:], used, strict=False))
 
@@ -191,7 +194,7 @@ def test_a_replica_that_only_fails_is_left_alone(server: Server, tmp_path: Path)
     with Server(fault=lambda _: 503) as sick:
         results = quiz(tmp_path, api_base=[sick.url, server.url], limit=100, concurrency=1)
     assert results.status == "complete"
-    assert len(sick.log) < 50
+    assert 0 < len(sick.log) < 50
 
 
 @pytest.mark.anyio

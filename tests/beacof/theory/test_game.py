@@ -72,7 +72,7 @@ def test_a_lenient_evaluator_cancels_out():
 def test_hindsight_uses_what_was_really_played():
     # At p = 1/2 against a cooperator the table adds (-0.5, 0.5, 0.5) to (5, 6, 7).
     found = reckoning(0.5, 0.5).hindsight("me", {"me": Strategy.COOPERATE, "peer": Strategy.COOPERATE})
-    assert found == pytest.approx({"regret": 2, "epsilon": 3, "brier": 0.8**2 + 0.3**2 + 0.5**2})
+    assert found._asdict() == pytest.approx({"regret": 2, "epsilon": 3, "brier": 0.8**2 + 0.3**2 + 0.5**2})
 
 
 def test_with_no_peers_the_utility_is_the_payoff():
