@@ -2,7 +2,6 @@
 
 import contextlib
 import pkgutil
-from collections.abc import Mapping
 from typing import Any
 
 from beacof import Record
@@ -25,18 +24,6 @@ BUILT_IN = {
 }
 # Keys of any episode's set-up that list speakers, and the badge that the report gives those speakers.
 MARKED = {"adversaries": "adversary"}
-# The first release stored no charts, but drew them from these keys of any summary. Never add to them.
-_DRAWN = {"pairs": "influence", "accuracy_by_adversaries": "safety", "belief_by_round": "safety"}
-_CHARTS = {"influence": "scenarios.influence.views:charts", "safety": "scenarios.safety.findings:charts"}
-
-
-def earlier_views(summary: Mapping[str, Any]) -> dict[str, Any]:
-    """The pages that the first release's report gave this summary."""
-    pages = {}
-    for page in dict.fromkeys(page for key, page in _DRAWN.items() if key in summary):
-        with contextlib.suppress(LookupError, TypeError, ValueError, AttributeError):  # a namesake
-            pages[page] = pkgutil.resolve_name(_CHARTS[page])(summary)
-    return pages
 
 
 def retold(scenario: str, record: Record) -> dict[str, Any]:

@@ -6,14 +6,11 @@ from beacof import Results, Table
 from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import Summary, findings_in
 from beacof._scenario.findings import Findings
-from scenarios import earlier_views
 
 
 def findings_of(run: Results) -> Findings:
     findings = findings_in(run.summary)
     pages = dict(findings.pages)
-    if pages.keys() <= {"tables"}:  # it may have been stored before charts were
-        pages |= Findings.of(earlier_views(run.summary)).pages
     if shared := _shared_cases(run):
         pages["tables"] = [shared, *pages.get("tables", ())]
     return attrs.evolve(findings, pages=pages)

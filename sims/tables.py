@@ -12,6 +12,7 @@ from beacof._analysis.units import unit_of
 from beacof._calls.usage import Usage
 from beacof._json import from_plain
 from beacof._scenario.findings import Chart, View
+from beacof._store.about import About
 from beacof._store.store import Store
 from sims.comparisons import level, p_value
 from sims.findings import findings_of
@@ -88,9 +89,9 @@ def _score_tables(summary: Summary, equilibrium: Sequence[str], unit: str) -> li
     return tables if arms else []
 
 
-def _long_table(summary: Summary, about: Mapping[str, Any]) -> Table:
+def _long_table(summary: Summary, about: About) -> Table:
     """One row for each arm and metric, with numbers as numbers."""
-    kinds = {kind: bool(about[kind]) for kind in ("synthetic", "recorded") if kind in about}
+    kinds = {"synthetic": bool(about.synthetic), **({"recorded": True} if about.recorded else {})}
     usage = ("calls", "prompt_tokens", "completion_tokens", "cost")
     rows = [
         [
@@ -148,7 +149,7 @@ def show_findings(views: Iterable[View], remarks: Iterable[str], notice: str | N
 def show_summary(run: Results, format: Format) -> None:
     summary, findings = Summary.read(run.summary), findings_of(run)
     with Store.open(run.path) as store:
-        views, long, unit = findings.views, _long_table(summary, store.get("about")), unit_of(store)
+        views, long, unit = findings.views, _long_table(summary, store.about()), unit_of(store)
     if format == "csv" and long.rows:
         views = [long]
     elif not findings.replaces_scores and (long.rows or not any(view.terminal for view in views)):

@@ -38,12 +38,12 @@ class Scores:
         values: dict[str, dict[str, list[tuple[str, float]]]] = defaultdict(lambda: defaultdict(list))
         renamed = renamed or {}
         for key, digest in digests_by_unit(store):
-            for metric, value in digest["metrics"].items():
-                values[key.arm][renamed.get(metric, metric)].append((digest["case"], value))
+            for metric, value in digest.metrics.items():
+                values[key.arm][renamed.get(metric, metric)].append((digest.case, value))
         return cls(
             {arm: {metric: means_by(rows) for metric, rows in own.items()} for arm, own in values.items()},
             design_effects(store),
-            {renamed.get(name, name): ends for name, ends in store.get("about")["ranges"].items()},
+            {renamed.get(name, name): ends for name, ends in store.about().ranges.items()},
             [renamed.get(name, name) for name in choice_metrics(store).values()],
             from_plain(store.get("comparisons", {}), PlannedComparisons),
         )

@@ -60,9 +60,14 @@ def planned(scenario: Scenario[Any], study: Study[Any]) -> PlannedComparisons:
 
 
 class Scorer:
-    def __init__(self, scenario: Scenario[Any], golds: Mapping[str, Any], store: Store) -> None:
-        self._scenario, self._golds, self._store = scenario, golds, store
-        self._names, self._mistakes = choice_metrics(store), Mistakes()
+    def __init__(self, scenario: Scenario[Any], golds: Mapping[str, Any], names: Mapping[str, str]) -> None:
+        self._scenario, self._golds, self._mistakes = scenario, golds, Mistakes()
+        self.names = {name: name for name in _OF_CHOICES} | dict(names)
+        """What the engine's metrics are called. One gives way once the scenario is seen to use its name."""
+
+    @property
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        return ranges(self._scenario, self.names)
 
     def score(self, record: Record) -> Record:
         """A played episode with its metrics, or as failed if they cannot be had."""
@@ -84,24 +89,9 @@ class Scorer:
                 error=self._mistakes.explain(error, record.case),
             )
         self._mistakes.forget()
-        while taken := [usual for usual, name in self._names.items() if name in scores]:
-            self._rename(taken[0])
+        while taken := [usual for usual, name in self.names.items() if name in scores]:
+            self.names = self.names | {taken[0]: f"choice_{self.names[taken[0]]}"}
         chosen = [turn for turn in record.turns if turn.regret is not None]
         for usual, (field, *_) in _OF_CHOICES.items() if chosen else ():
-            metrics[self._names[usual]] = sum(getattr(turn, field) for turn in chosen) / len(chosen)
+            metrics[self.names[usual]] = sum(getattr(turn, field) for turn in chosen) / len(chosen)
         return attrs.evolve(record, metrics=metrics)
-
-    def _rename(self, usual: str) -> None:
-        """For the whole run, so that no column mixes two meanings."""
-        old, new = self._names[usual], f"choice_{self._names[usual]}"
-
-        def renamed(record: Record) -> Record:
-            if all(turn.regret is None for turn in record.turns):
-                return record
-            return attrs.evolve(
-                record, metrics={new if k == old else k: v for k, v in record.metrics.items()}
-            )
-
-        self._names[usual] = new
-        about = self._store.get("about") | {"ranges": ranges(self._scenario, self._names)}
-        self._store.rewrite(renamed, {"renamed": self._names, "about": about})

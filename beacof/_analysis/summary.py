@@ -1,6 +1,5 @@
 """The summary of a run, from its stored episodes."""
 
-import contextlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal, Self
@@ -13,8 +12,9 @@ from beacof._analysis.units import design_effects, digests_by_unit, unit_of
 from beacof._calls.usage import Usage
 from beacof._json import OPTIONAL, from_plain, to_plain
 from beacof._models.synthetic import NOTICE
-from beacof._scenario.findings import Findings, as_estimate
+from beacof._scenario.findings import Findings
 from beacof._stats.intervals import Estimate, Observation
+from beacof._store.about import About
 from beacof._store.store import Store
 
 _EXAMPLES = 5
@@ -29,8 +29,8 @@ class ArmResult:
     episodes: Counter[str]
     """How many are `done`, and how many `failed`."""
     usage: Usage
-    cases: int = 0
-    """How many it finished. The first release does not say."""
+    cases: int
+    """How many it finished."""
     missing: dict[str, int] = attrs.field(factory=dict, metadata=OPTIONAL)
     shared: dict[str, Estimate] = attrs.field(factory=dict, metadata=OPTIONAL)
     """Where arms finished different cases, its scores on those that all did."""
@@ -53,16 +53,7 @@ class Summary:
 
     @classmethod
     def read(cls, printed: Mapping[str, Any]) -> Self:
-        results = [{**arm, "metrics": dict(_estimates(arm["metrics"]))} for arm in printed["results"]]
-        return from_plain({**printed, "results": results}, cls)
-
-
-def _estimates(stored: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    """The first release stored whatever a scenario gave as a metric."""
-    for name, value in stored.items():
-        with contextlib.suppress(ValueError):
-            if estimate := as_estimate(value):
-                yield name, to_plain(estimate)
+        return from_plain(printed, cls)
 
 
 def findings_in(printed: Mapping[str, Any]) -> Findings:
@@ -98,21 +89,21 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     notes: Counter[str] = Counter()
     for (_, name, repeat), digest in digests_by_unit(store):
         arm = arms[name]
-        arm.usage += Usage(**digest["usage"])
-        arm.episodes["failed" if digest["error"] else "done"] += 1
-        arm.evaluations += digest.get("evaluations", ())
-        arm.missing.update(digest.get("missing", ()))
-        notes.update(digest["notes"])
-        if digest["error"]:
-            errors[digest["error"]] += 1
+        arm.usage += digest.usage
+        arm.episodes["failed" if digest.error else "done"] += 1
+        arm.evaluations += digest.evaluations
+        arm.missing.update(digest.missing)
+        notes.update(digest.notes)
+        if digest.error:
+            errors[digest.error] += 1
         else:
-            arm.finished.add((digest["case"], repeat))
-        for metric, value in digest["metrics"].items():
-            arm.values[metric].append((digest["case"], repeat, value))
+            arm.finished.add((digest.case, repeat))
+        for metric, value in digest.metrics.items():
+            arm.values[metric].append((digest.case, repeat, value))
             seen[metric].append(value)
-    about = store.get("about")
+    about = store.about()
     # Over all arms, so that a count is not taken for a rate in an arm where it happens to stay small.
-    bounds = {metric: bounds_of(values, about["ranges"].get(metric)) for metric, values in seen.items()}
+    bounds = {metric: bounds_of(values, about.ranges.get(metric)) for metric, values in seen.items()}
     values = {name: arm.values for name, arm in arms.items()}
     # A scenario that scores in its own way may have given its arms different cases on purpose.
     comparable = (errors or not finished) and not findings.replaces_scores
@@ -129,9 +120,8 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
         cases = len({case for case, _ in arm.finished})
         for metric, pooled in findings.metrics.get(name, {}).items():
             metrics[metric] = attrs.evolve(pooled, n=pooled.n or cases)
-            shared.get(name, {}).pop(
-                metric, None
-            )  # the scenario's own method cannot be applied to fewer cases
+            # The scenario's own method cannot be applied to fewer cases.
+            shared.get(name, {}).pop(metric, None)
         results.append(
             ArmResult(name, metrics, arm.episodes, arm.usage, cases, dict(arm.missing), shared.get(name, {}))
         )
@@ -159,8 +149,9 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     warnings += [warning for name, arm in arms.items() for warning in _if_flat(name, arm.evaluations)]
     if 0 < (earlier := store.get("earlier", {}).get("done", 0)) < done:
         warnings.append(
-            f"{earlier:,} of the {done:,} episodes were played by beacof {about['version']}, with other "
-            "prompts and another evaluator. The scores mix the two; start a new run for figures to publish."
+            f"{earlier:,} of the {done:,} episodes were played by an earlier version of beacof, whose "
+            "prompts and evaluator may differ. The scores mix the two; start a new run for figures to "
+            "publish."
         )
     if (primary := store.get("comparisons", {}).get("metric")) and seen and primary not in seen:
         warnings.append(
@@ -173,11 +164,11 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     return printed | {"remarks": [*findings.remarks, *warnings]} if warnings else printed
 
 
-def _notices(about: Mapping[str, Any]) -> Iterator[str]:
-    if synthetic := about["synthetic"]:
+def _notices(about: About) -> Iterator[str]:
+    if synthetic := about.synthetic:
         some = f"No language model ran as {', '.join(synthetic)}: `synthetic` is a statistical stand-in."
-        yield NOTICE if synthetic == about["models"] else some
-    if recorded := about.get("recorded"):
+        yield NOTICE if synthetic == about.models else some
+    if recorded := about.recorded:
         yield f"The answers of {', '.join(recorded)} were recorded earlier, and read from a table."
 
 

@@ -2,23 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+
+import attrs
 
 from beacof._calls.keys import EpisodeKey
 from beacof._stats.intervals import design_effect_of
+from beacof._store.about import Digest
 from beacof._store.store import Store
 
 
 def unit_of(store: Store) -> str:
-    return str(store.get("about").get("unit", "case"))
+    return store.about().unit
 
 
-def digests_by_unit(store: Store) -> Iterator[tuple[EpisodeKey, dict[str, Any]]]:
+def digests_by_unit(store: Store) -> Iterator[tuple[EpisodeKey, Digest]]:
     """Where repeats are the unit, each passes for a case of its own."""
     if unit_of(store) == "case":
         return store.digests()
     return (
-        (key._replace(repeat=0), digest | {"case": f"{digest['case']}#{key.repeat}"})
+        (key._replace(repeat=0), attrs.evolve(digest, case=f"{digest.case}#{key.repeat}"))
         for key, digest in store.digests()
     )
 
@@ -27,6 +29,6 @@ def design_effects(store: Store) -> dict[str, float]:
     """For each arm with a memory, how many times more its means vary than those of independent cases."""
     revealed = defaultdict(list)
     for key, digest in store.digests():
-        if "memory" in digest and not digest["error"]:
-            revealed[key.arm].append(digest.get("revealed", True))
+        if digest.memory and not digest.error:
+            revealed[key.arm].append(digest.revealed)
     return {arm: design_effect_of(own) for arm, own in revealed.items()}

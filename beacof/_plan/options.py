@@ -14,7 +14,7 @@ from beacof._data.open_answers import normal
 from beacof._data.questions.reading import in_force
 from beacof._errors import InputError, unknown
 from beacof._json import from_plain, to_plain
-from beacof._models.spec import LOCAL, ModelSpec
+from beacof._models.spec import ModelSpec
 from beacof._plan.attachments import attachments, name_objects, overruled
 from beacof._plan.config import read_config
 from beacof._plan.functions import Functions
@@ -93,7 +93,6 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
         models=_model_specs(tables),
         operation=run_options,
         demo=demo,
-        local=LOCAL,
         answers=answers,
         sweeps=sweeps,
         attached=attached,

@@ -12,7 +12,7 @@ from beacof._data.questions.reading import Reading
 from beacof._json import OPTIONAL, to_plain
 from beacof._models.room import SPARE
 from beacof._models.routes import SERVED
-from beacof._models.spec import OPERATIONAL, ModelSpec
+from beacof._models.spec import LOCAL, OPERATIONAL, ModelSpec
 from beacof._plan.functions import Functions
 from beacof._plan.values import build
 
@@ -87,9 +87,9 @@ class Plan:
     operation: RunOptions
     demo: bool = False
     functions: list[str] | None = None
-    """The user's own functions that the settings name, as in `protocol society`. Early runs do not say."""
-    local: str = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-    """What the name `local` stands for. This default is for early runs, which do not say."""
+    """The user's own functions that the settings name, as in `protocol society`. None if unknown."""
+    local: str = LOCAL
+    """What the name `local` stands for."""
     answers: str | None = attrs.field(default=None, metadata=OPTIONAL)
     """The file of recorded answers. Like the data, it is compared by content."""
     first_limits: dict[str, int | None] = attrs.field(factory=dict, metadata=OPTIONAL)

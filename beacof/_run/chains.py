@@ -28,6 +28,8 @@ class Link:
     record: Record | None = None
     stored: Record | None = None
     """Its record, if an earlier sitting finished it."""
+    reason: str = ""
+    """Why it failed, in the words that like failures share."""
     late: bool = False
     turn: anyio.Event | None = None
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from beacof._code import code_hash, values_hash
 from beacof._plan.options import Prepared
-from beacof._run.golds import cases_hash
 from beacof._store.store import Store
 
 
@@ -28,7 +27,7 @@ class Edits:
             named.values = aliases.get(values, values)
         if store.get("code", self._code) != self._code or store.get("values", self._values) != self._values:
             return "The scenario's code has changed"
-        if store.get("data_sha256") != cases_hash(self._prepared.cases):
+        if not store.holds(self._prepared.cases):
             return "Gold answers have changed"
         return None
 

@@ -23,9 +23,9 @@ from beacof._plan.options import Prepared, revise
 from beacof._plan.plan import Plan
 from beacof._plan.sweeps import take_sweeps
 from beacof._plan.values import by_key, coerce, with_defaults
-from beacof._run.golds import cases_hash, same_but_for_golds, with_todays_golds
-from beacof._scenario.normal_forms import renormalised_case
+from beacof._run.golds import same_but_for_golds, with_todays_golds
 from beacof._scenario.scenario import Scenario
+from beacof._store.about import About
 from beacof._store.store import FILE, Store
 
 _LOCK = ".lock"
@@ -40,7 +40,7 @@ def held(folder: Path) -> contextlib.AbstractContextManager[object]:
 
 
 @contextlib.contextmanager
-def claimed(prepared: Prepared, about: Mapping[str, Any]) -> Iterator[tuple[Path, Store]]:
+def claimed(prepared: Prepared, about: About) -> Iterator[tuple[Path, Store]]:
     """The folder and its store, new or resumed, for this process alone."""
     with contextlib.ExitStack() as stack:
         try:
@@ -54,13 +54,12 @@ def claimed(prepared: Prepared, about: Mapping[str, Any]) -> Iterator[tuple[Path
             stack.enter_context(held(folder))
         except OSError as error:
             raise InputError(f"Cannot make the run's folder {error.filename}: {error.strerror}.") from None
-        data = cases_hash(prepared.cases)
         recorded = {"answers": prepared.answers} if prepared.answers else {}
         if (folder / FILE).exists():
             with Store.open(folder) as stored:
                 plan = _with_new_settings(from_plain(stored.get("plan"), Plan), prepared.scenario)
                 changes = widened(plan, prepared.plan, len(prepared.cases)).differences(prepared.plan)
-                same = stored.get("data_sha256") == data or same_but_for_golds(stored.cases(), prepared.cases)
+                same = stored.holds(prepared.cases) or same_but_for_golds(stored.cases(), prepared.cases)
                 changes = changes or ([] if same else ["the data has changed"])
                 if not changes and _changed(stored_answers(stored), prepared.answers):
                     changes = ["the recorded answers have changed"]
@@ -72,19 +71,19 @@ def claimed(prepared: Prepared, about: Mapping[str, Any]) -> Iterator[tuple[Path
                 )
             store = stack.enter_context(Store.open(folder, writable=True))
         else:
-            meta = {"plan": prepared.plan, "about": about, "data_sha256": data, **recorded}
+            meta = {"plan": prepared.plan, "about": about, **recorded}
             store = stack.enter_context(Store.create(folder, meta, prepared.cases))
         yield folder, store
 
 
-def grow(store: Store, prepared: Prepared, about: Mapping[str, Any]) -> None:
+def grow(store: Store, prepared: Prepared, about: About) -> None:
     """Make a claimed run the larger study that it has been given, if it has."""
-    scenario, first = prepared.scenario, store.get("about")
+    scenario, first = prepared.scenario, store.about()
     if not (old := _with_new_settings(from_plain(store.get("plan"), Plan), scenario)).differences(
         prepared.plan
     ):
         return
-    about = {**about, **{key: first[key] for key in ("version", "created", "ranges")}}
+    about = attrs.evolve(about, version=first.version, created=first.created, ranges=first.ranges)
     with store.transaction():
         if names := renamed_arms(old, prepared.plan, scenario.Settings, scenario.ignores, prepared.functions):
             store.rename_arms(names)
@@ -155,9 +154,7 @@ def reopen(
     )
     if changes := plan.differences(revised):
         raise InputError(f"{folder} cannot be resumed like this: {'; '.join(changes)}.")
-    prepared = Prepared(
-        found, revised, [*map(renormalised_case, cases)], functions, folder, answers, pay_again
-    )
+    prepared = Prepared(found, revised, cases, functions, folder, answers, pay_again)
     # `resume` needs no data file, and so does not read one. The scenario's own cases are part of its code.
     own_cases = plan.design.data is None and code_hash([found])
     return with_todays_golds(prepared) if own_cases or (plan.design.data and not plays) else prepared

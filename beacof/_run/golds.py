@@ -1,22 +1,15 @@
 """Bringing corrected gold answers into a stored run."""
 
-import hashlib
 from collections.abc import Sequence
 
 import attrs
 
+from beacof._data.open_answers import normal
 from beacof._errors import InputError
-from beacof._json import to_json
 from beacof._plan.lookup import data_file
 from beacof._plan.options import Prepared, load_cases
 from beacof._plan.values import build
 from beacof._scenario.case import Case
-from beacof._scenario.normal_forms import renormalised_case, renormalised_record
-from beacof._store.store import Store
-
-
-def cases_hash(cases: Sequence[Case]) -> str:
-    return hashlib.sha256(to_json(cases)).hexdigest()
 
 
 def same_but_for_golds(old: Sequence[Case], new: Sequence[Case]) -> bool:
@@ -25,22 +18,6 @@ def same_but_for_golds(old: Sequence[Case], new: Sequence[Case]) -> bool:
 
 def _same_question(old: Case, new: Case) -> bool:
     return attrs.evolve(old, gold=new.gold) == new
-
-
-def keep_golds(store: Store, cases: Sequence[Case]) -> None:
-    if store.get("data_sha256") != (now := cases_hash(cases)):
-        store.replace_cases(cases)
-        store.put(data_sha256=now)
-
-
-def renormalise(store: Store) -> None:
-    """Once for a run, so that a gold in an earlier normal form is not taken for a corrected one."""
-    if store.get("renormalised") or not any(case.open_answer for case in store.cases()):
-        return
-    cases = {case.id: renormalised_case(case) for case in store.cases()}
-    with store.transaction():
-        keep_golds(store, [*cases.values()])
-        store.rewrite(lambda record: renormalised_record(record, cases[record.case]), {"renormalised": True})
 
 
 def with_todays_golds(prepared: Prepared) -> Prepared:
@@ -57,7 +34,7 @@ def with_todays_golds(prepared: Prepared) -> Prepared:
     cases = []
     for case in prepared.cases:
         now = today.get(case.id, case)
-        if renormalised_case(attrs.evolve(case, open_answer=now.open_answer)).gold == now.gold:
+        if now.open_answer and isinstance(case.gold, str) and normal(case.gold, now.open_answer) == now.gold:
             now = case  # the text `17 meters` has not been corrected by being read as the number 17
         if now.gold != case.gold and (now.text, now.options) != (case.text, case.options):
             raise InputError(

@@ -16,12 +16,13 @@ from beacof._calls.parts import Parts, StoredParts
 from beacof._calls.pool import ModelPool, Share
 from beacof._calls.recorder import CallRecorder, CallStore
 from beacof._calls.sharing import Commons, Groups, group_of
+from beacof._errors import ModelError
 from beacof._evidence.losses import Losses
 from beacof._json import to_plain
 from beacof._models.retry import RetryPolicy
 from beacof._plan.models import Models
 from beacof._plan.plan import Plan, RunOptions
-from beacof._run.scheduler import Attempt
+from beacof._run.scheduler import Attempt, Played
 from beacof._scenario.attachments import Attachments
 from beacof._scenario.case import view_of
 from beacof._scenario.episode import Episode, Runtime
@@ -89,14 +90,14 @@ class InlineExecutor:
     def capacity(self) -> int:
         return self._pool.episodes_at_once()
 
-    async def play(self, attempt: Attempt) -> Record:
+    async def play(self, attempt: Attempt) -> Played:
         return (await self._played(attempt, offline=False))[0]
 
-    async def replay(self, attempt: Attempt) -> tuple[Record, list[CallKey]]:
+    async def replay(self, attempt: Attempt) -> tuple[Played, list[CallKey]]:
         """With no call. Also returns the calls that it would have made next."""
         return await self._played(attempt, offline=True)
 
-    async def _played(self, attempt: Attempt, offline: bool) -> tuple[Record, list[CallKey]]:
+    async def _played(self, attempt: Attempt, offline: bool) -> tuple[Played, list[CallKey]]:
         key, replies, keep_prompts = attempt.job.key, dict(attempt.replies), self._plan.operation.keep_prompts
         with self._groups.joined(group_of(key)) as commons:
             recorder = CallRecorder(self._pool, key, replies, self._calls, keep_prompts, commons, offline)
@@ -108,10 +109,11 @@ class InlineExecutor:
                 record = _record(episode, status="done", outcome=to_plain(outcome))
             except Exception as error:
                 cause = self._mistakes.explain(error, episode.case.id)
-                return _record(episode, status="failed", error=cause), recorder.lacked
+                reason = (isinstance(error, ModelError) and error.general) or type(error).__name__
+                return Played(_record(episode, status="failed", error=cause), reason), recorder.lacked
         self._mistakes.forget()
         recorder.finish()
-        return record, recorder.lacked
+        return Played(record), recorder.lacked
 
     def _episode(self, attempt: Attempt, recorder: CallRecorder, commons: Commons) -> Episode[Any]:
         job, design = attempt.job, self._plan.design

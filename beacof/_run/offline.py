@@ -14,8 +14,7 @@ from beacof._calls.sharing import Groups
 from beacof._plan.models import Models
 from beacof._plan.options import Prepared
 from beacof._run.inline import InlineExecutor, model_pool
-from beacof._run.scheduler import Attempt
-from beacof._scenario.records import Record
+from beacof._run.scheduler import Attempt, Played
 from beacof._scenario.study import Study
 from beacof._scenario.watcher import Watcher
 from beacof._store.store import Store
@@ -35,15 +34,15 @@ class Replay:
     def capacity(self) -> int:
         return 1
 
-    async def play(self, attempt: Attempt) -> Record:
+    async def play(self, attempt: Attempt) -> Played:
         key = attempt.job.key
         replies = self._store.calls.replies(key)
-        record, lacked = await self._inline.replay(Attempt(attempt.job, self._store.failures(key), replies))
+        played, lacked = await self._inline.replay(Attempt(attempt.job, self._store.failures(key), replies))
         if not lacked:
             self.whole.add(key)
         elif not {one[:3] for one in lacked}.isdisjoint(one[:3] for one in replies):
             self.changed.add(key)
-        return record
+        return played
 
 
 @contextlib.asynccontextmanager

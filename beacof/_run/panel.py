@@ -33,7 +33,7 @@ from beacof._seeds import derive, generator
 from beacof._tasks import gather
 from beacof._theory.history import Poll, refitted
 from beacof._theory.reputation import Votes
-from beacof._theory.voting import plurality, still_needed
+from beacof._theory.voting import still_needed
 
 
 @attrs.frozen(kw_only=True)
@@ -120,7 +120,7 @@ class Panel:
         if not votes:
             raise ModelError(f"Every member of the panel failed. {' '.join(failed.values())}")
         votes = {name: votes[name] for name in reputation.members if name in votes}
-        answer = plurality(((votes[name], weights[name]) for name in votes), generator(seed, "vote"))
+        answer = reputation.vote(votes, generator(seed, "vote"), among=weights)
         return Decision(
             answer=answer,
             confidence=0.0 if answer is None else _chances(saved, votes, [*case.options])[answer],

@@ -6,7 +6,7 @@ import attrs
 
 from beacof._analysis.families import Scores
 from beacof._analysis.results import Results
-from beacof._analysis.scoring import Scorer, planned, ranges
+from beacof._analysis.scoring import Scorer, planned
 from beacof._analysis.summary import summarise
 from beacof._blame import as_stop
 from beacof._calls.keys import EpisodeKey
@@ -15,10 +15,10 @@ from beacof._errors import StopRun
 from beacof._json import from_json, to_plain
 from beacof._plan.options import Prepared
 from beacof._run.folder import held
-from beacof._run.golds import keep_golds, renormalise
 from beacof._run.offline import Replay, replaying
 from beacof._run.reports import write_reports
 from beacof._run.scheduler import Attempt
+from beacof._run.scores import score_new, score_stored
 from beacof._run.staging import Staging, study_of
 from beacof._scenario.findings import Findings
 from beacof._scenario.records import Record
@@ -35,12 +35,10 @@ async def rescored(prepared: Prepared, watcher: Watcher) -> Results:
     study = study_of(prepared, staging)
     with held(folder), Store.open(folder, writable=True) as store, store.transaction():
         before, findings = store.get("summary"), Findings()
-        renormalise(store)
         pairs = zip(store.cases(), prepared.cases, strict=True)
         corrected = {new.id for old, new in pairs if old.gold != new.gold}
-        keep_golds(store, prepared.cases)
-        store.put(renamed={}, about=store.get("about") | {"ranges": ranges(scenario, {})})
-        scorer = Scorer(scenario, {case.id: case.gold for case in study.cases}, store)
+        store.correct_golds(prepared.cases)
+        scorer = Scorer(scenario, {case.id: case.gold for case in study.cases}, {})
         async with replaying(prepared, study, store, Groups(lambda _: {})) as replay:
             staging.current = stages = _Stored(store, replay, scorer, corrected)
             try:
@@ -82,14 +80,10 @@ class _Stored:
     """Whether every episode that is planned is stored."""
 
     def start(self) -> None:
-        def scored(record: Record) -> Record:
+        for record in self.records(None) if self._corrected else ():
             if record.case in self._corrected and record.memory and record.memory.revealed is not None:
                 raise _shaped_by_gold(record.case, record.arm)
-            if not record.error and (record := self._scorer.score(record)).error:
-                raise StopRun(f"Case {record.case} cannot be scored: {record.error}")
-            return record
-
-        self._store.rewrite(scored, {})
+        score_stored(self._store, self._scorer)
 
     async def play(self, jobs: Iterable[Job], count: int, title: str) -> None:
         remembering = {record.arm for record in self.records(None) if record.memory}
@@ -100,9 +94,9 @@ class _Stored:
             if stored and stored["setup"] != to_plain(job.setup):
                 raise _shaped_by_gold(job.case.id, job.key.arm)
             if status == "failed" and job.key.arm not in remembering:
-                record = await self._replay.play(Attempt(job, 0, {}))
+                record, _ = await self._replay.play(Attempt(job, 0, {}))
                 if job.key in self._replay.whole and not record.error:
-                    self._store.replace_episode(job.key, self._scorer.score(record))
+                    self._store.replace_episode(job.key, score_new(record, self._store, self._scorer))
 
     def records(self, arm: str | None) -> Iterator[Record]:
         return (from_json(body, Record) for body in self._store.bodies(arm))

@@ -9,7 +9,7 @@ from typing import Any
 import anyio
 
 from beacof._analysis.results import Results
-from beacof._analysis.scoring import Scorer, planned, ranges
+from beacof._analysis.scoring import Scorer, choice_metrics, planned, ranges
 from beacof._analysis.summary import summarise
 from beacof._blame import as_stop, blaming
 from beacof._calls.budget import Budget
@@ -20,13 +20,12 @@ from beacof._json import from_json
 from beacof._plan.models import Models
 from beacof._plan.options import Prepared
 from beacof._run.chains import Chains
-from beacof._run.doomed import FirstEpisodes
 from beacof._run.edits import Edits
 from beacof._run.folder import as_begun, claimed, grow
-from beacof._run.golds import keep_golds, renormalise
 from beacof._run.inline import InlineExecutor, collecting_rarely, model_pool
 from beacof._run.offline import replaying
 from beacof._run.recorded import recorded_among, uneven_votes, with_answers
+from beacof._run.repeated_failure import FirstEpisodes
 from beacof._run.reports import write_reports
 from beacof._run.reuse import sources
 from beacof._run.scheduler import Executor, Scheduler
@@ -35,6 +34,7 @@ from beacof._run.state import RunState
 from beacof._scenario.findings import Findings
 from beacof._scenario.records import Record
 from beacof._scenario.watcher import Watcher
+from beacof._store.about import About
 from beacof._store.store import Store
 from beacof._tasks import awaited
 from beacof._version import VERSION
@@ -70,23 +70,22 @@ class Runner:
 
             check(plan.operation)
         self._in_parts = scenario.engine_profile.in_parts and plan.operation.executor != "ray"
-        self._about = {
-            "version": VERSION,
-            "created": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-            "command": plan.command(scenario.Settings, {*scenario.defaults, *scenario.demo}),
-            "ranges": ranges(scenario, {}),
-            "models": self.models,
-            "synthetic": [name for name in self.models if self._models.get(name).kind == "synthetic"],
-            **({"recorded": recorded} if (recorded := recorded_among(self.models)) else {}),
-            "unit": scenario.engine_profile.unit,
-        }
+        self._about = About(
+            version=VERSION,
+            created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+            command=plan.command(scenario.Settings, {*scenario.defaults, *scenario.demo}),
+            ranges=dict(ranges(scenario, {})),
+            models=self.models,
+            synthetic=[name for name in self.models if self._models.get(name).kind == "synthetic"],
+            recorded=recorded_among(self.models),
+            unit=scenario.engine_profile.unit,
+        )
 
     async def run(self) -> Results:
         """Play what is missing. Unless cancelled, it returns results however far it got."""
         plan = self._prepared.plan
         with claimed(self._prepared, self._about) as (self.folder, store):
             with store.transaction():  # so that a refusal leaves the run as it was
-                renormalise(store)
                 grow(store, self._prepared, self._about)
                 await self._adopt_code(store)
             summary = store.get("summary")
@@ -116,10 +115,10 @@ class Runner:
                     "undo the edit; or use `rescore`, which only scores again."
                 )
             self._watcher.status(f"{change}, so every episode is replayed and scored again.")
-            keep_golds(store, self._prepared.cases)
+            store.correct_golds(self._prepared.cases)
             store.retire()
-            store.put(summary=None, earlier={"done": 0}, renamed={})
-            store.put(about=store.get("about") | {"ranges": self._about["ranges"]})
+            store.put(summary=None, earlier={"done": 0, "than": VERSION}, renamed={})
+            store.put_ranges(self._about.ranges)
         self._edits.adopt(store)
 
     async def _to_pay_again(self, store: Store) -> int:
@@ -130,14 +129,14 @@ class Runner:
         ):
             scratch.put(comparisons=self._comparisons)
             state = RunState(scratch, plan.operation, Watcher(), events=None)
-            scorer = Scorer(scenario, {case.id: case.gold for case in study.cases}, scratch)
+            scorer = Scorer(scenario, {case.id: case.gold for case in study.cases}, {})
             async with replaying(self._prepared, study, store, Groups(known.known)) as replay:
                 self._stages.current = Scheduler(state, replay, scorer, Chains(scenario, study), first=None)
                 with _halting(state.budget):
                     await awaited(scenario.conduct(study))
             if stopped := state.budget.stopped:
                 raise StopRun(f"The edited scenario fails, so the run was left as it was. {stopped}")
-        done = {key for key, digest in store.digests() if not digest["error"]}
+        done = {key for key, digest in store.digests() if not digest.error}
         return len(done - replay.whole | replay.changed)
 
     async def run_in_memory(self) -> tuple[dict[str, Any], list[Record]]:
@@ -150,15 +149,14 @@ class Runner:
     async def _play(self, state: RunState) -> dict[str, Any]:
         """Play what the store lacks, and return the summary."""
         study, scenario, store, budget = self.study, self._prepared.scenario, state.store, state.budget
-        scorer = Scorer(scenario, {case.id: case.gold for case in study.cases}, store)
+        scorer = Scorer(scenario, {case.id: case.gold for case in study.cases}, choice_metrics(store))
         store.put(summary=None, sittings=state.sitting, plan=self._prepared.plan)
         store.put(comparisons=self._comparisons)
-        if (
-            scenario.engine_profile.engine_prompts
-            and store.get("about")["version"] != VERSION
-            and not store.get("earlier")
-        ):
-            store.put(earlier={"done": sum(not digest["error"] for _, digest in store.digests())})
+        upgraded = store.about().version != VERSION and store.get("earlier", {}).get("than") != VERSION
+        if upgraded and scenario.engine_profile.engine_prompts:
+            store.put(
+                earlier={"done": sum(not digest.error for _, digest in store.digests()), "than": VERSION}
+            )
         if scenario.engine_profile.in_parts:
             store.calls.index_parts()
         self._watcher.spent(state.usage)
@@ -203,7 +201,7 @@ class Runner:
 
 
 def _shows_prompts(plan: dict[str, Any]) -> bool:
-    return bool(plan["operation"].get("report_prompts", True))
+    return bool(plan["operation"]["report_prompts"])
 
 
 async def _wind_down(budget: Budget, scope: anyio.CancelScope) -> None:

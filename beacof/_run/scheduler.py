@@ -15,7 +15,8 @@ from beacof._calls.recorder import Replies
 from beacof._errors import StopRun
 from beacof._json import from_json, from_plain, to_plain
 from beacof._run.chains import Chain, Chains, Link
-from beacof._run.doomed import FirstEpisodes
+from beacof._run.repeated_failure import FirstEpisodes
+from beacof._run.scores import score_new
 from beacof._run.state import RunState
 from beacof._scenario.records import Record
 from beacof._scenario.study import Job
@@ -29,14 +30,21 @@ class Attempt(NamedTuple):
     replies: Replies
 
 
+class Played(NamedTuple):
+    record: Record
+    """Done or failed, and not yet scored."""
+    reason: str = ""
+    """Of a failure. It is the same for like failures, whichever step they came at."""
+
+
 class Executor(Protocol):
     """Where episodes are played: in this process, or on workers."""
 
     def capacity(self) -> int:
         """How many episodes it can take at once."""
 
-    async def play(self, attempt: Attempt) -> Record:
-        """The episode's record, done or failed, and not yet scored. Only `StopRun` escapes."""
+    async def play(self, attempt: Attempt) -> Played:
+        """Only `StopRun` escapes."""
 
 
 @attrs.define
@@ -114,7 +122,8 @@ class Scheduler:
         if self._first and not link.failures:  # one that has failed before says nothing of the rest
             self._first.started(link.sequence)
         replies = self._state.store.calls.replies(link.job.key) if self._hands_replies else {}
-        return await self._executor.play(Attempt(link.job, link.failures, replies))
+        record, link.reason = await self._executor.play(Attempt(link.job, link.failures, replies))
+        return record
 
     async def _play_in(self, chain: Chain, link: Link, done: bool) -> None:
         """Whoever ends a chain's first episode decides all that are ready, so a slow one delays no call."""
@@ -134,7 +143,7 @@ class Scheduler:
             chain.learn(record)
 
     def _scored(self, record: Record) -> Record:
-        return record if record.error else self._scorer.score(record)
+        return score_new(record, self._state.store, self._scorer)
 
     def _keep(self, link: Link, record: Record | None) -> None:
         """None if the store has it already."""
@@ -150,4 +159,4 @@ class Scheduler:
         state.watcher.finished(record, link.job.case)
         self._unended -= 1
         if self._first:
-            self._first.ended(link.sequence, record.error if record else None, self._unended)
+            self._first.ended(link.sequence, record.error if record else None, link.reason, self._unended)

@@ -1,8 +1,9 @@
-"""The tables of a run, and the way from the first format to today's."""
+"""The tables of a run."""
 
 import sqlite3
+from collections.abc import Iterable
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 APPLICATION_ID = 0x42454143  # "BEAC"
 _EPISODE = "position INTEGER NOT NULL, arm TEXT NOT NULL, repeat INTEGER NOT NULL"
 _PLAYED = f"""{_EPISODE}, sequence INTEGER NOT NULL, sitting INTEGER NOT NULL, status TEXT NOT NULL,
@@ -12,42 +13,33 @@ _PLACE = (
 )
 _CALL = f"""{_PLACE}, model TEXT NOT NULL, prompt_tokens INTEGER NOT NULL, completion_tokens INTEGER NOT NULL,
     cached_tokens INTEGER NOT NULL, cost REAL, reply TEXT NOT NULL, request TEXT"""
-_FIRST = {
+TABLES = {
     "meta": "key TEXT PRIMARY KEY, value TEXT NOT NULL",
     "cases": "position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, body TEXT NOT NULL",
     "episodes": f"{_PLAYED}, UNIQUE (position, arm, repeat)",
     "calls": _CALL,
-}
-_SECOND = {
     "copies": f"{_CALL}, source TEXT NOT NULL",
     "superseded": _PLACE,
     "retired": _PLAYED,
     "events": f"{_EPISODE}, kind TEXT NOT NULL, body TEXT NOT NULL",
 }
-BY_EPISODE = ("episodes", "calls", *_SECOND)
+BY_EPISODE = ("episodes", "calls", "copies", "superseded", "retired", "events")
 
 
 def create(connection: sqlite3.Connection) -> None:
-    """Within a transaction, as is `migrate`."""
+    """Within a transaction."""
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
-    for table, columns in _FIRST.items():
-        connection.execute(f"CREATE TABLE {table} ({columns})")
-    migrate(connection)
-
-
-def migrate(connection: sqlite3.Connection) -> None:
-    """From format 1. No stored row changes."""
-    connection.execute("DROP INDEX IF EXISTS calls_by_episode")
-    for table, columns in _SECOND.items():
-        connection.execute(f"CREATE TABLE {table} ({columns})")
-    for table in ("calls", *_SECOND):
-        columns = "position, repeat, arm" + ", kind" * (table == "events")
-        connection.execute(f"CREATE INDEX {table}_by_episode ON {table} ({columns})")
     connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    add_tables(connection, TABLES)
 
 
-def read_as_current(connection: sqlite3.Connection) -> None:
-    """Let a reader see format 1 as today's, and leave the file as it is."""
-    connection.execute("PRAGMA temp_store = MEMORY")
-    for table, columns in _SECOND.items():
-        connection.execute(f"CREATE TEMP TABLE {table} ({columns})")
+def add_tables(connection: sqlite3.Connection, tables: Iterable[str], where: str = "main") -> None:
+    for table in tables:
+        connection.execute(f"CREATE TABLE {where}.{table} ({TABLES[table]})")
+        if table in BY_EPISODE[1:]:
+            index_by_episode(connection, table, where)
+
+
+def index_by_episode(connection: sqlite3.Connection, table: str, where: str = "main") -> None:
+    columns = "position, repeat, arm" + ", kind" * (table == "events")
+    connection.execute(f"CREATE INDEX {where}.{table}_by_episode ON {table} ({columns})")

@@ -13,13 +13,15 @@ import orjson
 
 from beacof._calls.keys import EpisodeKey
 from beacof._errors import InputError, StopRun
-from beacof._json import from_json, to_json
+from beacof._json import from_json, from_plain, to_json
 from beacof._scenario.case import Case
 from beacof._scenario.records import Record
 from beacof._store import schema
+from beacof._store.about import About, Digest, cases_hash
 from beacof._store.calls import EPISODE, Calls
 from beacof._store.events import Events
 from beacof._store.flusher import Flusher
+from beacof._store.migration import migrate
 from beacof._store.schema import APPLICATION_ID, FORMAT_VERSION
 
 FILE = "run.sqlite"
@@ -83,7 +85,7 @@ class Store:
         try:
             with contextlib.closing(sqlite3.connect(draft, isolation_level=None)) as connection:
                 connection.execute("PRAGMA journal_mode = OFF")
-                _fill(connection, meta, cases)
+                _fill(connection, {**meta, "data_sha256": cases_hash(cases)}, cases)
             draft.replace(folder / FILE)
         except (sqlite3.Error, OSError) as error:
             raise _unwritable(folder / FILE, error) from None
@@ -106,21 +108,19 @@ class Store:
             newer = f"has format version {version}, and this beacof reads up to {FORMAT_VERSION}"
             problem = f"{newer}. Upgrade beacof" if kind == APPLICATION_ID else "is not a beacof run"
             raise InputError(f"{path} {problem}.")
-        if writable:
-            try:
+        try:
+            if writable:
                 connection.executescript(
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; "
                     f"PRAGMA wal_autocheckpoint = {_LONGEST_LOG}"
                 )
-                if version < FORMAT_VERSION:
-                    with connection:
-                        connection.execute("BEGIN")
-                        schema.migrate(connection)
-            except sqlite3.Error as error:
-                connection.close()
-                raise _unwritable(path, error) from None
-        elif version < FORMAT_VERSION:
-            schema.read_as_current(connection)
+            if version < FORMAT_VERSION:
+                migrate(connection, version, writable)
+        except sqlite3.Error as error:
+            connection.close()
+            raise (
+                _unwritable(path, error) if writable else InputError(f"{path} cannot be read: {error}.")
+            ) from None
         return cls(connection, path, writable)
 
     def __enter__(self) -> Self:
@@ -153,11 +153,24 @@ class Store:
         for key, value in values.items():
             self._run("INSERT OR REPLACE INTO meta VALUES (?, ?)", key, to_json(value).decode())
 
+    def about(self) -> About:
+        return from_plain(self.get("about"), About)
+
+    def put_ranges(self, ranges: Mapping[str, tuple[float | None, float | None]]) -> None:
+        self.put(about=attrs.evolve(self.about(), ranges=dict(ranges)))
+
     def cases(self) -> list[Case]:
         return [from_json(body, Case) for (body,) in self._run("SELECT body FROM cases ORDER BY position")]
 
-    def replace_cases(self, cases: Sequence[Case]) -> None:
+    def holds(self, cases: Sequence[Case]) -> bool:
+        return bool(self.get("data_sha256") == cases_hash(cases))
+
+    def correct_golds(self, cases: Sequence[Case]) -> None:
+        """`cases` are its own, but for their gold answers."""
+        if self.holds(cases):
+            return
         with self.transaction():
+            self.put(data_sha256=cases_hash(cases))
             for position, case in enumerate(cases):
                 self._run("UPDATE cases SET body = ? WHERE position = ?", to_json(case).decode(), position)
 
@@ -223,7 +236,7 @@ class Store:
         with self.transaction():
             for table, (old, new) in itertools.product(schema.BY_EPISODE, names.items()):
                 self._run(f"UPDATE {table} SET arm = ? WHERE arm = ?", new, old)
-            self.rewrite(lambda record: attrs.evolve(record, arm=names.get(record.arm, record.arm)), {})
+            self.rewrite(lambda record: attrs.evolve(record, arm=names.get(record.arm, record.arm)))
 
     def replace_episode(self, key: EpisodeKey, record: Record) -> None:
         for row in self._run(f"SELECT sequence, sitting, failures FROM episodes WHERE {EPISODE}", *key):
@@ -237,25 +250,19 @@ class Store:
     def add_episode(
         self, key: EpisodeKey, sequence: int, sitting: int, failures: int, record: Record
     ) -> None:
-        digest = {name: getattr(record, name) for name in ("case", "metrics", "usage", "notes", "error")}
-        digest |= {"missing": record.missing} if record.missing else {}
-        digest |= {"memory": True, "revealed": record.memory.revealed is not None} if record.memory else {}
-        scored = (turn.evaluation.scores.values() for turn in record.turns if turn.evaluation)
-        digest["evaluations"] = [round(sum(scores) / len(scores), 4) for scores in scored if scores]
         self._run(
             "INSERT OR REPLACE INTO episodes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(*key, sequence, sitting, record.status, failures),
-            *(to_json(digest).decode(), to_json(record).decode()),
+            *(to_json(Digest.of(record)).decode(), to_json(record).decode()),
         )
 
-    def rewrite(self, change: Callable[[Record], Record], meta: Mapping[str, Any]) -> None:
-        """Replace every record, and some of `meta` with them, all or nothing."""
+    def rewrite(self, change: Callable[[Record], Record]) -> None:
+        """Replace every record, all or nothing."""
         columns = "position, arm, repeat, sequence, sitting, failures, body"
         with self.transaction():
             for *key, sequence, sitting, failures, body in self._scan(columns):
                 record = change(from_json(body, Record))
                 self.add_episode(EpisodeKey(*key), sequence, sitting, failures, record)
-            self.put(**meta)
 
     def add_metric(self, name: str, values: Iterable[tuple[EpisodeKey, float]]) -> None:
         """To episodes that are stored, all or nothing."""
@@ -279,10 +286,10 @@ class Store:
         for *key, body in self._scan("position, arm, repeat, body"):
             yield EpisodeKey(*key), from_json(body, Record)
 
-    def digests(self) -> Iterator[tuple[EpisodeKey, dict[str, Any]]]:
+    def digests(self) -> Iterator[tuple[EpisodeKey, Digest]]:
         """The small part of each episode that a summary needs."""
         for *key, text in self._scan("position, arm, repeat, digest"):
-            yield EpisodeKey(*key), orjson.loads(text)
+            yield EpisodeKey(*key), from_json(text, Digest)
 
     def episode(self, key: EpisodeKey) -> dict[str, Any] | None:
         """None if a run in progress has dropped it since it was listed."""

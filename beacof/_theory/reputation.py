@@ -6,7 +6,8 @@ about the weights is Gaussian, and forgets as a `Belief` does.
 """
 
 import functools
-from collections.abc import Iterable, Mapping, Sequence
+import random
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Self
 
 import attrs
@@ -14,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from beacof._theory.belief import Vector
+from beacof._theory.voting import plurality
 
 Votes = Mapping[str, str | None]
 """An option's key by member. None is an abstention, and a member that is left out was not heard from."""
@@ -108,6 +110,17 @@ class Reputation:
             counted = np.delete(counted, mean.argmin())
         found = dict(zip((self.members[place] for place in counted), mean.tolist(), strict=True))
         return {name: max(found.get(name, 0.0), _LEAST_WEIGHT) for name in names}
+
+    def vote(
+        self,
+        votes: Votes,
+        rng: random.Random,
+        among: Iterable[str] | None = None,
+        note: Callable[[str], object] = str,
+    ) -> str | None:
+        """The answer with most weight in a panel of `among`, by default the voters. `rng` breaks a tie."""
+        weights = self.weights(votes if among is None else among)
+        return plurality(((answer, weights[name]) for name, answer in votes.items()), rng, note)
 
     def chances(self, votes: Votes, options: Sequence[str]) -> dict[str, float]:
         """The chance that each option is right, going by those who were heard."""

@@ -9,7 +9,6 @@ from beacof._scenario.records import Memory, Record
 from beacof._seeds import generator
 from beacof._theory.belief import Belief
 from beacof._theory.reputation import Reputation
-from beacof._theory.voting import plurality
 
 TRACK_RECORD = "track_record"
 
@@ -33,9 +32,7 @@ class WeightedVote:
         """The members' weights, the answer with most weight, and the chance that it is right."""
         reputation = self._of(votes := _answers(record))
         weights = reputation.weights(votes)
-        answer = plurality(
-            ((votes[name], weights[name]) for name in votes), generator(place.seed, "vote"), note
-        )
+        answer = reputation.vote(votes, generator(place.seed, "vote"), note=note)
         return weights, answer, None if answer is None else reputation.chances(votes, place.options)[answer]
 
     def learn(self, record: Record, place: Memory) -> None:

@@ -17,6 +17,7 @@ from beacof._analysis.rows import parameters, prompt_text
 from beacof._analysis.units import unit_of
 from beacof._calls.keys import EpisodeKey
 from beacof._json import from_plain, to_plain
+from beacof._store.about import Digest
 from beacof._store.store import Store
 from beacof._theory.belief import PRECISION_FLOOR, SCALE
 from scenarios import MARKED, retold
@@ -54,9 +55,9 @@ def pack(store: Store, scenario: str, prompts: bool) -> Episodes:
     def ranked() -> Iterator[tuple[int, int, EpisodeKey, list[Any]]]:
         for order, (key, digest) in enumerate(store.digests()):
             result, graded = _result(digest, grades)
-            error = digest["error"] and digest["error"][:_LONGEST_LABEL]
+            error = digest.error and digest.error[:_LONGEST_LABEL]
             seen[key.arm, result] += 1
-            row = [key.position, digest["case"][:_LONGEST_LABEL], key.arm, key.repeat, result, error, graded]
+            row = [key.position, digest.case[:_LONGEST_LABEL], key.arm, key.repeat, result, error, graded]
             yield seen[key.arm, result], order, key, row
 
     chosen = heapq.nsmallest(LISTED, ranked())
@@ -110,11 +111,11 @@ def _call(call: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _result(digest: Mapping[str, Any], grades: bool) -> tuple[str, str]:
+def _result(digest: Digest, grades: bool) -> tuple[str, str]:
     """With what it grades, if that is only a part of the outcome."""
-    if digest["error"]:
+    if digest.error:
         return "failed", ""
-    metrics = digest["metrics"] if grades else {}
+    metrics = digest.metrics if grades else {}
     for name in ("accuracy", *metrics):
         if name in metrics and name.endswith("accuracy"):
             # An episode that is judged more than once can lie in between.

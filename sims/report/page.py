@@ -92,8 +92,8 @@ def _render(folder: Path, policy: str, prompts: bool | None) -> str:
     run = load(folder)
     summary, findings = Summary.read(run.summary), findings_of(run)
     with Store.open(folder) as store:
-        about, plan = store.get("about"), store.get("plan")
-        wanted = plan["operation"].get("report_prompts", True) if prompts is None else prompts
+        about, plan = store.about(), store.get("plan")
+        wanted = plan["operation"]["report_prompts"] if prompts is None else prompts
         episodes, comparisons = pack(store, summary.scenario, wanted), Scores.of(store).family()
     scored = [arm for arm in summary.results if arm.metrics and not findings.replaces_scores]
     metrics = list(dict.fromkeys(name for arm in scored for name in arm.metrics))
@@ -110,10 +110,10 @@ def _render(folder: Path, policy: str, prompts: bool | None) -> str:
         settings={key: value for key, value in settings.items() if value not in (None, [None], [], {})},
         scored=scored,
         metrics=metrics,
-        score_charts=list(_score_charts(scored, metrics, about["ranges"], about.get("unit", "case"))),
+        score_charts=list(_score_charts(scored, metrics, about.ranges, about.unit)),
         comparisons=comparisons,
-        too_few=too_few(comparisons, about.get("unit", "case")),
-        unit=about.get("unit", "case"),
+        too_few=too_few(comparisons, about.unit),
+        unit=about.unit,
         saved=from_plain(run.summary["usage"].get("saved", {}), Usage),
         resume=_resume(summary, plan),
         meanings=wording.meanings(choice_metrics_of(run)),

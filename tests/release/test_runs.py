@@ -152,7 +152,7 @@ def test_reading_leaves_a_run_as_it_is_and_migrating_changes_no_row(stored):
     assert (run / "run.sqlite").read_bytes() == before
     with Store.open(run, writable=True):
         assert {kind: beacof.load(run).rows(kind) for kind in rows} == rows
-    assert (run / "run.sqlite").read_bytes()[63] == 2  # SQLite's user_version
+    assert (run / "run.sqlite").read_bytes()[63] == 3  # SQLite's user_version
 
 
 def test_a_demonstration_that_its_author_has_edited_is_refused(tmp_path, monkeypatch):

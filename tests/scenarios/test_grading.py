@@ -6,7 +6,6 @@ import attrs
 import pytest
 
 import beacof
-from beacof._run.golds import keep_golds
 from beacof._store.store import Store
 from tests.support.scripted import SHARED, Scripted, needs_shared, speaker
 
@@ -76,8 +75,9 @@ def test_a_run_stored_in_an_earlier_normal_form_is_rescored(run, tmp_path):
 
     with Store.open(path, writable=True) as store:
         golds = zip(store.cases(), (r"\sqrt{8}", "17 meters"), strict=True)
-        keep_golds(store, [attrs.evolve(case, gold=gold, open_answer="text") for case, gold in golds])
-        store.rewrite(earlier, {"renormalised": None})
+        store.correct_golds([attrs.evolve(case, gold=gold, open_answer="text") for case, gold in golds])
+        store.rewrite(earlier)
+        store._run("PRAGMA user_version = 2")
     record, _ = beacof.rescore(path).episodes()
     assert (record.outcome["answer"], record.metrics["accuracy"]) == (r"2\sqrt{2}", 1)
 

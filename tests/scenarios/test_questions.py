@@ -159,7 +159,7 @@ def test_other_scenarios_show_the_passage_and_follow_the_flags(run, scenario):
     assert [case.gold for case in results.cases()] == ["no"]
     assert any("The ferry takes no cars." in prompt for prompt in model.prompts)
     with Store.open(results.path) as store:
-        assert "--field passage=tale" in store.get("about")["command"]
+        assert "--field passage=tale" in store.about().command
 
 
 def test_flags_that_nothing_reads_are_refused(run):

@@ -24,9 +24,8 @@ from beacof._run.ray.connection import connected
 from beacof._run.ray.shipping import runtime_env
 from beacof._run.ray.worker import Capacity, Finished, Lease, LeaseEnd, Message, Setup, Told, Worker
 from beacof._run.reuse import Sources
-from beacof._run.scheduler import Attempt
+from beacof._run.scheduler import Attempt, Played
 from beacof._run.state import RunState
-from beacof._scenario.records import Record
 from beacof._scenario.study import Study
 from beacof._scenario.watcher import Watcher
 from beacof._tasks import gather
@@ -41,7 +40,7 @@ _LARGEST_LEASE = 2000  # calls
 @attrs.define
 class _Pending:
     attempt: Attempt
-    record: asyncio.Future[Record]
+    played: asyncio.Future[Played]
     losses: int = 0
 
 
@@ -83,12 +82,12 @@ class RayExecutor:
     def capacity(self) -> int:
         return sum(worker.capacity.episodes_at_once + _BACKLOG for worker in self._workers)
 
-    async def play(self, attempt: Attempt) -> Record:
+    async def play(self, attempt: Attempt) -> Played:
         if attempt.job.settings is self._arms.get(attempt.job.key.arm, ...):  # workers have those
             attempt = attempt._replace(job=attrs.evolve(attempt.job, settings=...))
         self._queue.append(pending := _Pending(attempt, asyncio.get_running_loop().create_future()))
         self._queued.set()
-        return await pending.record
+        return await pending.played
 
     async def serve(self, worker: _Remote) -> None:
         """Where a server allows fewer requests than there are workers, they take turns."""
@@ -158,13 +157,13 @@ class RayExecutor:
         worker.calls += sum(not call.source for call in calls)
         for message in batch:
             match message:
-                case Finished(key, record):
+                case Finished(key, played):
                     worker.finished += 1
                     worker.groups[group := group_of(key)] -= 1
                     if not worker.groups[group]:
                         del worker.groups[group]
-                    if not (waiter := worker.playing.pop(key).record).done():
-                        waiter.set_result(record)
+                    if not (waiter := worker.playing.pop(key).played).done():
+                        waiter.set_result(played)
                 case Told(method, arguments, fields):
                     told = state.watcher if hasattr(Watcher, method) else state
                     getattr(told, method)(*arguments, **fields)

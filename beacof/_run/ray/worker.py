@@ -24,9 +24,8 @@ from beacof._plan.models import Models
 from beacof._plan.options import Prepared
 from beacof._run.inline import InlineExecutor, collecting_rarely, model_pool
 from beacof._run.ray.shipping import unpack
-from beacof._run.scheduler import Attempt
+from beacof._run.scheduler import Attempt, Played
 from beacof._scenario.golds import GoldTally
-from beacof._scenario.records import Record
 from beacof._scenario.watcher import Watcher
 from beacof._version import VERSION
 
@@ -74,7 +73,7 @@ class LeaseEnd(NamedTuple):
 
 class Finished(NamedTuple):
     episode: EpisodeKey
-    record: Record
+    played: Played
 
 
 class Told(NamedTuple):
@@ -197,8 +196,8 @@ class _Episodes:
             job, failures, replies = self._queue.popleft()
             job = attrs.evolve(job, settings=self._arms[job.key.arm]) if job.settings is ... else job
             try:
-                record = await self._executor.play(Attempt(job, failures, replies))
-                self.outbox.messages.append(Finished(job.key, record))
+                played = await self._executor.play(Attempt(job, failures, replies))
+                self.outbox.messages.append(Finished(job.key, played))
             except BaseException as error:  # even `sys.exit`: the driver would wait for ever
                 self._budget.halt(as_stop(error))
             self._groups.leave(group_of(job.key))
