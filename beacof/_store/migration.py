@@ -118,6 +118,5 @@ def _episodes(connection: sqlite3.Connection, cases: Mapping[str, Case], writabl
         connection.execute(f"UPDATE episodes SET digest = {digest}, body = {body} WHERE {changed}")
     else:
         kept = "position, arm, repeat, sequence, sitting, status, failures"
-        connection.execute(
-            f"CREATE TEMP VIEW episodes AS SELECT {kept}, {digest} AS digest, {body} AS body FROM main.episodes"
-        )
+        converted = f"SELECT {kept}, {digest} AS digest, {body} AS body FROM main.episodes"
+        connection.execute(f"CREATE TEMP VIEW episodes AS {converted}")

@@ -1,6 +1,6 @@
 """The findings as tables and sentences, and as the report's page on who moves whom.
 
-All are drawn from the summary's lists, since the first release stored those without charts.
+All are drawn from the summary's lists, so they need nothing else of a run.
 """
 
 import itertools
