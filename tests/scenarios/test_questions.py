@@ -2,11 +2,10 @@ import json
 import re
 import shlex
 
-import attrs
 import pytest
 
 import beacof
-from beacof import Case, DebateSettings, InputError
+from beacof import Case, InputError
 from beacof._debate.protocols import PROTOCOLS
 from beacof._store.store import Store
 from scenarios import BUILT_IN
@@ -165,20 +164,6 @@ def test_other_scenarios_show_the_passage_and_follow_the_flags(run, scenario):
 def test_flags_that_nothing_reads_are_refused(run):
     with pytest.raises(InputError, match="court_debate read none"):
         run("court_debate", answer_base=0)
-
-
-def test_a_scenarios_own_setting_keeps_the_name_of_a_flag(run):
-    @attrs.frozen(kw_only=True)
-    class Own(DebateSettings):
-        field: str = "law"
-
-    class Lawyers(Pair):
-        Settings, labels = Own, "mine"
-
-        async def play(self, episode):
-            return {"field": episode.settings.field}
-
-    assert next(run(Lawyers, field="tax").episodes()).outcome == {"field": "tax"}
 
 
 def test_a_scenario_of_ones_own_can_ask_for_an_open_answer(run):

@@ -1,9 +1,9 @@
 import json
 
 import pytest
-from beacof._debate.answers import read_said
 
 from beacof import Field
+from beacof._agents.answers import read_said
 from beacof._calls.fields import open_answer
 from tests.support.scripted import SHARED, needs_shared
 

@@ -86,6 +86,7 @@ def test_a_run_goes_on_with_the_model_that_local_stood_for(run, llama, monkeypat
     half = run(Pair, max_calls=1, **options).path
     with sqlite3.connect(half / "run.sqlite") as db:  # as the first release stored it
         db.execute("UPDATE meta SET value = json_remove(value, '$.local') WHERE key = 'plan'")
+        db.execute("PRAGMA user_version = 2")
     db.close()
     beacof.resume(half, scenario=Pair, max_calls=9) if how == "resume" else run(Pair, out=half, **options)
     assert llama.loaded == ["HuggingFaceTB/SmolLM3-3B", "HuggingFaceTB/SmolLM2-1.7B-Instruct"]

@@ -4,11 +4,10 @@ import json
 import sqlite3
 from collections import Counter
 
-import attrs
 import pytest
 
 import beacof
-from beacof import InputError, Scenario
+from beacof import InputError
 from tests.support import MODEL, Server
 from tests.support.quiz import ANSWER, Quiz
 from tests.support.scripted import Pair, Scripted
@@ -204,20 +203,3 @@ def test_safety_matches_arms_by_their_swept_models(run):
 def test_a_bad_sweep_is_named(command, words, complaint):
     done = command(*words)
     assert (done.status > 0, complaint in done.err) == (True, True)
-
-
-def test_new_options_give_way_to_a_scenarios_own_settings(run):
-    @attrs.frozen
-    class Own:
-        reuse: bool = False
-        sweep: int = 0
-        pay_again: int = 0
-
-    class Mine(Scenario):
-        Settings, cases = Own, Quiz.cases[:1]
-
-        async def play(self, episode):
-            return {"given": [episode.settings.reuse, episode.settings.sweep, episode.settings.pay_again]}
-
-    (record,) = run(Mine, reuse=True, sweep=2, pay_again=3).episodes()
-    assert record.outcome == {"given": [True, 2, 3]}

@@ -9,6 +9,7 @@ import pytest
 
 import beacof
 from beacof import Agent, BeacofError, Case, Debate, Table
+from beacof._store.store import Store
 from sims.report import page, write_report
 
 
@@ -94,7 +95,10 @@ def test_findings_of_any_shape_are_kept(court, add_findings, key, value):
 def test_odd_metrics_stored_by_the_first_release_hide_no_score(court, add_findings):
     first, *rest = beacof.load(court).summary["results"]
     first["metrics"] |= {"bare_number": 0.75, "a_word": "good"}
+    del first["cases"]
     add_findings(court, results=[first, *rest])
+    with Store.open(court, writable=True) as store:
+        store._run("PRAGMA user_version = 2")
     text = words(write_report(court))
     assert ("bare_number 0.75" in text, "charge_accuracy" in text) == (True, True)
 
