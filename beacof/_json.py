@@ -1,7 +1,8 @@
 """The JSON form of whatever is stored."""
 
 import functools
-from collections.abc import Mapping
+import operator
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 import attrs
@@ -14,8 +15,13 @@ OPTIONAL = {"optional": True}
 
 def _fallback(value: Any) -> Any:
     kind: type = type(value)
-    if fields := _fields(kind):
-        return {name: getattr(value, name) for name, always in fields if always or getattr(value, name)}
+    names, optional, values = _fields(kind)
+    if names:
+        plain = dict(zip(names, values(value), strict=False))
+        for name in optional:
+            if not plain[name]:
+                del plain[name]
+        return plain
     if isinstance(value, Mapping):
         return dict(value)
     if attrs.has(kind):
@@ -24,8 +30,12 @@ def _fallback(value: Any) -> Any:
 
 
 @functools.cache
-def _fields(cls: type) -> list[tuple[str, bool]]:
-    return [(field.name, field.metadata != OPTIONAL) for field in attrs.fields(cls)] if attrs.has(cls) else []
+def _fields(cls: type) -> tuple[list[str], list[str], Callable[[Any], Any]]:
+    """The names, those of them that are optional, and what gets all the values as a tuple."""
+    fields = attrs.fields(cls) if attrs.has(cls) else ()
+    names = [field.name for field in fields]
+    optional = [field.name for field in fields if field.metadata == OPTIONAL]
+    return names, optional, operator.attrgetter(*names, "__class__")
 
 
 def to_json(value: Any) -> bytes:

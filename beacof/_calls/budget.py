@@ -8,7 +8,7 @@ import anyio
 import attrs
 
 from beacof._errors import StopRun
-from beacof._models.interface import Call, Reply, Request, Sender
+from beacof._models.interface import Call, Reply, Request, Sender, stamp
 from beacof._models.spec import Price
 
 
@@ -99,7 +99,7 @@ class Budgeted:
             raise
         cost = self.price.of(reply.prompt_tokens, reply.completion_tokens) if self.price else 0.0
         self.budget.settle(0, most - cost)
-        return attrs.evolve(reply, seconds=round(time.monotonic() - sent_at, 6))
+        return stamp(reply, "seconds", round(time.monotonic() - sent_at, 6))
 
 
 def _most_cost(request: Request, price: Price) -> float:

@@ -34,6 +34,11 @@ class Share:
         return RateLimit(per_minute / self.processes) if per_minute else None
 
 
+def _wake(sleeper: asyncio.Future[None]) -> None:
+    if not sleeper.done():
+        sleeper.set_result(None)
+
+
 @attrs.define(kw_only=True, eq=False)
 class ModelPool:
     """A model is wrapped when it is first named, and started when it is first called."""
@@ -102,12 +107,14 @@ class ModelPool:
 
     async def give_way(self) -> None:
         """Let a call that took over a place be sent, before the reply that freed it is worked on."""
-        if not all(limit.slots.available_tokens for limit in self._limits.values()):
-            await asyncio.sleep(0)  # it wakes
-            await asyncio.sleep(0)  # it writes
+        if any(limit.full for limit in self._limits.values()):
+            # In one turn of the loop that call wakes and in the next it writes, while this one sleeps on.
+            loop = asyncio.get_running_loop()
+            loop.call_soon(_wake, woken := loop.create_future())
+            await woken
 
     def calls_at_once(self) -> int:
-        return sum(int(limit.slots.total_tokens) for limit in self._limits.values())
+        return sum(limit.places for limit in self._limits.values())
 
     def episodes_at_once(self) -> int:
         """Enough to keep every server busy; one for embedded models, so that their prefix cache holds."""

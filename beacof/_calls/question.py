@@ -9,7 +9,16 @@ import attrs
 from beacof._calls.recorder import CallRecorder
 from beacof._calls.text import Unreadable
 from beacof._errors import ModelError
-from beacof._models.interface import Call, Refused, Rejected, Reply, TooLong, rough_tokens, thought
+from beacof._models.interface import (
+    Call,
+    Refused,
+    Rejected,
+    Reply,
+    TooLong,
+    request_with,
+    rough_tokens,
+    thought,
+)
 from beacof._models.reasoning import spoken
 from beacof._models.room import AMPLE
 from beacof._models.routes import Model
@@ -197,17 +206,16 @@ class Question(Generic[T]):
         """The reply, and the limit that it had."""
         base, most = self.call.request, len(self.prompt.history) - self.prompt.keep
         limit = base.max_tokens if base.logprobs else self.model.room.planned(base.max_tokens, stretch)
-        call = self.call._replace(sample=name, needed=base.max_tokens * stretch, outgrown=outgrown)
+        seed, needed = (
+            derive(self.seed, self.call.seat, self.call.step, sample) % 2**31,
+            base.max_tokens * stretch,
+        )
         while True:
-            request = attrs.evolve(
-                base,
-                messages=({"role": "user", "content": self.prompt.render(self._forget) + complaint},),
-                seed=derive(self.seed, self.call.seat, self.call.step, sample) % 2**31,
-                n=n,
-                max_tokens=limit,
-            )
+            messages = ({"role": "user", "content": self.prompt.render(self._forget) + complaint},)
+            request = request_with(base, limit, messages, seed, n)
             try:
-                reply = await self.recorder.send(call._replace(request=request))
+                call = self.call._replace(request=request, sample=name, needed=needed, outgrown=outgrown)
+                reply = await self.recorder.send(call)
             except Refused:
                 self.recorder.missing["refusals"] += 1
                 raise

@@ -10,16 +10,17 @@ _LABEL = re.compile(
     r"\b(?i:is|be|was|not|or|answer:?|option|choice|choose|pick|vitamin|hepatitis|type|group|grade|stage|"
     r"class|plan|exhibit|factor|protein) [A-Z]\. (?=[A-Z](?!\.))"
 )
+_LONE_CAPITAL = re.compile(r"\. (?<= [A-Z]\. )")  # far quicker to look for
 _CLOSERS = "\"'”’」）)]*"
 
 
 def sentences(text: str) -> list[str]:
     """A text's sentences, as evaluators check them. A line break ends one, and list marks are dropped."""
     found: list[str] = []
-    for line in text.encode("utf-8", "replace").decode().splitlines():
+    for line in _encodable(text).splitlines():
         for part in sentencex.segment("en", _LIST_MARK.sub("", " ".join(line.split()))):
             start = 0
-            for label in _LABEL.finditer(part) if ". " in part.rstrip() else ():
+            for label in _LABEL.finditer(part) if _LONE_CAPITAL.search(part) else ():
                 found.append(part[start : label.end()].strip())
                 start = label.end()
             found.append(part[start:].strip())
@@ -28,7 +29,11 @@ def sentences(text: str) -> list[str]:
 
 def whole_sentences(text: str) -> str:
     """A text that was cut off, up to the end of its last whole sentence."""
-    parts = sentencex.segment("en", text.encode("utf-8", "replace").decode())
+    parts = sentencex.segment("en", _encodable(text))
     while parts and not parts[-1].rstrip().rstrip(_CLOSERS).endswith((*".!?。！？",)):
         parts.pop()
     return "".join(parts).rstrip()
+
+
+def _encodable(text: str) -> str:
+    return text.encode("utf-8", "replace").decode()

@@ -2,6 +2,8 @@
 
 import inspect
 
+import attrs
+
 from beacof._blame import blame
 from beacof._errors import BeacofError, StopRun
 from beacof._functions import Named
@@ -28,5 +30,6 @@ class Custom(Route):
         reply = Reply(reply) if isinstance(reply, str) else reply
         if not isinstance(reply, Reply) or not reply.texts:
             raise StopRun(f"The model {self._model} must return a string or a Reply, not {reply!r:.60}.")
+        # It is copied, since the function may keep its reply or return it again.
         counted = reply.prompt_tokens or reply.completion_tokens
-        return reply if counted else with_usage(reply, call.request)
+        return attrs.evolve(reply) if counted else with_usage(reply, call.request)

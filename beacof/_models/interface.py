@@ -37,6 +37,23 @@ class Request:
     # field goes last and is marked `_json.OPTIONAL`.
 
 
+def request_with(
+    base: Request, max_tokens: int, messages: tuple[Mapping[str, str], ...], seed: int, n: int
+) -> Request:
+    """Every call makes such copies, and `attrs.evolve` takes twice as long."""
+    return Request(
+        messages=messages,
+        temperature=base.temperature,
+        max_tokens=max_tokens,
+        seed=seed,
+        n=n,
+        schema=base.schema,
+        logprobs=base.logprobs,
+        prefill=base.prefill,
+        sentences=base.sentences,
+    )
+
+
 def _encodable(texts: Any) -> tuple[str, ...]:
     given = (texts,) if isinstance(texts, str) else tuple(texts)
     if all(map(str.isascii, given)):
@@ -72,6 +89,12 @@ class Reply:
     """The `max_tokens` that was sent, if it was not the request's."""
     seconds: float = attrs.field(default=0.0, kw_only=True, eq=False, repr=False, metadata=OPTIONAL)
     """How long the attempt that gave it took."""
+
+
+def stamp(reply: Reply, name: Literal["limit", "seconds"], value: float) -> Reply:
+    """For the wrappers, on a reply that a route has just made and that nobody else holds yet."""
+    object.__setattr__(reply, name, value)
+    return reply
 
 
 class Asked(Protocol):

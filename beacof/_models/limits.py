@@ -1,6 +1,7 @@
 """How hard a server is pushed: requests in flight, requests or tokens per minute, and time to answer."""
 
 import asyncio
+import collections
 import time
 
 import anyio
@@ -13,9 +14,40 @@ class ConcurrencyLimit:
     """Requests in flight on one server. It halves under 429 or a timeout, and grows by one a window."""
 
     def __init__(self, most: int) -> None:
-        self.slots = anyio.CapacityLimiter(most)
+        self._taken, self._waiting = 0, collections.deque[asyncio.Future[None]]()
         self._most, self._size = most, float(most)
         self._shrunk_at = 0.0
+
+    @property
+    def places(self) -> int:
+        return int(self._size)
+
+    @property
+    def full(self) -> bool:
+        return self._taken >= self.places
+
+    # anyio's CapacityLimiter does the same, but took a twentieth of a call's CPU.
+    async def __aenter__(self) -> None:
+        if not self.full:
+            self._taken += 1
+            return
+        self._waiting.append(turn := asyncio.get_running_loop().create_future())
+        try:
+            await turn
+        except BaseException:
+            if turn.done() and not turn.cancelled():  # it was given a place as it was cancelled
+                await self.__aexit__()
+            raise
+
+    async def __aexit__(self, *_: object) -> None:
+        self._taken -= 1
+        self._admit()
+
+    def _admit(self) -> None:
+        while self._waiting and not self.full:
+            if not (turn := self._waiting.popleft()).cancelled():
+                self._taken += 1
+                turn.set_result(None)
 
     def lower_to(self, most: int) -> None:
         """Models that share a server share its limit, and the lowest of theirs holds."""
@@ -33,7 +65,7 @@ class ConcurrencyLimit:
 
     def _resize(self, size: float) -> None:
         self._size = size
-        self.slots.total_tokens = int(size)
+        self._admit()
 
 
 class RateLimit:

@@ -52,7 +52,7 @@ class Retrying:
         while True:
             replica = self._replica(call.affinity + attempt // 3)
             try:
-                async with replica.limit.slots:
+                async with replica.limit:
                     sent_at = time.monotonic()
                     if replica.absent_since and replica.shunned_until > sent_at and self._healthy():
                         raise Unreachable("it went away while this call was waiting")

@@ -4,7 +4,17 @@ import re
 
 import attrs
 
-from beacof._models.interface import Call, OverCap, Rejected, Reply, Sender, TooLong, thought
+from beacof._models.interface import (
+    Call,
+    OverCap,
+    Rejected,
+    Reply,
+    Sender,
+    TooLong,
+    request_with,
+    stamp,
+    thought,
+)
 from beacof._models.spec import ModelSpec
 
 SPARE = 1024
@@ -87,11 +97,9 @@ class Roomy:
             return await self.inner.send(call)
         planned, limit, guessed = call.request.max_tokens, self.room.limit(call), self.room.guessed(call)
         while True:
-            sent = (
-                call._replace(request=attrs.evolve(call.request, max_tokens=limit))
-                if limit != planned
-                else call
-            )
+            asked, sent = call.request, call
+            if limit != planned:
+                sent = call._replace(request=request_with(asked, limit, asked.messages, asked.seed, asked.n))
             try:
                 reply = await self.inner.send(sent)
             except (TooLong, Rejected) as error:
@@ -104,4 +112,4 @@ class Roomy:
                 limit = lower
             else:
                 self.room.learn(reply)
-                return reply if limit == planned else attrs.evolve(reply, limit=limit)
+                return reply if limit == planned else stamp(reply, "limit", limit)

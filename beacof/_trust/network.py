@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Self
 
 import attrs
@@ -15,6 +15,29 @@ from beacof._trust.responses import advantages
 
 STILL = 0.05
 STILL_ROUNDS = 3
+
+
+@attrs.frozen(eq=False, repr=False)
+class _AboutPeers(Mapping[str, Belief]):
+    """Each is made when it is asked for, since the built-in policies read none."""
+
+    _held: Beliefs
+    _observer: str
+    _peers: Sequence[str]
+
+    def __getitem__(self, peer: str) -> Belief:
+        if peer not in self._peers:
+            raise KeyError(peer)
+        return self._held.belief(self._observer, peer)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._peers)
+
+    def __len__(self) -> int:
+        return len(self._peers)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
 @attrs.frozen(eq=False)
@@ -37,8 +60,8 @@ class BeliefNetwork:
             for name, observer in self.observers.items()
         }
 
-    def about_peers(self, name: str) -> dict[str, Belief]:
-        return {peer: self._held.belief(name, peer) for peer in self.observers[name].hears}
+    def about_peers(self, name: str) -> Mapping[str, Belief]:
+        return _AboutPeers(self._held, name, self.observers[name].hears)
 
     def states(self, round: int) -> Iterable[BeliefState]:
         for name, observer in self.observers.items():

@@ -1,5 +1,6 @@
 """The retry policy, the limits and the replicas that all routes share."""
 
+import asyncio
 import email.utils
 import itertools
 import json
@@ -125,10 +126,28 @@ async def test_one_burst_of_429_halves_the_window_once() -> None:
     window, sent_at = ConcurrencyLimit(16), time.monotonic() - 1
     for _ in range(16):
         window.throttled(sent_at)
-    assert window.slots.total_tokens == 8
+    assert window.places == 8
     for _ in range(8):
         window.succeeded()
-    assert window.slots.total_tokens == 9
+    assert window.places == 9
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("admitted", [False, True])
+async def test_a_call_that_is_cancelled_as_it_waits_keeps_no_place(admitted: bool) -> None:
+    window = ConcurrencyLimit(1)
+    await window.__aenter__()
+    first, second = (asyncio.ensure_future(window.__aenter__()) for _ in range(2))
+    await asyncio.sleep(0)
+    if admitted:
+        await window.__aexit__()
+    first.cancel()
+    if not admitted:
+        await window.__aexit__()
+    await asyncio.wait_for(second, 5)
+    assert (first.cancelled(), window.full) == (True, True)
+    await window.__aexit__()
+    assert not window.full
 
 
 def test_requests_per_minute_spread_the_calls(server: Server, tmp_path: Path) -> None:
