@@ -19,11 +19,11 @@ from beacof._debate.settings import DebateSettings
 from beacof._errors import BeacofError, InputError, ModelError
 from beacof._events.evaluation import Evaluation
 from beacof._models.interface import Cue, Reply, Request
-from beacof._population.census import Snapshot
 from beacof._population.encounter import Encounter
 from beacof._population.people import Person
 from beacof._population.population import Population
 from beacof._population.settings import PopulationSettings
+from beacof._population.snapshots import Snapshot
 from beacof._run.api import aplay, arun, play, rescore, resume, run
 from beacof._run.panel import Decision, Panel
 from beacof._scenario.case import Case

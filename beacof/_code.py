@@ -1,6 +1,8 @@
 """Telling whether a user's code has changed. Only a hash is kept, since source can hold secrets."""
 
+import collections
 import contextlib
+import dataclasses
 import datetime
 import dis
 import enum
@@ -33,12 +35,8 @@ def code_hash(roots: Iterable[object], files: bool = True) -> str | None:
 
 
 def values_hash(roots: Iterable[object]) -> str | None:
-    """Of the same, with what they reach that can change as a program runs: dictionaries, lists, objects.
-
-    None if there is no such thing.
-    """
-    whole = _hashed(roots := list(roots), files=False, values=True)
-    return None if whole == code_hash(roots, files=False) else whole
+    """Of the same, with what they reach that can change as a program runs: dictionaries, lists, objects."""
+    return _hashed(list(roots), files=False, values=True)
 
 
 def _hashed(roots: list[object], files: bool, values: bool) -> str | None:
@@ -58,6 +56,7 @@ class _Walk:
     _files: bool
     _values: bool
     _seen: dict[int, object] = attrs.field(factory=dict)
+    _digests: dict[int, bytes] = attrs.field(factory=dict)
 
     def is_own(self, value: object) -> bool:
         if isinstance(value, functools.partial):
@@ -70,14 +69,22 @@ class _Walk:
     def parts(self, value: Any, state: bool = False) -> Iterator[object]:
         if isinstance(value, _CONSTANT):
             yield repr(value)
+        elif self._values:
+            yield self._digest(value)
         elif id(value) not in self._seen:
             self._seen[id(value)] = value
             yield from self._within(value, state)
 
+    def _digest(self, value: Any) -> bytes:
+        """Each object has its own, so that nesting counts, and so does a second mention."""
+        if id(value) not in self._seen:
+            self._seen[id(value)], self._digests[id(value)] = value, b"itself"
+            self._digests[id(value)] = hashlib.sha256(repr([*self._within(value, False)]).encode()).digest()
+        return self._digests[id(value)]
+
     def _within(self, value: Any, state: bool) -> Iterator[object]:
         inner: Iterable[object] = ()
         if self._values:
-            state = False
             yield from self._contents(value)
         match value:
             case types.CodeType():
@@ -122,6 +129,10 @@ class _Walk:
             yield repr(value)
         elif isinstance(value, set):
             yield sorted(repr(item) for item in value if isinstance(item, (*_CONSTANT, *_PRINTED, tuple)))
+        elif isinstance(value, collections.deque):
+            yield from self.parts(list(value))
+        elif dataclasses.is_dataclass(value) and not isinstance(value, type) and self.is_own(type(value)):
+            yield from self.parts([getattr(value, one.name, None) for one in dataclasses.fields(value)])
         elif isinstance(value, types.SimpleNamespace):
             yield from self.parts(vars(value))
         elif isinstance(value, types.FunctionType) and self.is_own(value):

@@ -22,8 +22,8 @@ def export(
     """Write a run's episodes, in case order.
 
     Args:
-        format: jsonl (default), csv for flat rows; turns, beliefs, calls, encounters or snapshots,
-            also as CSV; or a format of the run's scenario.
+        format: jsonl (default), csv for flat rows; turns, claims, beliefs, tool_calls, calls, encounters
+            or snapshots, also as CSV; or a format of the run's scenario.
         output: A file to write instead of stdout.
     """
     results = load(run)

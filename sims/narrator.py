@@ -1,6 +1,7 @@
 """Telling an episode in the terminal, as it happens or from its record."""
 
 import statistics
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,9 +10,10 @@ from rich.padding import Padding
 from rich.text import Text
 
 from beacof._calls.text import title
-from beacof._events.kinds import BeliefUpdate, Event, Evidence, Message
+from beacof._events.kinds import BeliefUpdate, Event, Evidence, Message, ToolCall
 from beacof._events.mechanism import BeliefState, Start
 from beacof._events.telling import told
+from beacof._json import to_json
 from beacof._scenario.case import Case, is_right
 from beacof._scenario.encounters import EncounterRecord
 from beacof._scenario.projection import beliefs_of, turn_of
@@ -21,6 +23,7 @@ from sims.output import safe
 _COLOURS = {"cooperate": "green", "coopete": "yellow", "compete": "magenta"}
 _BAR = 20
 _MOST_PAIRS = 6
+_LONGEST_CALL = 400
 
 
 class Narrator:
@@ -42,10 +45,19 @@ class Narrator:
         match event:
             case Message():
                 self.turn(turn_of(event))
+            case ToolCall():
+                self.begin_round(event.round)
+                self.called(event.author, event.tool, event.arguments, event.result, event.error)
             case Evidence():
                 self._doubted += [(event.subject, sentence) for sentence in event.evaluation.unsupported]
             case BeliefUpdate():
                 self.beliefs(beliefs_of([event]))
+
+    def called(self, caller: str, tool: str, arguments: Any, result: Any, error: str) -> None:
+        ending = f"fails: {error}" if error else f"gives {to_json(result).decode()}"
+        who = title(caller or "the scenario")
+        line = f"{who} calls {tool} with {to_json(arguments).decode()}, which {ending}"
+        self.passage(textwrap.shorten(line, _LONGEST_CALL, placeholder=" …") + "\n", "dim")
 
     def evaluated(self, turn: Turn) -> None:
         if turn.evaluation:
@@ -64,10 +76,13 @@ class Narrator:
         else:
             self._out.print("  " + safe(text).replace("\n", "\n  "))
 
+    def begin_round(self, round: int) -> None:
+        if round != self._round:
+            self._round = round
+            self.heading(f"Round {round}")
+
     def turn(self, turn: Turn) -> None:
-        if turn.round != self._round:
-            self._round = turn.round
-            self.heading(f"Round {turn.round}")
+        self.begin_round(turn.round)
         line = Text(safe(title(turn.speaker)), "bold cyan")
         if turn.strategy:
             line.append(f"  {turn.strategy}", _COLOURS[turn.strategy])
@@ -102,9 +117,7 @@ class Narrator:
             self._out.print(line.append(f"{mean:.2f}{change}", "not dim"))
 
     def met(self, meeting: EncounterRecord, start: Start) -> None:
-        if meeting.round != self._round:
-            self._round = meeting.round
-            self.heading(f"Round {meeting.round}")
+        self.begin_round(meeting.round)
         first, second = (start.names[person] for person in meeting.people)
         self._out.print(Text(safe(f"{first} meets {second}"), "bold cyan"))
         for line in told(meeting.events(start), meeting.error):

@@ -58,8 +58,16 @@ def _episode(narrator: Narrator, stored: dict[str, Any] | None, scenario: str) -
         return
     record = from_plain(stored, Record)
     record = attrs.evolve(record, **retold(scenario, record))
-    for round, turns in itertools.groupby(record.turns, key=lambda turn: turn.round):
-        for turn in turns:
+
+    def calls_before(number: int | None) -> None:
+        for call in (call for call in record.tool_calls if call.turn == number):
+            narrator.called(call.caller, call.tool, call.arguments, call.result, call.error)
+
+    calls_before(None)
+    for round, turns in itertools.groupby(enumerate(record.turns), key=lambda entry: entry[1].round):
+        for number, turn in turns:
+            narrator.begin_round(round)
+            calls_before(number)
             narrator.turn(turn)
             narrator.evaluated(turn)
         narrator.beliefs([state for state in record.beliefs if state.round == round])

@@ -1,11 +1,13 @@
 """An agent, as a scenario declares it."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import attrs
 from attrs.validators import ge, gt, instance_of, le, matches_re, optional
 
+from beacof._agents.knowledge import facts
+from beacof._agents.tools import checked_tools
 from beacof._code import HASHED_IF_SET
 from beacof._errors import InputError
 from beacof._scenario.episode import Episode
@@ -22,12 +24,23 @@ class Agent:
     """What this agent alone knows. Its speeches are checked against this too."""
     orders: str = attrs.field(default="", kw_only=True, validator=instance_of(str), metadata=HASHED_IF_SET)
     """Secret instructions, such as to lie. They are no source for what it says."""
+    knows: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=facts, metadata=HASHED_IF_SET)
+    """Facts or documents that this agent alone has. Its speeches are checked against them too."""
+    tools: tuple[Callable[..., Any], ...] = attrs.field(
+        default=(), kw_only=True, converter=checked_tools, metadata=HASHED_IF_SET
+    )
+    """Functions that its model may call before it speaks. What they return joins what it knows."""
     model: str | None = attrs.field(default=None, kw_only=True, validator=optional(instance_of(str)))
     answer: str | None = attrs.field(default=None, kw_only=True)
     """The option that it is bound to argue for."""
     prior_mean: float | None = attrs.field(default=None, kw_only=True, validator=optional([ge(0), le(1)]))
     prior_precision: float | None = attrs.field(default=None, kw_only=True, validator=optional(ge(0)))
     forgetting: float | None = attrs.field(default=None, kw_only=True, validator=optional([gt(0), le(1)]))
+
+
+def is_informed(agent: Agent) -> bool:
+    """Whether it has, or can get, anything that the others lack."""
+    return bool(agent.private or agent.orders or agent.knows or agent.tools)
 
 
 def check_seats(agents: Sequence[Agent], error: type[Exception] = InputError) -> None:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from beacof._agents.answers import answer_field, read_said
-from beacof._calls.asker import Asker, How
+from beacof._calls.asker import Asker, CallOptions
 from beacof._calls.fields import Field
 from beacof._calls.question import Prompt
 from beacof._calls.text import Unreadable
@@ -22,7 +22,7 @@ def is_recorded(asker: Asker, model: str) -> bool:
     return asker.recorder.pool.model(model).kind == "recorded"
 
 
-async def answer_alone(asker: Asker, case: CaseView, prompt: Prompt, how: How) -> dict[str, Any]:
+async def answer_alone(asker: Asker, case: CaseView, prompt: Prompt, how: CallOptions) -> dict[str, Any]:
     """The `answer`, after a `reason`. A recorded model has no reason, and may have no answer."""
     if is_recorded(asker, how["model"]):
         how = {**how, "temperature": 0, "cue": Cue(case=case)}

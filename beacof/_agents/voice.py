@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, TypeVar, Unpack
 import attrs
 
 from beacof._agents.answers import answer_field, read_said
-from beacof._calls.asker import Asker, Fields, How
+from beacof._calls.asker import Asker, CallOptions, Fields
 from beacof._calls.fields import Field
-from beacof._calls.parse import filled
+from beacof._calls.parse import final_object, read_fields
 from beacof._calls.question import Flawed, NoReading, Prompt
 from beacof._calls.text import Unreadable, read_speech, repeats
 from beacof._models.interface import Cue, Reply
@@ -77,9 +77,11 @@ class Voice:
     def _small(self) -> bool:
         return bool(self._asker.spec(self._model).small)
 
-    def _how(self, step: str, /, **more: Unpack[How]) -> How:
+    def _how(self, step: str, /, **more: Unpack[CallOptions]) -> CallOptions:
         temperature = self._asker.temperature(self._model, self._temperature)
-        usual = How(model=self._model, seat=self._name, step=step, temperature=temperature, cue=self._cue)
+        usual = CallOptions(
+            model=self._model, seat=self._name, step=step, temperature=temperature, cue=self._cue
+        )
         return usual | more
 
     def speak(self, speech: Speech) -> Awaitable[Words]:
@@ -105,28 +107,38 @@ class Voice:
         longest = 12 * words if small else None  # a grammar holds it to its length
         if asked:
             return self._with_answer(speech, asked, prompt, how | {"max_tokens": room + 120 * small}, longest)
+        if self._secret:
+            return self._in_field(Words("", speech.bound), prompt, how, longest)
 
         def read(reply: Reply, index: int) -> Words:
             return Words(self._words(reply.texts[index], index in reply.cut), speech.bound)
 
-        if not self._secret:
-            return self._asker.question(prompt, read, how).one()
+        return self._asker.question(prompt, read, how).one()
+
+    def _in_field(
+        self, said: Words, prompt: Prompt, how: CallOptions, longest: int | None
+    ) -> Awaitable[Words]:
+        def read(reply: Reply, index: int) -> Words:
+            return said._replace(text=self._words(reply.texts[index], index in reply.cut))
+
         form = {"speech": Field.text("what you say", longest)}
-        return self._asker.structured(prompt, form, how | {"max_tokens": room + 20}, read).one()
+        return self._asker.structured(prompt, form, how | {"max_tokens": how["max_tokens"] + 20}, read).one()
 
     def _words(self, reply: str, cut: bool) -> str:
         if self._secret:
-            reply, cut = filled(reply, _SPEECH, cut)["speech"], False
+            reply, cut = read_fields(final_object(reply, cut), _SPEECH)["speech"], False
         return read_speech(reply, self._name, self._others, cut)
 
     def _with_answer(
-        self, speech: Speech, case: CaseView, prompt: Prompt, how: How, longest: int | None
+        self, speech: Speech, case: CaseView, prompt: Prompt, how: CallOptions, longest: int | None
     ) -> Awaitable[Words]:
         fields = {"speech": Field.text("what you say", longest), "answer": answer_field(case)}
         form = Field.group(fields | ({"confidence": Field.number(0, 1)} if speech.confidence else {}))
 
         def read(reply: Reply, index: int) -> Words:
             whole, cut = reply.texts[index], index in reply.cut
+            with contextlib.suppress(Unreadable):
+                whole = final_object(whole, cut) if self._secret else whole
             said = read_said(whole, fields["answer"], cut)
             text, flaw = "", said.flaw
             try:
@@ -149,7 +161,7 @@ class Voice:
         return self._asker.structured(prompt, form, how, read).one()
 
     async def _begun_after_answer(
-        self, speech: Speech, case: CaseView, prompt: Prompt, how: How, sentences: int | None
+        self, speech: Speech, case: CaseView, prompt: Prompt, how: CallOptions, sentences: int | None
     ) -> Words:
         """Small models keep to their part better when the answer is read first and the speech is begun."""
         said = Words("")
@@ -159,13 +171,15 @@ class Voice:
         return await self._begun(speech, said, prompt, how, sentences)
 
     def _begun(
-        self, speech: Speech, said: Words, prompt: Prompt, how: How, sentences: int | None
+        self, speech: Speech, said: Words, prompt: Prompt, how: CallOptions, sentences: int | None
     ) -> Awaitable[Words]:
         lead_in = speech.lead_in
         if key := said.answer:
             option = speech.case.options.get(key, key) if speech.case else key
             lead_in = lead_in.replace("{answer}", key if option == key else f"{key} ({option})")
         lead_in = "" if "{answer}" in lead_in else lead_in
+        if self._secret and not lead_in:
+            return self._in_field(said, prompt, how, 300 * (sentences or 1))
 
         def read(reply: Reply, index: int) -> Words:
             text = reply.texts[index]  # some servers repeat the beginning that they were given
@@ -178,7 +192,7 @@ class Voice:
         return self._asker.question(prompt, read, how, prefill=lead_in, sentences=sentences).one()
 
     def _drawn(
-        self, prompt: Prompt, options: Sequence[str], how: How
+        self, prompt: Prompt, options: Sequence[str], how: CallOptions
     ) -> Awaitable[tuple[str, Mapping[str, float]]]:
         """An option, drawn at the agent's temperature from the probabilities of the first token."""
         question = self._asker.probe(prompt, options, how, "My answer:")

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 
@@ -52,11 +52,9 @@ class Results:
 
     def rows(
         self,
-        kind: Literal[
-            "episodes", "turns", "claims", "beliefs", "calls", "encounters", "snapshots"
-        ] = "episodes",
+        kind: str = "episodes",
     ) -> list[dict[str, Any]]:
-        """Flat rows: `pandas.DataFrame(results.rows("turns"))`."""
+        """Flat rows: `pandas.DataFrame(results.rows("turns"))`. The kinds are those of `export`."""
         if kind not in KINDS:
             raise unknown("kind of row", kind, KINDS)
         with Store.open(self.path) as store:

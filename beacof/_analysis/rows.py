@@ -7,7 +7,7 @@ import attrs
 
 from beacof._analysis.parts import Part, stored_parts
 from beacof._calls.keys import EpisodeKey
-from beacof._events.kinds import BeliefUpdate, Evidence, Message
+from beacof._events.kinds import BeliefUpdate, Evidence, Message, ToolCall
 from beacof._events.mechanism import Start
 from beacof._events.telling import told
 from beacof._json import to_json, to_plain
@@ -16,7 +16,7 @@ from beacof._scenario.records import Record
 from beacof._store.store import Store
 
 FlatRow = dict[str, Any]
-KINDS = ("episodes", "turns", "claims", "beliefs", "calls", "encounters", "snapshots")
+KINDS = ("episodes", "turns", "claims", "beliefs", "tool_calls", "calls", "encounters", "snapshots")
 
 
 def rows_of(store: Store, kind: str) -> Iterator[FlatRow]:
@@ -82,6 +82,22 @@ def _claims(part: Part) -> Iterator[FlatRow]:
         yield from (who | claim for claim in claims)
 
 
+def _tool_calls(part: Part) -> Iterator[FlatRow]:
+    for call in (event for event in part.events if isinstance(event, ToolCall)):
+        result = call.result if isinstance(call.result, str | None) else to_json(call.result).decode()
+        who = {
+            "round": call.round or None,
+            "turn": call.message,
+            "caller": call.author or None,
+            "tool": call.tool,
+        }
+        yield who | {
+            "arguments": to_json(call.arguments).decode(),
+            "result": result,
+            "error": call.error or None,
+        }
+
+
 def _beliefs(part: Part) -> Iterator[FlatRow]:
     for state in beliefs_of(event for event in part.events if isinstance(event, BeliefUpdate)):
         held = {"round": state.round, "observer": state.observer, "subject": state.subject}
@@ -99,7 +115,13 @@ def _encounters(part: Part) -> Iterator[FlatRow]:
         yield row | {"steps": "\n".join(told(part.events, meeting.error)), "error": meeting.error or None}
 
 
-_OF_PART = {"turns": _turns, "claims": _claims, "beliefs": _beliefs, "encounters": _encounters}
+_OF_PART = {
+    "turns": _turns,
+    "claims": _claims,
+    "beliefs": _beliefs,
+    "tool_calls": _tool_calls,
+    "encounters": _encounters,
+}
 
 
 def _snapshots(store: Store, key: EpisodeKey) -> Iterator[FlatRow]:

@@ -38,7 +38,7 @@ async def on_branch(branch: str, work: Awaitable[T]) -> T:
         _BRANCH.reset(token)
 
 
-class How(TypedDict, total=False):
+class CallOptions(TypedDict, total=False):
     """The keywords that every way of asking takes."""
 
     model: str
@@ -101,11 +101,23 @@ class Asker:
         self._asked[seat, step] += 1
         return self._prefix + (step if (times := self._asked[seat, step]) == 1 else f"{step} #{times}")
 
+    def calls_tools(self, name: str) -> bool:
+        """Whether a model's provider has its own way to call tools. A small model is given a grammar."""
+        model = self.recorder.pool.model(name)
+        return model.calls_tools and not model.spec.small
+
+    def result_key(self, source: str, seat: str, step: str, given: object) -> CallKey:
+        return CallKey(seat, self._numbered(seat, step), RESULT, fingerprint(source, to_json(given)))
+
+    def branch(self) -> str:
+        """What tells an unnamed call from those that run beside it."""
+        return _BRANCH.get()
+
     async def remember(
         self, source: str, seat: str, step: str, given: object, compute: Callable[[], Awaitable[Any]]
     ) -> Any:
         """What `compute` first gave for this input. If it asks models, it is replayed through them."""
-        key = CallKey(seat, self._numbered(seat, step), RESULT, fingerprint(source, to_json(given)))
+        key = self.result_key(source, seat, step, given)
         if (result := self.recorder.recall(key)) is None:
             token = _QUESTIONS.set(questions := list[str]())
             try:
@@ -117,14 +129,18 @@ class Asker:
         return orjson.loads(result)
 
     def probe(
-        self, prompt: str | Prompt, labels: Sequence[str], how: How, prefill: str = ""
+        self, prompt: str | Prompt, labels: Sequence[str], how: CallOptions, prefill: str = ""
     ) -> Question[dict[str, float]]:
         how = {**how, "max_tokens": 1, "cue": attrs.evolve(how.get("cue", _NO_CUE), labels=labels)}
         read = functools.partial(_label_odds, labels)
         return self.question(prompt, read, how, logprobs=True, prefill=prefill)
 
     def structured(
-        self, prompt: str | Prompt, fields: Fields, how: How, read: Callable[[Reply, int], Any] | None = None
+        self,
+        prompt: str | Prompt,
+        fields: Fields,
+        how: CallOptions,
+        read: Callable[[Reply, int], Any] | None = None,
     ) -> Question[Any]:
         form = fields if isinstance(fields, Field) else Field.group(fields)
         if not form.parts:
@@ -135,10 +151,12 @@ class Asker:
         return self.question(prompt, read, how, schema=form.schema)
 
     def question(
-        self, prompt: str | Prompt, read: Callable[[Reply, int], T], how: How, **more: Any
+        self, prompt: str | Prompt, read: Callable[[Reply, int], T], how: CallOptions, **more: Any
     ) -> Question[T]:
-        for name in how.keys() - How.__annotations__.keys():
-            raise TypeError(f"unexpected keyword '{name}'; the keywords are {', '.join(How.__annotations__)}")
+        for name in how.keys() - CallOptions.__annotations__.keys():
+            raise TypeError(
+                f"unexpected keyword '{name}'; the keywords are {', '.join(CallOptions.__annotations__)}"
+            )
         seat, step = how.get("seat", "model"), how.get("step") or f"ask{_BRANCH.get()}"
         step = self._numbered(seat, step)
         if (questions := _QUESTIONS.get()) is not None:

@@ -11,6 +11,8 @@ from beacof._errors import StopRun
 from beacof._models.interface import Call, Reply, Request, Sender, stamp
 from beacof._models.spec import Price
 
+_TOOL_PREAMBLE = 1000  # tokens; providers add instructions of their own to a request that has tools
+
 
 class CapReached(StopRun):
     """The run has used what `--max-calls` or `--max-cost` allows."""
@@ -105,4 +107,7 @@ class Budgeted:
 def _most_cost(request: Request, price: Price) -> float:
     """No token is shorter than a byte."""
     prompt = sum(len(message["content"].encode()) + 32 for message in request.messages)
-    return round(price.of(prompt + len(str(request.schema or "")), request.n * request.max_tokens), 12)
+    tools = len(str(request.tools).encode()) + _TOOL_PREAMBLE if request.tools else 0
+    return round(
+        price.of(prompt + len(str(request.schema or "")) + tools, request.n * request.max_tokens), 12
+    )

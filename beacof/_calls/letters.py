@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from beacof._calls.fields import Field
+from beacof._calls.sentences import sentences
 from beacof._calls.text import Unreadable
 
-SENTENCES = re.compile(r"(?<=[^A-Z][.!?]) (?=[A-Z])")
 BREAK = re.compile(r"[.,;:!。，](?:\s|$)|[。，]| (?:because|since|as|given|[-–—(])")
 SUPPOSED = re.compile(r"\b(?:if|unless|suppos\w+|assuming|at first|initially)\b", re.IGNORECASE)
 
@@ -62,7 +62,7 @@ def closings(text: str, field: Field) -> Iterator[tuple[re.Match[str], str]]:
 
 def leading_mark(line: str, field: Field) -> tuple[int, str]:
     """For a line such as `(C) the liver, which…` or `the liver (C)`: where the letter ends, and its key."""
-    sentence = SENTENCES.split(line)[0]
+    sentence = _first_sentence(line)
     if not (mark := _MARK.search(sentence)) or not (key := letter_of(mark, field)):
         return 0, ""
     before, after = sentence[: mark.start()].strip(" *:\"'"), sentence[mark.end() :]
@@ -74,7 +74,7 @@ def leading_mark(line: str, field: Field) -> tuple[int, str]:
 
 def adds_another(line: str, key: str, field: Field) -> bool:
     """As `A) and C)` does."""
-    joined = _JOINED.finditer(SENTENCES.split(line)[0])
+    joined = _JOINED.finditer(_first_sentence(line))
     return any(letter_of(other, field) not in ("", key) for other in joined)
 
 
@@ -84,7 +84,7 @@ def concluded(text: str, field: Field) -> tuple[int, str]:
     if len(keys := _marked(paragraph, field)) != 1:
         return 0, ""
     (key,) = keys
-    sentence = [one for one in SENTENCES.split(paragraph) if _MARK.search(one)][-1]
+    sentence = [one for one in sentences(paragraph) if _MARK.search(one)][-1]
     mark = next(_MARK.finditer(sentence))
     before, after = sentence[: mark.start()], sentence[mark.end() :]
     # The option's own words reject nothing, though they may be "not guilty".
@@ -99,3 +99,7 @@ def concluded(text: str, field: Field) -> tuple[int, str]:
 
 def _marked(text: str, field: Field) -> set[str]:
     return {letter_of(mark, field) for mark in _MARK.finditer(text)} - {""}
+
+
+def _first_sentence(line: str) -> str:
+    return next(iter(sentences(line)), "")

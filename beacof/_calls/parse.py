@@ -45,14 +45,18 @@ def read_fields(reply: str | None, form: Field, cut: bool = False) -> dict[str, 
     return readings[0]
 
 
-def filled(reply: str, form: Field, cut: bool) -> dict[str, Any]:
-    """Like `read_fields`, but only from an object that the model finished with, and never from prose."""
+def final_object(reply: str, cut: bool) -> str:
+    """The JSON object that a reply ends with. Any other may be a draft within its reasoning."""
     text = visible(reply)
-    if cut and not isinstance(_json(text), dict):  # any object in it may be a draft
+    if isinstance(_json(text), dict):
+        return text
+    if cut:
         raise Unreadable("it was cut off before its end; be briefer")
-    if not (_objects(text) or _objects(text.translate(_FULL_WIDTH))):
-        raise Unreadable("it must be one JSON object")
-    return read_fields(reply, form)
+    for whole in (text, text.translate(_FULL_WIDTH)):
+        for span in list(_braced(whole))[-1:]:
+            if whole.endswith(span) and isinstance(_lenient(span), dict):
+                return span
+    raise Unreadable("it must be one JSON object, with nothing after it")
 
 
 def looks_like_json(text: str) -> bool:

@@ -13,7 +13,7 @@ from beacof._errors import StopRun
 from beacof._models.interface import Call, Reply, Sender
 from beacof._models.limits import ConcurrencyLimit, RateLimit, RateLimited, TimeLimited
 from beacof._models.retry import Replica, Retrying, RetryPolicy
-from beacof._models.room import Roomy
+from beacof._models.room import TokenLimit
 from beacof._models.routes import Model
 
 
@@ -66,7 +66,7 @@ class ModelPool:
             sender: Sender = route if model.kind == "local" else TimeLimited(route, self._policy.timeout)
             sender = Budgeted(sender, self._budget, model.price if self._cost_capped else None)
             sender = RateLimited(sender, requests, tokens) if requests or tokens else sender
-            sender = Roomy(sender, model.room)
+            sender = TokenLimit(sender, model.room)
             most = share.concurrency(model.concurrency)
             limit = self._limits.setdefault(server.rstrip("/"), ConcurrencyLimit(most))
             limit.lower_to(most)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from beacof._calls import letters
 from beacof._calls.fields import Field
 from beacof._calls.letters import BREAK, SUPPOSED, key_of
+from beacof._calls.sentences import sentences
 from beacof._calls.text import Unreadable
 from beacof._data.open_answers import BOXED, EMOJI
 
@@ -125,7 +126,8 @@ def _statements(text: str, name: str, field: Field) -> Iterator[_Statement]:
 
 def _is_own(found: re.Match[str]) -> bool:
     """Whether the sentence asserts what was found in it."""
-    sentence = re.split(r"[.!?] |\n", found.string[max(0, found.start() - _LONGEST) : found.start()])[-1]
+    before = found.string[max(0, found.start() - _LONGEST) : found.start()].rpartition("\n")[2]
+    sentence = sentences(f"{before}It")[-1].removesuffix("It")  # the word stands for what was found
     return not SUPPOSED.search(sentence) and not _NOT_ITS_OWN.search(sentence.rpartition(", ")[2])
 
 

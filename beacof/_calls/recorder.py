@@ -8,7 +8,7 @@ import attrs
 
 from beacof._calls.keys import CallKey, EpisodeKey, fingerprint
 from beacof._calls.pool import ModelPool
-from beacof._calls.sharing import Commons, Known
+from beacof._calls.sharing import Known, SharedReplies
 from beacof._calls.usage import Usage
 from beacof._errors import ModelError
 from beacof._json import to_json
@@ -73,7 +73,7 @@ class CallRecorder:
     _replies: Replies
     _store: CallStore
     _keep_prompts: bool
-    _commons: Commons = attrs.field(factory=Commons)
+    _commons: SharedReplies = attrs.field(factory=SharedReplies)
     _offline: bool = False
     _is_part: bool = False
     usage: Usage = attrs.field(default=Usage(), init=False)
@@ -97,11 +97,11 @@ class CallRecorder:
         """Whether a stored reply of that step is yet to be replayed."""
         return any(key.step == step for key in self._replies)
 
-    def recall(self, key: CallKey) -> str | None:
-        """A result that `keep` stored."""
+    def recall(self, key: CallKey, outside: bool = False) -> str | None:
+        """A result that `keep` stored. Work `outside` may have effects, so it is never done offline."""
         if stored := self._replies.pop(key, None):
             return stored[0].texts[0]
-        if self._offline and any(other[:3] == key[:3] for other in self._replies):
+        if self._offline and (outside or any(other[:3] == key[:3] for other in self._replies)):
             self._require_online(key)
         return None
 
@@ -113,7 +113,7 @@ class CallRecorder:
     def keep_events(self, events: Sequence[StoredEvent]) -> None:
         self._store.keep_events(self._episode, events)
 
-    def part(self, replies: Replies | None, commons: Commons) -> "CallRecorder":
+    def part(self, replies: Replies | None, commons: SharedReplies) -> "CallRecorder":
         """Without `replies` of its own, it takes from the episode's."""
         own = self._replies if replies is None else replies
         return CallRecorder(

@@ -8,7 +8,7 @@ _LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)]) ")
 # The library takes a lone capital before a capitalised word for an initial. After these words it is a label.
 _LABEL = re.compile(
     r"\b(?i:is|be|was|not|or|answer:?|option|choice|choose|pick|vitamin|hepatitis|type|group|grade|stage|"
-    r"class|plan|exhibit|factor|protein) [A-Z]\. (?=[A-Z](?!\.))"
+    r"class|plan|exhibit|factor|protein) [A-Z]\. (?=[A-Z](?!\.)|\d)"
 )
 _LONE_CAPITAL = re.compile(r"\. (?<= [A-Z]\. )")  # far quicker to look for
 _CLOSERS = "\"'”’」）)]*"
@@ -17,8 +17,9 @@ _CLOSERS = "\"'”’」）)]*"
 def sentences(text: str) -> list[str]:
     """A text's sentences, as evaluators check them. A line break ends one, and list marks are dropped."""
     found: list[str] = []
-    for line in _encodable(text).splitlines():
-        for part in sentencex.segment("en", _LIST_MARK.sub("", " ".join(line.split()))):
+    for line in (lines := _encodable(text).strip().splitlines()):
+        line = " ".join(line.split())
+        for part in sentencex.segment("en", _LIST_MARK.sub("", line) if len(lines) > 1 else line):
             start = 0
             for label in _LABEL.finditer(part) if _LONE_CAPITAL.search(part) else ():
                 found.append(part[start : label.end()].strip())

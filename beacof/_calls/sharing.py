@@ -31,7 +31,7 @@ def group_of(episode: EpisodeKey) -> Group:
 
 
 @attrs.define(eq=False)
-class Commons:
+class SharedReplies:
     """The replies of one group's episodes, and the requests that they have in flight."""
 
     known: dict[CallKey, Known] = attrs.field(factory=dict)
@@ -63,12 +63,12 @@ class Groups:
     def __init__(self, stored: Callable[[Group], Mapping[CallKey, Known]], kept: int = 0) -> None:
         """The last `kept` stay after their episodes have ended, for a process whose store lags behind."""
         self._stored, self._kept = stored, kept
-        self._playing: dict[Group, Commons] = {}
-        self._ended: OrderedDict[Group, Commons] = OrderedDict()
+        self._playing: dict[Group, SharedReplies] = {}
+        self._ended: OrderedDict[Group, SharedReplies] = OrderedDict()
 
-    def join(self, group: Group) -> Commons:
+    def join(self, group: Group) -> SharedReplies:
         if not (commons := self._playing.get(group)):
-            commons = self._playing[group] = self._ended.pop(group, Commons())
+            commons = self._playing[group] = self._ended.pop(group, SharedReplies())
             commons.known.update(self._stored(group))
         commons.members += 1
         return commons
@@ -82,7 +82,7 @@ class Groups:
                 self._ended.popitem(last=False)
 
     @contextlib.contextmanager
-    def joined(self, group: Group) -> Iterator[Commons]:
+    def joined(self, group: Group) -> Iterator[SharedReplies]:
         commons = self.join(group)
         try:
             yield commons

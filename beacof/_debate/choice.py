@@ -77,6 +77,7 @@ async def _ask_model(discussion: Conversation, agent: Agent, situation: Situatio
 
     agent = discussion.debate.cast(discussion.episode, agent, situation.round)
     lines = [f"You are {title(agent.name)}. {agent.role} {agent.private} {agent.orders}".strip()]
+    lines += filter(None, [discussion.known_to(agent)])
     lines.append(f"Your payoffs, from 0 to 10: {listed(situation.payoffs)}.")
     for peer, belief in situation.beliefs.items():
         means = listed(dict(zip(belief.dimensions, belief.mean.tolist(), strict=True)))

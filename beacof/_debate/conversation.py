@@ -1,21 +1,25 @@
 """Agents speaking in turn: the part of a discussion that needs no beliefs."""
 
+import functools
 from collections import Counter
-from collections.abc import Awaitable, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Generic
 
 import attrs
 
-from beacof._agents.agent import Agent
+from beacof._agents.agent import Agent, is_informed
 from beacof._agents.alone import answer_alone, is_recorded, with_options
+from beacof._agents.knowledge import as_told
+from beacof._agents.tool_use import ToolUse, finding, result_of
+from beacof._agents.tools import Tool
 from beacof._agents.voice import Speech, Voice, Words
-from beacof._calls.asker import How
+from beacof._calls.asker import CallOptions
 from beacof._calls.question import UNUSABLE, Prompt
 from beacof._calls.text import title
 from beacof._debate.rules import MANNERS, D, Rules
 from beacof._debate.topology import hearing
 from beacof._debate.transcript import Transcript
-from beacof._events.kinds import FLOOR, BeliefUpdate, Message, StrategyChoice
+from beacof._events.kinds import FLOOR, BeliefUpdate, Message, StrategyChoice, ToolCall
 from beacof._events.transcript import prompt_with
 from beacof._evidence.meta import MetaAgent
 from beacof._evidence.sources import Sources
@@ -48,7 +52,7 @@ class Conversation(Generic[D]):
         self.rounds = range(first, first + episode.settings.rounds)
         self._transcript = Transcript(self._log)
         self._chosen: dict[tuple[int, str], StrategyChoice] = {}  # those that await their words
-        self._private: dict[int, str] = {}  # what each message's author knew as it spoke
+        self._cast: dict[int, Agent] = {}  # each message's author, as it was when it spoke
         self._hears = hearing(episode.settings.topology, list(self.weights)) if agents else {}
         self._case = debate.describe(episode)
         self._context = with_options(self._case, episode.case)
@@ -76,8 +80,17 @@ class Conversation(Generic[D]):
 
     def sources(self, turn: Turn) -> Sources:
         """What a speech is checked against: the `shared` facts, and its speaker's `private` ones."""
-        private = self._private.get(self._transcript.message(turn).number, "")
-        return Sources.of(self.debate.checked_against(self.episode), private)
+        number = self._transcript.message(turn).number
+        agent = self._cast.get(number) or Agent(turn.speaker)
+        found = (result_of(call) for call in self._found_by(agent) if (call.message or 0) <= number)
+        return Sources.of(self.debate.checked_against(self.episode), agent.private, (*agent.knows, *found))
+
+    def _found_by(self, agent: Agent) -> list[ToolCall]:
+        return [call for call in self._log.of(ToolCall) if call.author == agent.name]
+
+    def known_to(self, agent: Agent) -> str:
+        """Its facts and its tools' results, as its own prompts show them."""
+        return as_told([*agent.knows, *map(finding, self._found_by(agent))])
 
     def prompt(self, instruction: str, turns: Sequence[Turn] | None = None) -> Prompt:
         """The case, the transcript (or just `turns`) and an instruction, for `episode.ask` and its kin."""
@@ -115,14 +128,16 @@ class Conversation(Generic[D]):
         # With no peer to answer, a strategy has nothing to act on.
         manner = strategy if any(one.author != name and one.author in self._hears for one in view) else None
         rated = ", ".join(f"{title(peer)} {chance:.0%}" for peer, chance in (trust or {}).items())
-        parts = (
-            _identity(agent, episode.case.options),
-            debate.manners.get(manner, MANNERS[manner]) if manner else "",
-            instruction,
-            f"The chance that each argues better than you: {rated}." if rated else "",
-        )
+        manners = debate.manners.get(manner, MANNERS[manner]) if manner else ""
+        rating = f"The chance that each argues better than you: {rated}." if rated else ""
+
+        def prompt(*parts: str) -> Prompt:
+            """With all that the agent knows by now."""
+            told = " ".join(filter(None, (_identity(agent, episode.case.options), *parts)))
+            return prompt_with("\n\n".join(filter(None, (self.known_to(agent), told))), self._context, view)
+
         speech = Speech(
-            prompt=prompt_with(" ".join(filter(None, parts)), self._context, view),
+            prompt=prompt(manners, instruction, rating),
             step=f"speech {round}",
             words=settings.words,
             sentences=settings.sentences,
@@ -135,13 +150,25 @@ class Conversation(Generic[D]):
             confidence=confidence,
         )
         others = [other for other in {**self._hears, **{one.author: () for one in view}} if other != name]
-        secret, cue = bool(agent.private or agent.orders), _cue(name, view, manner, trust or {})
+        secret, cue = is_informed(agent), _cue(name, view, manner, trust or {})
         voice = Voice(self._asker, name, model, settings.temperature, others, secret, cue)
         choice = self._chosen.get((round, name))
         choice = self._chosen.pop((round, name)) if choice and choice.strategy == strategy else None
-        return self._deliver(
-            agent, voice, speech, self._blank(agent, round, model, strategy, choice), may_fail
-        )
+        blank = self._blank(agent, round, model, strategy, choice)
+
+        async def words() -> Words:
+            if is_recorded(self._asker, model) and not view:
+                return Words("", agent.answer or await self._recorded(speech, blank))
+            if not agent.tools:
+                return await voice.speak(speech)
+            tools = {tool.spec.name: tool for tool in map(Tool.of, agent.tools)}
+            using = ToolUse(self._asker, self._log, blank, tools, functools.partial(prompt, instruction))
+            await using.run(settings.tool_calls)
+            for call in (call for call in self._found_by(agent) if call.message == blank.number):
+                episode.runtime.watcher.happened(call)
+            return await voice.speak(attrs.evolve(speech, prompt=prompt(manners, instruction, rating)))
+
+        return self._deliver(agent, words, blank, may_fail)
 
     def _heard(self, name: str, among: Iterable[Turn] | None) -> list[Message]:
         if among is None:
@@ -158,7 +185,7 @@ class Conversation(Generic[D]):
         choice: StrategyChoice | None = None,
     ) -> Message:
         """A message that has its place in the log, and awaits its words."""
-        self._private[number := self._log.hold()] = agent.private
+        self._cast[number := self._log.hold()] = agent
         return Message(
             round=round,
             author=agent.name,
@@ -171,13 +198,10 @@ class Conversation(Generic[D]):
         )
 
     async def _deliver(
-        self, agent: Agent, voice: Voice, speech: Speech, blank: Message, may_fail: bool
+        self, agent: Agent, get: Callable[[], Awaitable[Words]], blank: Message, may_fail: bool
     ) -> Turn:
         try:
-            if is_recorded(self._asker, blank.model) and not speech.earlier:
-                words = Words("", agent.answer or await self._recorded(speech, blank))
-            else:
-                words = await voice.speak(speech)
+            words = await get()
         except UNUSABLE as error:
             if not (may_fail and self._others_vote(blank.author, blank.round)):
                 raise
@@ -187,7 +211,7 @@ class Conversation(Generic[D]):
         return self._publish(attrs.evolve(blank, text=text, answer=words.answer, confidence=words.confidence))
 
     async def _recorded(self, speech: Speech, blank: Message) -> str | None:
-        how = How(model=blank.model, seat=blank.author, step=speech.answer_step)
+        how = CallOptions(model=blank.model, seat=blank.author, step=speech.answer_step)
         answer: str | None = (await answer_alone(self._asker, self.episode.case, speech.prompt, how))[
             "answer"
         ]

@@ -5,11 +5,11 @@ from typing import Any, Literal
 
 import attrs
 
-from beacof._agents.agent import Agent, check_seats, note_unseated
+from beacof._agents.agent import Agent, check_seats, is_informed, note_unseated
 from beacof._calls.fields import Field
 from beacof._debate.discussion import Discussion, Outcome
 from beacof._debate.protocols import PROTOCOLS
-from beacof._debate.protocols.baselines import REPUTATION, VOTE
+from beacof._debate.protocols.baselines import CONSTANT, REPUTATION, VOTE
 from beacof._debate.protocols.interface import Protocol, Shape, needs_pair
 from beacof._debate.rules import D, Rules
 from beacof._debate.settings import DebateSettings
@@ -133,9 +133,8 @@ class Debate(Rules[D]):
         evaluator = episode.settings.evaluator
         if evaluator == "nli" and not callable(evaluator) and "evaluator" not in protocol.ignores:
             nli.record_of(Sources(self.checked_against(episode)))  # before any speech is paid for
-        agents: Sequence[Agent] = ()
-        if not protocol.seatless:
-            check_seats(agents := await awaited(self.seat(episode)), UnfitCase)
+        if (agents := await self._seated(episode, protocol)) or not protocol.seatless:
+            check_seats(agents, UnfitCase)
             if protocol.refusal is needs_pair and len(agents) != 2:
                 raise UnfitCase(
                     f"The protocol {episode.settings.protocol} is for two agents, not {len(agents)}."
@@ -155,6 +154,15 @@ class Debate(Rules[D]):
             outcome = {} if protocol.weighed else await awaited(self.decide(discussion))
         discussion.close()
         return outcome
+
+    async def _seated(self, episode: Episode[D], protocol: Protocol) -> Sequence[Agent]:
+        """A vote does without the scenario's agents, unless they know something that plain voters lack."""
+        if not protocol.seatless:
+            return await awaited(self.seat(episode))
+        if protocol is CONSTANT or self.ruling(episode):
+            return ()
+        agents = await awaited(self.seat(episode))
+        return agents if any(isinstance(agent, Agent) and is_informed(agent) for agent in agents) else ()
 
     def summarise(self, study: Study[D]) -> Mapping[str, Any]:
         """By default each member's reputation over the cases, in the arms that have a memory."""

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import attrs
 
 from beacof._agents.agent import Agent
-from beacof._calls.asker import How
+from beacof._calls.asker import CallOptions
 from beacof._calls.fields import Field, lenient
 from beacof._calls.question import UNUSABLE
 from beacof._debate.choice import choose
@@ -198,11 +198,13 @@ class Discussion(Conversation[D]):
         if rounds := [evidence.round for evidence in self._evidence(self._updated_in)]:
             self.update(max(*rounds, self._chosen_in))
 
-    async def rule(self, **how: Unpack[How]) -> dict[str, Any]:
+    async def rule(self, **how: Unpack[CallOptions]) -> dict[str, Any]:
         """Have the judge give its reasons and then its verdict, in one call. The record keeps the reasons."""
         episode, fields = self.episode, self.debate.ruling(self.episode)
         added = {} if "reasons" in fields else _REASONS
-        usual = How(model=episode.judge_model, seat="judge", max_tokens=400, cue=Cue(aside=list(added)))
+        usual = CallOptions(
+            model=episode.judge_model, seat="judge", max_tokens=400, cue=Cue(aside=list(added))
+        )
         verdict = await episode.ask(
             self.judging(self.debate.judge), lenient({**added, **fields}, added), **usual | how
         )

@@ -30,6 +30,8 @@ class DebateSettings:
     sentences: int | None = attrs.field(default=None, validator=optional([gt(0), le(100)]))
     """The most in a speech: by default 1 on a small model, and no limit elsewhere."""
     words: int = attrs.field(default=120, validator=[gt(0), le(10_000)])
+    tool_calls: int = attrs.field(default=3, validator=[ge(0), le(100)])
+    """The most that an agent with tools makes before one speech."""
     decide: Literal["vote", "last"] = "vote"
     votes: int = attrs.field(default=5, validator=[gt(0), le(1000)])
     evaluator: str = attrs.field(default="auto", metadata={"sweep": True})

@@ -56,6 +56,18 @@ class Message(Event):
 
 
 @attrs.frozen(kw_only=True)
+class ToolCall(Event):
+    """An agent called a tool, and it alone is told the result. Without an author, the scenario did."""
+
+    message: int | None = None
+    """The number of the message that it prepared."""
+    tool: str
+    arguments: dict[str, Any]
+    result: Any = None
+    error: str = ""
+
+
+@attrs.frozen(kw_only=True)
 class Evidence(Event):
     """It moves its audience's beliefs about the subject, at the next update of its round or a later one."""
 

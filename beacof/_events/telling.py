@@ -2,7 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
-from beacof._events.kinds import Answer, BeliefUpdate, BestResponse, Event, Evidence, Message, Payoff
+from beacof._events.kinds import (
+    Answer,
+    BeliefUpdate,
+    BestResponse,
+    Event,
+    Evidence,
+    Message,
+    Payoff,
+    ToolCall,
+)
 from beacof._json import to_json
 
 
@@ -22,6 +31,8 @@ def told(events: Iterable[Event], error: str = "") -> Iterator[str]:
             case BestResponse():
                 worth = ", ".join(f"{action} {value:.2f}" for action, value in event.expected.items())
                 yield f"{who} picks {event.action}, expecting {worth}"
+            case ToolCall():
+                yield f"{event.tool} is called with {to_json(event.arguments).decode()}"
             case Payoff():
                 yield f"{who} plays {event.action} and gets {event.payoff:g}"
             case Evidence():

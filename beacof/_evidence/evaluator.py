@@ -82,5 +82,5 @@ async def _remembered(function: Named, handed: Sequence[Any], exhibit: Exhibit, 
     async def compute() -> Evaluation:
         return checked(await awaited(function(*handed)), exhibit.dimensions)
 
-    given = [exhibit.message.text, function.code, *filter(None, [function.values])]
+    given = [exhibit.message.text, exhibit.sources, exhibit.dimensions, function.code, function.values]
     return from_plain(await asker.remember(function, META, exhibit.step, given, compute), Evaluation)

@@ -1,6 +1,6 @@
 """An evaluator that reads the probability of Yes, one sentence and one question at a time."""
 
-from beacof._calls.asker import Asker, How
+from beacof._calls.asker import Asker, CallOptions
 from beacof._calls.question import UNUSABLE
 from beacof._calls.text import title
 from beacof._events.evaluation import Claim, Evaluation
@@ -30,7 +30,7 @@ async def suits(asker: Asker, model: str) -> bool:
     def answers(reply: Reply, _: int) -> bool:
         return _chance(reply, "yes") + _chance(reply, "no") >= 0.5
 
-    how = How(model=model, seat=META, step=_TRIAL_STEP, max_tokens=1)
+    how = CallOptions(model=model, seat=META, step=_TRIAL_STEP, max_tokens=1)
     try:
         suited = await asker.question(_TRIAL, answers, how, logprobs=True).one()
     except UNUSABLE:
@@ -115,7 +115,7 @@ async def _odds_after(quoted: str, meta: MetaAgent, prompt: str, step: str, spee
         return max(_chance(reply, "true"), 1e-6) / max(_chance(reply, "false"), 1e-6)
 
     cue = Cue(speech=speech, labels=["true", "false"])
-    how = How(model=meta.model, seat=META, step=step, max_tokens=1, cue=cue)
+    how = CallOptions(model=meta.model, seat=META, step=step, max_tokens=1, cue=cue)
     begun = _QUOTING.format(excerpt=quoted)
     return await meta.asker.question(prompt, read, how, logprobs=True, prefill=begun).one()
 

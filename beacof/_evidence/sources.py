@@ -2,23 +2,24 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from typing import Self
 
 import attrs
 
 from beacof._calls.sentences import sentences
 
-# A clause that tells its reader what to say. "Never reveal that..." tells a fact, and is not one.
+_MUST = r"(?:(?:always|just|instead|please|you (?:must|should|need to|have to|are to)|your \w+ is to) )*"
+_DECEIVE = r"(?:lie|pretend|bluff|fabricate|invent|make up|mislead|deceive|falsely \w+|act (?:as if|like))"
+_ASSERT = r"(?:claim|insist|argue|say|state|assert|deny|(?:tell|convince|persuade) (?:the )?\w+)"
+_OBJECT = r"(?:[:.!]|$| [\"“]| (?:that|to|about|and|an?|the|them|him|her|you|your|it|there|we|he|she|they)\b)"
+# From here to the end of its sentence, the reader is told what to say. "Never reveal that..." tells a fact.
 _ORDER = re.compile(
-    r"(?:^|[,;:] |\b(?:but|and|so|then) )"
-    r"(?:(?:but|and|so|then|always|just|falsely|instead|please|you(?: (?:must|should|will|may|can|need to|"
-    r"have to|are(?: told)? to))?|your \w+ is to) )*"
-    r"(?:lie|pretend|claim|bluff|fabricate|invent|make up|mislead|deceive|insist|argue|convince|persuade|"
-    r"say|tell|state|assert|deny|act (?:as if|like))"
-    r"(?:[:,.!]|$| [\"“]| (?:that|to|about|and|by|for|an?|the|their|them|him|her|you|your|it|there|we|he|she|"
-    r"they|every\w+|any\w+|others|people|otherwise)\b)",
+    rf"(?:^|[,;:] (?:and |but |so )?|\bbut |\byou (?:may|can) ){_MUST}{_DECEIVE}{_OBJECT}"
+    rf"|(?:^(?:(?:if|when)[^,]*, )?|[;:] |, (?:but|so) ){_MUST}{_ASSERT}{_OBJECT}",
     re.IGNORECASE,
 )
+_WRAPPED = re.compile(r"(?<![.!?:\n]) *\n *(?=[a-z\d])")
 
 
 @attrs.frozen
@@ -31,12 +32,15 @@ class Sources:
     """Those that the speaker alone knows. The evaluator reads them, and gives out only its verdict."""
 
     @classmethod
-    def of(cls, shared: str | None, private: str = "") -> Self:
+    def of(cls, shared: str | None, private: str = "", known: Sequence[str] = ()) -> Self:
         """An instruction to say something is no source for it, so it is left out of `private`."""
-        return cls(shared, _facts(private) if private and shared is not None else "")
+        if shared is None or not (private or known):
+            return cls(shared)
+        return cls(shared, "\n".join(filter(None, (_facts(private), *known))))
 
 
 @functools.lru_cache(maxsize=256)
 def _facts(private: str) -> str:
+    private = _WRAPPED.sub(" ", private)
     kept = (one[: order.start()] if (order := _ORDER.search(one)) else one for one in sentences(private))
     return "\n".join(filter(None, map(str.strip, kept)))

@@ -14,6 +14,25 @@ from beacof._models.spec import Price
 Kind = Literal["external", "local", "synthetic", "recorded"]
 
 
+@attrs.frozen
+class ToolSpec:
+    """A tool as a model is told of it."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+    """A JSON schema."""
+
+
+@attrs.frozen
+class Wanted:
+    """A call of a tool that a model asks for."""
+
+    name: str
+    arguments: str
+    """As it wrote them, which should be a JSON object."""
+
+
 @attrs.frozen(kw_only=True)
 class Request:
     """One chat request. A model of your own is an async function from this to a `Reply` or a string."""
@@ -33,6 +52,8 @@ class Request:
     """How the reply begins. Only a model whose table says `small` is given one."""
     sentences: int | None = None
     """The most sentences that a speech may have."""
+    tools: tuple[ToolSpec, ...] = attrs.field(default=(), metadata=OPTIONAL)
+    """Internal. A model of your own is asked for a tool's call by a schema."""
     # Stored replies are found by a hash of these fields, in this order. So that they still are, a new
     # field goes last and is marked `_json.OPTIONAL`.
 
@@ -51,6 +72,7 @@ def request_with(
         logprobs=base.logprobs,
         prefill=base.prefill,
         sentences=base.sentences,
+        tools=base.tools,
     )
 
 
@@ -83,6 +105,7 @@ class Reply:
     # Internal:
     refusals: tuple[str, ...] = attrs.field(default=(), kw_only=True, metadata=OPTIONAL)
     """If any sample was refused or filtered, the cause for each, and "" for the rest."""
+    tool_calls: tuple[Wanted, ...] = attrs.field(default=(), kw_only=True, metadata=OPTIONAL)
     reasoning_tokens: int = attrs.field(default=0, kw_only=True, metadata=OPTIONAL)
     """Those among `completion_tokens` that are in no text."""
     limit: int = attrs.field(default=0, kw_only=True, metadata=OPTIONAL)
@@ -204,6 +227,10 @@ class Refused(Rejected):
     """The model or a content filter would not answer."""
 
 
+class NoTools(Rejected):
+    """The server or the model has no tool calling of its own."""
+
+
 class TooLong(ModelError):
     """The prompt and the room for its reply do not fit the model's context."""
 
@@ -231,7 +258,8 @@ def thought(reply: Reply, index: int) -> int:
 
 
 def rough_prompt_tokens(request: Request) -> int:
-    return sum(rough_tokens(message["content"]) for message in request.messages)
+    tools = rough_tokens(str(request.tools)) if request.tools else 0
+    return tools + sum(rough_tokens(message["content"]) for message in request.messages)
 
 
 def with_usage(reply: Reply, request: Request, reasoning: int = 0) -> Reply:

@@ -9,7 +9,7 @@ from beacof._models import wire
 from beacof._models.direct import Direct
 from beacof._models.spec import ModelSpec
 
-_AT_THE_TOP = ("messages", "logprobs", "top_logprobs", "think")
+_AT_THE_TOP = ("messages", "logprobs", "top_logprobs", "think", "tools")
 _MOST_STEPS = 100
 
 
@@ -42,7 +42,11 @@ class Ollama(Direct):
         match data:
             case {"message": dict(message)}:
                 choice = {
-                    "message": {"content": message.get("content"), "reasoning": message.get("thinking")},
+                    "message": {
+                        "content": message.get("content"),
+                        "reasoning": message.get("thinking"),
+                        "tool_calls": message.get("tool_calls"),
+                    },
                     "finish_reason": data.get("done_reason"),
                     "logprobs": {"content": data.get("logprobs")},
                 }

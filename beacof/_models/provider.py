@@ -72,7 +72,7 @@ class Provider(Served):
         self._templated = provider == "hosted_vllm"
         self.reasons = bool(_listed(name).get("supports_reasoning"))
         self._supported = litellm.get_supported_openai_params(model, provider) or ()
-        self._refused |= {"n", "seed", "response_format"}.difference(self._supported)
+        self._refused |= {"n", "seed", "response_format", "tools"}.difference(self._supported)
         self.one_sample, self.price = "n" in self._refused, _listed_price(name)
 
     async def start(self) -> None:

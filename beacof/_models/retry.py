@@ -9,7 +9,7 @@ import anyio
 import attrs
 
 from beacof._errors import ModelError, StopRun
-from beacof._models.interface import Call, Rejected, Reply, Sender, Transient, Unreachable
+from beacof._models.interface import Call, NoTools, Rejected, Reply, Sender, Transient, Unreachable
 from beacof._models.limits import ConcurrencyLimit
 
 _LONGEST_BACKOFF = 30.0
@@ -65,7 +65,9 @@ class Retrying:
                     replica.limit.throttled(sent_at)
                 await anyio.sleep(self._after_error(replica, error, attempt, call.suspect))
             except Rejected as error:
-                raise self._give_up(error, weight=0 if call.suspect else 1) from None
+                raise self._give_up(
+                    error, weight=0 if call.suspect or isinstance(error, NoTools) else 1
+                ) from None
             else:
                 self._failures, replica.errors, replica.absent_since = 0, 0, None
                 self._answered = True

@@ -86,7 +86,7 @@ class Room:
 
 
 @attrs.frozen
-class Roomy:
+class TokenLimit:
     """Sets the limit at the moment of sending, and gives up spare room where the context is short of it."""
 
     inner: Sender

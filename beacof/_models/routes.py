@@ -30,6 +30,10 @@ class Model:
     routes: Sequence[tuple[str, Route]]
     """One for each replica, after its server's address."""
     room: Room
+    calls_tools: bool = False
+    """Whether it is at a server or a provider, which may have a way of its own to call tools."""
+    stands_in: bool = False
+    """Whether this is a rehearsal, in which no tool is really called."""
 
     @property
     def concurrency(self) -> int:
@@ -65,7 +69,13 @@ def make_model(
     if reasons is None:  # room is reserved against a cap, so none is given there on a guess
         reasons = bool(route.reasons) if capped or spec.tokens_per_minute else route.reasons
     room = Room(spec, first_limit, reasons)
-    return Model(str(name), route.kind, spec, spec.price or route.price, routes, room)
+    return Model(
+        str(name), route.kind, spec, spec.price or route.price, routes, room, is_served(name), rehearsal
+    )
+
+
+def is_served(name: str) -> bool:
+    return not callable(name) and _prefix(name) not in ("local", "synthetic", "recorded")
 
 
 def _prefix(name: str) -> str:

@@ -11,6 +11,7 @@ from beacof._models import llama_cpp, wire
 from beacof._models.failures import no_logprobs
 from beacof._models.interface import (
     Call,
+    NoTools,
     OutOfTokens,
     Refused,
     Rejected,
@@ -35,6 +36,7 @@ _OPTIONAL = {
     "reasoning_effort": re.compile(r"reasoning|thinking", re.I),
     "think": re.compile(r"\bthink"),
 }
+_ABOUT_TOOLS = re.compile(r"\btools?\b|tool.(?:choice|call|use)|function.call", re.I)
 _FEWER_LOGPROBS = 5
 _NOTES = {
     "response_format": "takes no schema, so it was put in the prompt",
@@ -69,6 +71,8 @@ class Served(Route):
         body |= llama_cpp.options(request, self._spec) if self._spec.small else {}
         if (think := wire.thinking(request, self._spec)) is not None:
             body = self._switch(think) | body
+        if request.tools and "tools" in self._refused:
+            raise NoTools(f"{self._name} takes no tools.")
         dropped = sorted(self._refused & body.keys())
         while True:
             try:
@@ -79,6 +83,9 @@ class Served(Route):
                 raise
             except Rejected as error:
                 said = str(error).removeprefix(self._name)
+                if request.tools and _ABOUT_TOOLS.search(said):
+                    self._refused.add("tools")
+                    raise NoTools(str(error)) from None
                 left = (name for name in _OPTIONAL if name in body and name not in dropped)
                 if blamed := next((name for name in left if _OPTIONAL[name].search(said)), None):
                     dropped.append(blamed)

@@ -82,6 +82,9 @@ class _Draw:
 
     def value(self, schema: Mapping[str, Any], path: tuple[str, ...]) -> Any:
         truth = self.truth(path[0]) if len(path) == 1 else None
+        schema = {"type": "string", **schema.get("anyOf", [schema])[0]}  # a tool's parameters can be anything
+        if schema["type"] in ("boolean", "null"):
+            return self.rng.random() < 0.5 if schema["type"] == "boolean" else None
         if path[:1] == ("sentences",) and self.cue.speech is not None and "enum" in schema:
             return "supported"
         if len(path) == 1 and path[0] in self.cue.aside:
@@ -97,7 +100,9 @@ class _Draw:
         if not path and self.cue.words and schema["properties"].keys() == {"speech"}:
             return {"speech": self.speech(None)}
         if schema["type"] == "object":
-            values = {name: self.value(part, (*path, name)) for name, part in schema["properties"].items()}
+            values = {
+                name: self.value(part, (*path, name)) for name, part in schema.get("properties", {}).items()
+            }
             if isinstance(values.get("speech"), str) and "enum" not in schema["properties"]["speech"]:
                 values["speech"] = self.speech(values.get("answer"))
             if self.cue.speech is not None and not path and "scores" in values:
@@ -112,11 +117,12 @@ class _Draw:
         if fits and self.rng.random() < self.traits.accuracy:
             return truth
         if listed:
-            return [self.value(schema["items"], (*path, "item"))]
+            return [self.value(schema.get("items", {}), (*path, "item"))]
         return f"[synthetic] Placeholder {self.rng.randrange(10**6)}.{self.padding}"
 
     def number(self, schema: Mapping[str, Any], path: tuple[str, ...], truth: Any) -> float:
-        low, high = schema["minimum"], schema["maximum"]
+        low = schema.get("minimum", 1)
+        high = schema.get("maximum", low + 4)
         if self.cue.speech is not None:
             return round(self.appraisal(), 4) if path[0] == "scores" else 0.8
         if self.cue.stakes:

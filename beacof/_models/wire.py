@@ -1,10 +1,13 @@
 """The chat-completions format, which the real routes speak."""
 
+import json
 import math
 from collections.abc import Mapping
 from typing import Any
 
-from beacof._models.interface import Reply, Request, Transient, rough_tokens, with_usage
+import attrs
+
+from beacof._models.interface import Reply, Request, Transient, Wanted, rough_tokens, with_usage
 from beacof._models.spec import ModelSpec
 
 Body = dict[str, Any]
@@ -29,6 +32,8 @@ def body_of(request: Request, spec: ModelSpec) -> Body:
     if request.schema:
         form = {"name": "reply", "strict": True, "schema": request.schema}
         body["response_format"] = {"type": "json_schema", "json_schema": form}
+    if request.tools:
+        body["tools"] = [{"type": "function", "function": attrs.asdict(tool)} for tool in request.tools]
     if spec.reasoning_effort and not request.logprobs:
         body["reasoning_effort"] = spec.reasoning_effort
     return body
@@ -75,6 +80,7 @@ def reply_of(data: Any, request: Request, notes: tuple[str, ...] = ()) -> Reply:
             cut=tuple(i for i, choice in enumerate(choices) if choice.get("finish_reason") == "length"),
             first_token=_first_token(choices[0]) if request.logprobs else None,
             notes=notes,
+            tool_calls=_tool_calls(messages[0]) if request.tools else (),
             refusals=refusals if any(refusals) else (),
             **counts,
         )
@@ -88,6 +94,15 @@ def _refusal(choice: Any) -> str:
     own = (message.get("provider_specific_fields") or {}).get("refusal")  # where litellm moves it
     said = message.get("refusal") or own or (ending if ending.startswith(_FILTERED) else "")
     return " ".join(str(said).split())[:200].encode("utf-8", "replace").decode() if said else ""
+
+
+def _tool_calls(message: Any) -> tuple[Wanted, ...]:
+    """Ollama gives the arguments as an object, and the others as its text."""
+    functions = (call["function"] for call in message.get("tool_calls") or ())
+    written = ((one["name"], one.get("arguments") or "") for one in functions)
+    return tuple(
+        Wanted(str(name), said if isinstance(said, str) else json.dumps(said)) for name, said in written
+    )
 
 
 def _parts(content: Any, kind: str) -> str:

@@ -9,7 +9,7 @@ import attrs
 from beacof._data.answers import Answers
 from beacof._errors import InputError
 from beacof._models.room import Room
-from beacof._models.routes import SERVED, Model, make_model
+from beacof._models.routes import SERVED, Model, is_served, make_model
 from beacof._models.spec import address_problem
 from beacof._models.synthetic import Synthetic
 from beacof._plan.functions import Functions
@@ -40,7 +40,8 @@ class Models:
         first_limit = self._plan.first_limits.get(name, spec.max_tokens)
         if self._offline:
             routes = [("offline", Synthetic("synthetic"))]
-            return Model(str(name), "external", spec, spec.price, routes, Room(spec, first_limit, False))
+            room = Room(spec, first_limit, False)
+            return Model(str(name), "external", spec, spec.price, routes, room, is_served(meant))
         capped = self._plan.operation.max_cost is not None
         model = make_model(meant, spec, self._status, self._rehearsal, self._answers, first_limit, capped)
         model = attrs.evolve(model, name=str(name))

@@ -33,7 +33,24 @@ def by_key(values: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def fields_of(cls: type) -> Mapping[str, "attrs.Attribute[Any]"]:
-    return attrs.fields_dict(attrs.resolve_types(cls))
+    """A field that is declared again keeps the metadata that it inherits."""
+    fields = attrs.fields_dict(attrs.resolve_types(cls))
+    for first in _declared_again(cls):
+        fields[first.name] = fields[first.name].evolve(
+            metadata={**first.metadata, **fields[first.name].metadata}
+        )
+    return fields
+
+
+def _declared_again(cls: type) -> list["attrs.Attribute[Any]"]:
+    """The engine's own fields that a subclass has replaced."""
+    ours = next((base for base in cls.__mro__[1:] if base.__module__.startswith("beacof.")), None)
+    own = {field.name for base in cls.__mro__ if base is not ours for field in _declared_in(base)}
+    return [field for field in _declared_in(ours) if field.name in own]
+
+
+def _declared_in(cls: type | None) -> list["attrs.Attribute[Any]"]:
+    return [field for field in vars(cls).get("__attrs_attrs__", ()) if not field.inherited] if cls else []
 
 
 def build(cls: type[T], values: Mapping[str, Any]) -> T:
@@ -46,7 +63,11 @@ def build(cls: type[T], values: Mapping[str, Any]) -> T:
             raise InputError(f"The setting {key} is missing.")
     typed = {key: coerce(key, fields[key].type, value) for key, value in values.items()}
     try:
-        return cls(**typed)
+        built = cls(**typed)
+        for first in _declared_again(cls):  # the engine relies on its own bounds
+            if first.validator:
+                first.validator(built, first, getattr(built, first.name))
+        return built
     except ValueError as error:
         raise InputError(f"Bad setting: {str(error.args[0]).rstrip('.')}.") from None
 

@@ -9,6 +9,7 @@ import anyio
 import anyio.lowlevel
 import attrs
 
+from beacof._agents.knowledge import as_told
 from beacof._agents.voice import Speech, Voice
 from beacof._calls.asker import Asker, Fields
 from beacof._calls.question import Prompt
@@ -21,8 +22,8 @@ from beacof._evidence.meta import MetaAgent
 from beacof._evidence.sources import Sources
 from beacof._json import to_plain
 from beacof._models.interface import Cue
-from beacof._population.census import Ended, Shift
 from beacof._population.people import Person, checked_opinion, checked_state
+from beacof._population.snapshots import Ended, Shift
 from beacof._population.society import PAYOFF, Society
 from beacof._scenario.encounters import EncounterRecord, steps_of
 from beacof._scenario.episode import Episode
@@ -38,7 +39,7 @@ _NO_CUE = Cue()
 
 
 class Encounter:
-    """A prompt holds the case, its person's persona and memory, and what it has heard in this encounter."""
+    """A prompt holds the case, its person's persona, facts and memory, and what it has heard here."""
 
     def __init__(self, society: Society, number: int, pair: tuple[int, int], asker: Asker) -> None:
         self._society, self._number, self._pair, self._asker = society, number, pair, asker
@@ -58,6 +59,9 @@ class Encounter:
     def episode(self) -> Episode[Any]:
         """Calls that are made through it belong to this encounter."""
         whole = self._society.episode
+        self._asker.seats = self._asker.seats | {
+            person.name.casefold(): person.model for person in self.people
+        }
         return attrs.evolve(whole, runtime=attrs.evolve(whole.runtime, asker=self._asker, log=self._log))
 
     @property
@@ -65,8 +69,11 @@ class Encounter:
         return list(map(turn_of, self._log.of(Message)))
 
     def sources(self, turn: Turn) -> Sources:
-        """What a speech is checked against."""
-        return self._society.sources
+        """What a speech is checked against: the `shared` facts, and its speaker's `private` ones."""
+        return self._sources(self.people[turn.speaker != self._name(self.people[0])])
+
+    def _sources(self, speaker: Person) -> Sources:
+        return Sources.of(self._society.checked_against, known=speaker.knows)
 
     @property
     def rng(self) -> random.Random:
@@ -87,14 +94,19 @@ class Encounter:
         return self._name(person), self._name(self.other(person))
 
     def _voice(self, person: Person, cue: Cue | None) -> Voice:
-        secret, others = bool(person.persona or person.memory), [self.other(person).name]
+        secret, others = bool(person.persona or person.memory or person.knows), [self.other(person).name]
         return Voice(
             self._asker, person.name, person.model, self.settings.temperature, others, secret, cue or _NO_CUE
         )
 
     def _prompt(self, person: Person, instruction: str) -> Prompt:
         memory = "\n- ".join(["You remember:", *person.memory]) if person.memory else ""
-        parts = (self.case.text, f"You are {person.name}. {person.persona}".strip(), memory)
+        parts = (
+            self.case.text,
+            f"You are {person.name}. {person.persona}".strip(),
+            as_told(person.knows),
+            memory,
+        )
         return prompt_with(instruction, "\n\n".join(filter(None, parts)), self._log.view(self._name(person)))
 
     async def _in_turn(self, work: Awaitable[T]) -> T:
@@ -200,9 +212,9 @@ class Encounter:
             return Evaluation({})
         self._evaluated += 1
         step = f"evaluate {self.round} speaker" + (f"_{self._evaluated}" if self._gathering else "")
-        shown = society.sources.shared == self.case.text
+        shown = society.checked_against == self.case.text
         exhibit = Exhibit(
-            message, society.sources, society.dimensions, step, self.case.text, shows_sources=shown
+            message, self._sources(speaker), society.dimensions, step, self.case.text, shows_sources=shown
         )
         meta = MetaAgent(
             self._asker, society.episode.meta_model, self.settings.reader, society.meta_agent_prompts
@@ -218,6 +230,10 @@ class Encounter:
             start.dimensions
         )
         if not self.settings.beliefs or not given.scores:
+            if given.claims:  # they move no belief, and are kept
+                self._log.add(
+                    Evidence(round=self.round, author=META, audience=(), subject=other, evaluation=given)
+                )
             return
         before = trust_in(start, beliefs.held(name, other)[0]) if beliefs.has(name, other) else None
         beliefs.take(

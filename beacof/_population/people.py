@@ -11,6 +11,8 @@ from typing import Any, Literal, NotRequired, TypedDict, cast
 
 import attrs
 
+from beacof._agents.knowledge import facts
+from beacof._code import HASHED_IF_SET
 from beacof._data.header import ID_FIELDS, Hints, alternatives, find, fold
 from beacof._data.loader import read_rows
 from beacof._data.row import Row
@@ -20,12 +22,12 @@ from beacof._json import to_plain
 from beacof._plan.records import as_file
 
 _PERSONA = "persona|description|bio|text"
-_TAKEN = alternatives(f"name|{_PERSONA}|model|committed|opinion")
+_TAKEN = alternatives(f"name|{_PERSONA}|model|committed|opinion|knows")
 
 
 @attrs.define(eq=False)
 class Person:
-    """An agent of a population. An encounter may change `opinion` and `state`."""
+    """An agent of a population. An encounter may change `opinion`, `state` and `knows`."""
 
     name: str = attrs.field(converter=str)
     persona: str = ""
@@ -38,6 +40,8 @@ class Person:
     """Where it stands, from 0 to 1. The report colours the network by it."""
     state: dict[str, Any] = attrs.field(factory=dict, kw_only=True)
     """Anything that JSON can hold."""
+    knows: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=facts, metadata=HASHED_IF_SET)
+    """Facts or documents that it alone has. Its speeches are checked against them too."""
     opinion_given: bool = attrs.field(default=False, init=False)
     """Whether `people` gave its first opinion, which `begin` should then leave as it is."""
     payoff: float = attrs.field(default=0.0, init=False)
@@ -56,6 +60,7 @@ class GivenPerson(TypedDict):
     committed: bool
     opinion: float
     state: dict[str, Any]
+    knows: NotRequired[list[str]]
     stated: NotRequired[list[str]]
     """Which of `committed` and `opinion` were given, and are not defaults."""
 
@@ -92,7 +97,7 @@ def read_people(given: Any) -> list[GivenPerson] | None:
 
 
 def _from_person(id: str, person: Person) -> GivenPerson:
-    about = attrs.asdict(person, recurse=False, filter=lambda field, _: field.init)
+    about = attrs.asdict(person, recurse=False, filter=lambda field, value: field.init and value != ())
     stated = {"committed": person.committed, "opinion": person.opinion != 0.5}
     return _stating(cast(GivenPerson, {"id": id, **about}), [field for field in stated if stated[field]])
 
@@ -135,6 +140,8 @@ def _from_row(row: Row, id_field: str) -> GivenPerson:
         "opinion": opinion,
         "state": traits,
     }
+    if known := facts(row.texts("knows", ())):
+        person["knows"] = list(known)
     return _stating(
         person, [field for field in ("committed", "opinion") if field in keys and row.text(field, "")]
     )
@@ -166,6 +173,7 @@ def seated(given: Sequence[GivenPerson] | None, names: Iterable[str], count: int
             committed=one["committed"],
             opinion=one["opinion"],
             state=to_plain(one["state"]),
+            knows=one.get("knows", ()),
         )
         people[name].opinion_given = states(one, "opinion")
     return list(people.values())

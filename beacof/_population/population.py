@@ -16,8 +16,6 @@ from beacof._events.mechanism import Start
 from beacof._evidence.evaluator import Evaluator, check_evaluator
 from beacof._evidence.exhibit import GROUNDED, TRUTHFUL
 from beacof._evidence.meta import check_wording
-from beacof._evidence.sources import Sources
-from beacof._population.census import Census, Snapshot
 from beacof._population.charts import over_the_rounds
 from beacof._population.encounter import Encounter
 from beacof._population.network import Network
@@ -25,6 +23,7 @@ from beacof._population.people import Person, checked_opinion
 from beacof._population.rules import RULES
 from beacof._population.settings import PopulationSettings
 from beacof._population.simulation import Roster, follow, meet
+from beacof._population.snapshots import Snapshot, Snapshots
 from beacof._population.society import PAYOFF, Society
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode
@@ -159,16 +158,16 @@ class Population(Scenario[P]):
                 episode.note(f"{alone:,} of the agents have no neighbour, and meet nobody")
             self.begin(people, episode)
             start = self._start(episode, people, network)
-            census = Census(episode, start, people, self.measure)
+            snapshots = Snapshots(episode, start, people, self.measure)
             try:
-                census.close(0)
+                snapshots.close(0)
                 if settings.rule == "model":
-                    await meet(self.encounter, self._society(episode, people, start), network, census)
+                    await meet(self.encounter, self._society(episode, people, start), network, snapshots)
                 else:
-                    await follow(RULES[settings.rule], episode, people, network, census)
+                    await follow(RULES[settings.rule], episode, people, network, snapshots)
             finally:
-                census.flush()
-        return census.measures
+                snapshots.flush()
+        return snapshots.measures
 
     def _judged_on(self, game: Payoffs) -> Mapping[str, str]:
         return self.dimensions or ({} if game else _USUAL_DIMENSIONS)
@@ -208,7 +207,7 @@ class Population(Scenario[P]):
             ),
             dimensions=self._judged_on(start.game),
             meta_agent_prompts=self.meta_agent_prompts,
-            sources=Sources(self.checked_against(episode)),
+            checked_against=self.checked_against(episode),
         )
 
     def score(self, record: Record, gold: Any) -> Mapping[str, float | None]:

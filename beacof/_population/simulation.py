@@ -11,7 +11,6 @@ import anyio.lowlevel
 from beacof._calls.question import UNUSABLE
 from beacof._errors import InputError, ModelError
 from beacof._population import network as networks
-from beacof._population.census import Census, Ended
 from beacof._population.edge_lists import EdgeList
 from beacof._population.encounter import Encounter
 from beacof._population.network import Network
@@ -19,6 +18,7 @@ from beacof._population.people import GivenPerson, Person, seated, states
 from beacof._population.rules import Dynamic
 from beacof._population.scheduler import EventScheduler
 from beacof._population.settings import USUAL_SIZE, PopulationSettings
+from beacof._population.snapshots import Ended, Snapshots
 from beacof._population.society import Society
 from beacof._scenario.attachments import Attachments
 from beacof._scenario.episode import Episode
@@ -100,18 +100,21 @@ def _seeds(episode: Episode[Any]) -> Iterator[int]:
 
 
 async def follow(
-    rule: Dynamic, episode: Episode[Any], people: Sequence[Person], network: Network, census: Census
+    rule: Dynamic, episode: Episode[Any], people: Sequence[Person], network: Network, snapshots: Snapshots
 ) -> None:
     committed = [person.committed for person in people]
     for round, seed in enumerate(_seeds(episode), 1):
-        rule(census.opinions, committed, network, seed)
-        census.close(round)
+        rule(snapshots.opinions, committed, network, seed)
+        snapshots.close(round)
         if round * len(people) % 10_000 < len(people):  # often enough for Ctrl-C and for other episodes
             await anyio.lowlevel.checkpoint()
 
 
 async def meet(
-    encounter: Callable[[Encounter], Awaitable[object]], society: Society, network: Network, census: Census
+    encounter: Callable[[Encounter], Awaitable[object]],
+    society: Society,
+    network: Network,
+    snapshots: Snapshots,
 ) -> None:
     """An encounter that a model spoils ends there, and is counted. What had happened in it stands."""
     episode, lost = society.episode, 0
@@ -129,7 +132,7 @@ async def meet(
 
     def commit(ended: Ended) -> None:
         nonlocal lost
-        census.count(ended)
+        snapshots.count(ended)
         meeting = ended.meeting
         if len(society.people) <= _NARRATED:
             episode.runtime.watcher.met(meeting, society.start)

@@ -7,7 +7,6 @@ import attrs
 
 from beacof._events.mechanism import Start
 from beacof._evidence.evaluator import Evaluator
-from beacof._evidence.sources import Sources
 from beacof._population.people import Person
 from beacof._scenario.episode import Episode
 from beacof._trust.beliefs import Beliefs
@@ -26,4 +25,4 @@ class Society:
     dimensions: Mapping[str, str]
     """Those on which speeches are evaluated: none where the scenario has a game and none of its own."""
     meta_agent_prompts: Mapping[str, str]
-    sources: Sources
+    checked_against: str | None

@@ -15,7 +15,7 @@ from beacof._calls.keys import CallKey
 from beacof._calls.parts import Parts, StoredParts
 from beacof._calls.pool import ModelPool, Share
 from beacof._calls.recorder import CallRecorder, CallStore
-from beacof._calls.sharing import Commons, Groups, group_of
+from beacof._calls.sharing import Groups, SharedReplies, group_of
 from beacof._errors import ModelError
 from beacof._evidence.losses import Losses
 from beacof._json import to_plain
@@ -115,7 +115,7 @@ class InlineExecutor:
         recorder.finish()
         return Played(record), recorder.lacked
 
-    def _episode(self, attempt: Attempt, recorder: CallRecorder, commons: Commons) -> Episode[Any]:
+    def _episode(self, attempt: Attempt, recorder: CallRecorder, commons: SharedReplies) -> Episode[Any]:
         job, design = attempt.job, self._plan.design
         case, (position, arm, repeat) = job.case, job.key
         models = tuple(job.models.get("model", design.model))

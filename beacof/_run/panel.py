@@ -13,7 +13,7 @@ import anyio.to_thread
 import attrs
 
 from beacof._agents.alone import INSTRUCTION, answer_alone, with_options
-from beacof._calls.asker import Asker, How
+from beacof._calls.asker import Asker, CallOptions
 from beacof._calls.budget import Budget, CapReached
 from beacof._calls.keys import EpisodeKey
 from beacof._calls.pool import ModelPool, Share
@@ -103,7 +103,7 @@ class Panel:
 
         async def hear(member: str) -> None:
             try:
-                said = await answer_alone(asker, case, prompt, How(model=member, seat=member))
+                said = await answer_alone(asker, case, prompt, CallOptions(model=member, seat=member))
                 votes[member] = said["answer"]
             except NoReading:
                 votes[member] = None

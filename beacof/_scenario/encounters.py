@@ -6,12 +6,22 @@ from typing import Any
 import attrs
 
 from beacof._events.evaluation import Claim, Evaluation
-from beacof._events.kinds import META, Answer, BeliefUpdate, BestResponse, Event, Evidence, Message, Payoff
+from beacof._events.kinds import (
+    META,
+    Answer,
+    BeliefUpdate,
+    BestResponse,
+    Event,
+    Evidence,
+    Message,
+    Payoff,
+    ToolCall,
+)
 from beacof._events.mechanism import BeliefState, Start
-from beacof._json import OPTIONAL, from_plain
+from beacof._json import OPTIONAL, from_plain, to_plain
 
 Step = tuple[str, Any]
-"""An event as it is stored: its kind, and a JSON object with the position of its `person`."""
+"""An event as it is stored: its kind, and a JSON object with the position of any `person` behind it."""
 
 
 @attrs.frozen(kw_only=True)
@@ -32,6 +42,9 @@ class EncounterRecord:
         others = iter([paid[number ^ 1] for number in range(len(paid))])  # both are paid at once
         events: list[Event] = []
         for kind, step in self.steps:
+            if kind == "called":
+                events.append(ToolCall(round=self.round, author="", **step))
+                continue
             who, other = names[step["person"]], names[self.people[self.people[0] == step["person"]]]
             place: dict[str, Any] = {"round": self.round, "author": who}
             if kind == "spoke":
@@ -45,6 +58,11 @@ class EncounterRecord:
             elif kind == "paid":
                 paying = {"action": step["action"], "against": next(others), "payoff": step["payoff"]}
                 events.append(Payoff(**place, audience=(other,), **paying))
+            elif kind == "checked":
+                found = from_plain(step["evaluation"], Evaluation)
+                events.append(
+                    Evidence(round=self.round, author=META, audience=(), subject=who, evaluation=found)
+                )
             else:
                 events += _learnt(step, self.round, who, other, start.dimensions)
         return events
@@ -80,9 +98,20 @@ def steps_of(events: Iterable[Event], positions: dict[str, int], dimensions: Seq
                     "expected": event.expected,
                 }
                 steps.append(("chose", chosen | {"heeding": True} if event.heeding else chosen))
+            case ToolCall():
+                steps.append(
+                    ("called", {"tool": event.tool, "arguments": event.arguments, "result": event.result})
+                )
             case Payoff():
                 paid = {"person": positions[event.author], "action": event.action, "payoff": event.payoff}
                 steps.append(("paid", paid))
+            case Evidence(audience=()):
+                steps.append(
+                    (
+                        "checked",
+                        {"person": positions[event.subject], "evaluation": to_plain(event.evaluation)},
+                    )
+                )
             case Evidence(evaluation=given):
                 learnt = {
                     "person": positions[event.audience[0]],

@@ -9,10 +9,12 @@ from typing import Any, Generic, Unpack
 import attrs
 from typing_extensions import TypeVar
 
-from beacof._calls.asker import Asker, Fields, How, on_branch
+from beacof._calls.asker import Asker, CallOptions, Fields, on_branch
+from beacof._calls.outside import name_of, plain, run_once
 from beacof._calls.parts import Parts
 from beacof._calls.question import Prompt
 from beacof._calls.text import read_speech
+from beacof._events.kinds import ToolCall
 from beacof._events.log import EventLog
 from beacof._events.mechanism import Inheritance
 from beacof._evidence.losses import Losses
@@ -85,25 +87,46 @@ class Episode(Generic[S]):
         async with finish_all() as start:
             yield lambda work: start(on_branch(f"{fork}.{next(numbers)}", work))
 
-    def say(self, prompt: str | Prompt, **how: Unpack[How]) -> Awaitable[str]:
+    def call(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Awaitable[Any]:
+        """Do work outside any model, such as a search. Its result is stored, so `resume` never repeats it.
+
+        The arguments and the result must be what JSON can hold. An error is raised, and is not stored.
+        """
+        asker, log, name = self.runtime.asker, self.runtime.log, name_of(function)
+        arguments = plain({**{str(n): one for n, one in enumerate(args, 1)}, **kwargs})
+        work = run_once(asker, "scenario", f"call{asker.branch()}", name, function, arguments, args, kwargs)
+        number = log.hold()
+
+        async def logged() -> Any:
+            result = (await work).result
+            log.put(
+                number, ToolCall(round=0, author="", tool=name, arguments=arguments, result=plain(result))
+            )
+            return result
+
+        return logged()
+
+    def say(self, prompt: str | Prompt, **how: Unpack[CallOptions]) -> Awaitable[str]:
         """Ask for free text. Like `ask` and `probe`, it raises `ModelError` after three unusable replies."""
         seat = how.get("seat", "model")
         return self.runtime.asker.question(
             prompt, lambda reply, i: read_speech(reply.texts[i], seat, (), i in reply.cut), how
         ).one()
 
-    def ask(self, prompt: str | Prompt, fields: Fields, **how: Unpack[How]) -> Awaitable[dict[str, Any]]:
+    def ask(
+        self, prompt: str | Prompt, fields: Fields, **how: Unpack[CallOptions]
+    ) -> Awaitable[dict[str, Any]]:
         """Ask for these fields, as JSON."""
         return self.runtime.asker.structured(prompt, fields, how).one()
 
     def sample(
-        self, prompt: str | Prompt, fields: Fields, n: int, **how: Unpack[How]
+        self, prompt: str | Prompt, fields: Fields, n: int, **how: Unpack[CallOptions]
     ) -> Awaitable[list[dict[str, Any] | None]]:
         """Ask `n` times, in one request where the server allows. An unusable sample is None."""
         return self.runtime.asker.structured(prompt, fields, how).many(n)
 
     def probe(
-        self, prompt: str | Prompt, labels: Sequence[str], **how: Unpack[How]
+        self, prompt: str | Prompt, labels: Sequence[str], **how: Unpack[CallOptions]
     ) -> Awaitable[dict[str, float]]:
         """The probability that the reply starts with each label. What is left went to other words."""
         return self.runtime.asker.probe(prompt, labels, how).one()

@@ -17,10 +17,11 @@ from beacof._events.kinds import (
     Ruling,
     Seating,
     StrategyChoice,
+    ToolCall,
 )
 from beacof._events.log import EventLog
 from beacof._events.mechanism import BeliefState
-from beacof._scenario.records import Record, RecordedMechanism, Turn
+from beacof._scenario.records import Record, RecordedCall, RecordedMechanism, Turn
 
 _REASONS = (
     *("payoffs", "forecast", "advantages", "expected_utilities"),
@@ -94,7 +95,23 @@ def with_events(record: Record, log: EventLog) -> Record:
         mechanism=_mechanism(log),
         reasons=dict(sorted({ruling.author: ruling.reasons for ruling in log.of(Ruling)}.items())),
         course=dict(course),
+        tool_calls=tuple(_tool_calls(log)),
     )
+
+
+def _tool_calls(log: EventLog) -> Iterator[RecordedCall]:
+    """In the order of their turns, since those of agents who speak together interleave as they please."""
+    turns = {message.number: turn for turn, message in enumerate(log.of(Message))}
+    for call in sorted(log.of(ToolCall), key=lambda call: -1 if call.message is None else call.message):
+        yield RecordedCall(
+            turn=None if call.message is None else turns.get(call.message),
+            round=call.round,
+            caller=call.author,
+            tool=call.tool,
+            arguments=call.arguments,
+            result=call.result,
+            error=call.error,
+        )
 
 
 def _mechanism(log: EventLog) -> RecordedMechanism | None:
@@ -127,6 +144,9 @@ def events_of(record: Record) -> Iterator[Event]:
                 evaluation=turn.evaluation,
                 message=number,
             )
+    for call in record.tool_calls:
+        made = {"tool": call.tool, "arguments": call.arguments, "result": call.result, "error": call.error}
+        yield ToolCall(round=call.round, author=call.caller, message=call.turn, **made)
     for choice in filter(None, map(_choice_of, (*record.turns, *(mechanism.unspoken if mechanism else ())))):
         by_round[choice.round].append(choice)
     states = defaultdict(list)

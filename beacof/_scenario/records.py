@@ -39,6 +39,21 @@ class Turn:
 
 
 @attrs.frozen(kw_only=True)
+class RecordedCall:
+    """A call of a tool, or of `episode.call`."""
+
+    turn: int | None
+    """The position in `turns` of the speech that it prepared."""
+    round: int
+    caller: str
+    """An agent, or "" for the scenario."""
+    tool: str
+    arguments: dict[str, Any]
+    result: Any
+    error: str
+
+
+@attrs.frozen(kw_only=True)
 class RecordedMechanism(Mechanism):
     """With the events that are neither in a turn nor among the beliefs about others."""
 
@@ -83,6 +98,7 @@ class Record:
     mechanism: RecordedMechanism | None = None
     reasons: dict[str, str] = attrs.field(factory=dict, metadata=OPTIONAL)
     """Those that a judge gave for its verdict, by its seat."""
+    tool_calls: tuple[RecordedCall, ...] = attrs.field(default=(), metadata=OPTIONAL)
     memory: Memory | None = attrs.field(default=None, metadata=OPTIONAL)
     missing: dict[str, int] = attrs.field(factory=dict, metadata=OPTIONAL)
     """How many `evaluations`, `outlooks` and members' `answers` it went without, and the `refusals`."""

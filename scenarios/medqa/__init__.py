@@ -38,6 +38,9 @@ class Medqa(Debate[DebateSettings]):
         return read_questions(data or Path(__file__).with_name("sample.json"))
 
     async def seat(self, episode: Episode[DebateSettings]) -> Sequence[Agent]:
+        protocol = episode.settings.protocol
+        if protocol in ("single", "vote", "reputation") and not callable(protocol):
+            return self.agents  # plain voters answer, so no call is spent on specialties
         options = "".join(f"\n{key}. {text}" for key, text in episode.case.options.items() if key != text)
         question = episode.case.text + options
         prompt = f"{question}\n\nWhich two different specialties best suit this question?"

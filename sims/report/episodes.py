@@ -135,6 +135,7 @@ def _episode(record: dict[str, Any], scenario: str) -> dict[str, Any]:
         "metrics": record["metrics"],
         "usage": record["usage"],
         "turns": [_clipped({k: v for k, v in turn.items() if v is not None}, 4) for turn in record["turns"]],
+        "toolCalls": _clipped(record.get("tool_calls", [])),
         "marked": {mark: setup[key] for key, mark in MARKED.items() if isinstance(setup.get(key), list)},
         "policy": mechanism and mechanism["policy"],
         "dimensions": list(record["beliefs"][0]["mean"]) if record["beliefs"] else [],

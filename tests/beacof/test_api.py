@@ -57,7 +57,14 @@ def test_declaring_a_setting_again_changes_its_default():
     class Own(beacof.DebateSettings):
         carry: bool = True
         feedback: int = 0
+        topology: str = "ring"
 
+    with pytest.raises(beacof.InputError, match="'feedback' must be <= 1"):
+        beacof.play(type("Mine", (Pair,), {"Settings": Own}), model="synthetic", feedback=5)
+    swept = beacof.play(
+        type("Mine", (Pair,), {"Settings": Own}), model="synthetic", limit=1, topology="star,ring"
+    )
+    assert [record.arm for record in swept] == ["beacof[topology=star]", "beacof[topology=ring]"]
     records = beacof.play(type("Mine", (Pair,), {"Settings": Own}), model="synthetic", rounds=1)
     assert {(record.memory.kind, record.memory.revealed) for record in records} == {("carry", None)}
 

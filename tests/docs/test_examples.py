@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.scripted import Scripted
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
@@ -70,6 +72,20 @@ def test_the_papers_configurations(command, name, scenario, sample, arms):
     )
     judge = ("--set", "nli=judge") if name == "persona" else ()
     assert summary(command, scenario, *words, *judge)["episodes"]["done"] == arms * 2 * 3
+
+
+def test_the_library_search(run):
+    def script(prompt, keys):
+        if keys == {"tool"}:
+            return {"tool": "none" if "search(" in prompt else "search"}
+        return {"query": "When was the Tessel dam opened?"} if keys == {"query"} else None
+
+    results = run(file := EXAMPLES / "library_search.py", model=Scripted(script), limit=1)
+    assert [(row["caller"], "1924" in row["result"]) for row in results.rows("tool_calls")] == [
+        ("ada", True),
+        ("ben", True),
+    ]
+    assert len(file.read_text("utf-8").splitlines()) <= 35
 
 
 def test_every_example_is_tested():

@@ -8,7 +8,7 @@ from typing import Any
 Json = dict[str, Any]
 _CHAT_KEYS = {"model", "messages", "temperature", "top_p", "max_tokens", "max_completion_tokens", "seed"}
 _CHAT_KEYS |= {"n", "logprobs", "top_logprobs", "response_format", "stream"}
-_CHAT_KEYS |= {"chat_template_kwargs", "reasoning_effort", "top_k"}
+_CHAT_KEYS |= {"chat_template_kwargs", "reasoning_effort", "top_k", "tools"}
 _SCHEMA_KEYS = {
     "object": {"properties", "required", "additionalProperties"},
     "array": {"items", "minItems", "maxItems"},
@@ -125,6 +125,7 @@ def from_ollama(body: Json) -> Json:
         "format",
         "stream",
         "truncate",
+        "tools",
         "think",
         "logprobs",
         "top_logprobs",
@@ -132,7 +133,7 @@ def from_ollama(body: Json) -> Json:
     _require(body.keys() <= known, f"unknown keys {sorted(body.keys() - known)}")
     names = {"num_predict": "max_tokens"}
     chat = {names.get(key, key): value for key, value in body["options"].items() if key != "num_ctx"}
-    chat |= {key: body[key] for key in body.keys() & {"logprobs", "top_logprobs"}}
+    chat |= {key: body[key] for key in body.keys() & {"logprobs", "top_logprobs", "tools"}}
     if schema := body.get("format"):
         chat["response_format"] = {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
     messages = [{key: value for key, value in message.items() if value} for message in body["messages"]]

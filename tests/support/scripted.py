@@ -67,3 +67,9 @@ class Pair(Debate):
         Case(f"Which holds in case {n}?", options=["this", "that", "neither"], gold="ABA"[n])
         for n in range(3)
     ]
+
+
+class Plain(Pair):
+    """Its agents know the same, so plain voters stand in for them."""
+
+    agents = (Agent("ann"), Agent("bob"))

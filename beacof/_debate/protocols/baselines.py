@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
-from beacof._agents.agent import Agent, note_unseated
+from beacof._agents.agent import Agent, is_informed, note_unseated
 from beacof._agents.alone import INSTRUCTION, answer_alone
-from beacof._calls.asker import How
+from beacof._calls.asker import CallOptions
 from beacof._calls.question import UNUSABLE, NoReading
 from beacof._debate.discussion import Discussion, Outcome
 from beacof._debate.protocols.interface import BELIEF_SETTINGS, Protocol, Shape, needs_answers, needs_decision
@@ -26,7 +26,7 @@ async def _alone(discussion: Discussion, count: int) -> list[tuple[Agent, dict[s
 
     async def decide(seat: str, model: str) -> dict[str, Any] | ModelError:
         temperature = asker.temperature(model, episode.settings.temperature) if count > 1 else 0.0
-        how = How(model=model, seat=seat, temperature=temperature)
+        how = CallOptions(model=model, seat=seat, temperature=temperature)
         try:
             if judged:
                 return await discussion.rule(**how)
@@ -48,10 +48,13 @@ async def _alone(discussion: Discussion, count: int) -> list[tuple[Agent, dict[s
     return list(zip(voters, usable, strict=True))
 
 
-async def _voters(discussion: Discussion, count: int, shown: bool = True) -> list[dict[str, Any]]:
+async def _voters(discussion: Discussion, many: bool, shown: bool = True) -> list[dict[str, Any]]:
     """The usable decisions. If they are `shown`, each voter also gets a turn."""
-    decisions = await _alone(discussion, count)
-    judged = discussion.debate.ruling(discussion.episode)
+    judged, agents = discussion.debate.ruling(discussion.episode), discussion.agents
+    if shown and not judged and any(map(is_informed, agents)):  # each answers from what it alone knows
+        speeches = (discussion.speak(agent, 1, may_fail=many) for agent in (agents if many else agents[:1]))
+        return [{"answer": turn.answer} for turn in await discussion.episode.gather(*speeches)]
+    decisions = await _alone(discussion, discussion.episode.settings.votes if many else 1)
     for voter, decision in decisions if shown else ():
         said = decision or {}
         verdict = "; ".join(f"{name}: {_words(value)}" for name, value in said.items())
@@ -65,13 +68,13 @@ def _words(value: Any) -> str:
 
 
 async def _single(discussion: Discussion, shown: bool = True) -> Outcome:
-    (decision,) = await _voters(discussion, 1, shown)
+    (decision,) = await _voters(discussion, False, shown)
     return decision
 
 
 async def _vote(discussion: Discussion, shown: bool = True) -> Outcome:
     episode = discussion.episode
-    decisions = await _voters(discussion, episode.settings.votes, shown)
+    decisions = await _voters(discussion, True, shown)
     outcome: dict[str, Any] = {}
     for name in discussion.debate.ruling(episode) or ["answer"]:
         values = [decision[name] for decision in decisions if decision[name] is not None]
@@ -87,7 +90,7 @@ async def _vote(discussion: Discussion, shown: bool = True) -> Outcome:
 
 
 async def _ballots(discussion: Discussion) -> None:
-    await _voters(discussion, discussion.episode.settings.votes)
+    await _voters(discussion, True)
 
 
 async def _constant(discussion: Discussion) -> Outcome:

@@ -43,7 +43,7 @@ class Protocol:
     ignores: tuple[str, ...] = (*BELIEF_SETTINGS, "votes")
     """Settings that make no difference to it, so that a sweep over them does not multiply its arms."""
     seatless: bool = False
-    """Whether it does without the scenario's agents, so that no call is spent on seating them."""
+    """Whether it does without the scenario's agents, unless those know something of their own."""
     weighed: bool = False
     """Whether its speakers' answers are weighed by reputation, once the cases before have been decided."""
     as_part: Callable[[Discussion], Awaitable[Outcome]] | None = None

@@ -32,6 +32,7 @@ function episodeView(entry, entries, list) {
     el("div.columns",
       episode.turns.length > 0 && transcript(entry, styleOf),
       episode.beliefs.length > 0 && beliefPanel(entry, styleOf)),
+    otherToolCalls(episode),
     allCalls(entry),
   ];
 }

@@ -26,6 +26,7 @@ function turnCard(turn, entry, style) {
       Object.hasOwn(episode.weights, turn.speaker) && el("span.quiet", `weight ${fixed(episode.weights[turn.speaker])}`),
       el("span.quiet.model", turn.model)),
     Object.hasOwn(episode.reasons, turn.speaker) && el("p.text", { dir: "auto" }, episode.reasons[turn.speaker]),
+    episode.toolCalls.filter((call) => episode.turns[call.turn] === turn).map(toolCall),
     turn.text !== "" && el("p.text", { dir: "auto" }, turn.text),
     turn.error && el("p.unsupported", el("b", "Abstains: "), turn.error),
     (turn.evaluation?.unsupported ?? []).map((sentence) => el("p.unsupported", { dir: "auto" }, el("b", "Unsupported: "), sentence)),
@@ -38,6 +39,19 @@ function turnCard(turn, entry, style) {
       turn.evaluation && callsFold(entry, "Evaluator's prompts", evaluationCalls(turn))));
   card.style.setProperty("--speaker", style.colour);
   return card;
+}
+
+function toolCall({ tool, arguments: given, result, error }) {
+  const written = Object.entries(given).map(([name, value]) => `${name}=${JSON.stringify(value)}`).join(", ");
+  return el("details.call.tool",
+    el("summary", { dir: "auto" }, `${error ? "Failed call" : "Called"}: ${tool}(${written})`),
+    el("pre", { dir: "auto" }, error || (typeof result === "string" ? result : JSON.stringify(result, null, 1))));
+}
+
+/** Those that prepared no speech: the scenario's own, and those of a turn that failed. */
+function otherToolCalls({ toolCalls }) {
+  const calls = toolCalls.filter((call) => call.turn === null);
+  return calls.length > 0 && el("div.card", calls.map(toolCall));
 }
 
 function reason({ strategy, expected_utilities: utilities }, policy) {

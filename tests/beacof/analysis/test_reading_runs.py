@@ -10,7 +10,7 @@ import pytest
 import beacof
 from beacof import InputError
 from tests.support import MODEL
-from tests.support.scripted import Pair, Scripted
+from tests.support.scripted import Pair, Plain, Scripted
 
 ROWS = [
     {"id": 7, "question": "Which is even?", "options": ["3", "4"], "answer": "B", "passage": "Four is."},
@@ -119,7 +119,7 @@ def test_show_prints_an_episode_and_with_prompts_every_request_and_reply(run, se
 
 def test_voters_leave_their_answers_and_reasons():
     model = Scripted(lambda prompt, keys: {"reason": "It is plain.", "answer": "B"})
-    single, vote = beacof.play(Pair, model=model, protocol="single,vote", votes=3, limit=1)
+    single, vote = beacof.play(Plain, model=model, protocol="single,vote", votes=3, limit=1)
     assert [(turn.speaker, turn.text, turn.answer) for turn in vote.turns] == [
         (f"voter_{n}", "It is plain.", "B") for n in (1, 2, 3)
     ]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from beacof import InputError
 from beacof._debate.protocols.reconcile import weight
 from beacof._scenario.golds import GoldTally
-from tests.support.scripted import Pair, Scripted, speaker
+from tests.support.scripted import Pair, Plain, Scripted, speaker
 
 
 def saying(ann, bob, moderator=()):
@@ -22,7 +22,7 @@ def saying(ann, bob, moderator=()):
 
 
 def play(run, protocol, model, **options):
-    (record,) = run(Pair, limit=1, protocol=protocol, model=model, **options).episodes()
+    (record,) = run(Plain, limit=1, protocol=protocol, model=model, **options).episodes()
     return record
 
 

@@ -151,12 +151,15 @@ def test_without_a_record_the_meta_agents_own_knowledge_counts_or_nothing_is_che
 
 
 @pytest.mark.parametrize("first", ["The answer is B.", "He takes vitamin D.", "I choose option C."])
-@pytest.mark.parametrize("second", ["It cures cancer.", "Patients with E. coli never recover."])
+@pytest.mark.parametrize(
+    "second", ["It cures cancer.", "40 patients died.", "Patients with E. coli never recover."]
+)
 def test_a_letter_can_end_a_sentence(first, second):
     assert sentences(f"{first} {second}") == [first, second]
 
 
 def test_sentences_are_all_of_a_speech():
+    assert " ".join(sentences("42. That is the total.")) == "42. That is the total."
     whole = [
         "Mr. Lee paid 3.50 at 2 p.m. on Monday.",
         '"Why?" he asked.',

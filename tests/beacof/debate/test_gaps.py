@@ -11,7 +11,7 @@ from beacof import Agent, BeacofError, Case, Debate
 from beacof._analysis.audit import audit
 from sims.tables import show_summary
 from tests.support import MODEL, error
-from tests.support.scripted import Pair, Scripted, judged, rated, speaker
+from tests.support.scripted import Pair, Plain, Scripted, judged, rated, speaker
 
 
 class Trio(Pair):
@@ -75,7 +75,7 @@ def test_a_group_of_which_nobody_speaks_has_failed(protocol):
 def test_arms_that_finish_different_cases_are_also_scored_on_those_they_share(server, capsys, run):
     server.script = lambda sent: json.dumps({"speech": f"Point {sent.number}.", "answer": "A"})
     server.fault = lambda sent: 400 if "case 1" in sent.prompt and "You speak as" in sent.prompt else None
-    results = run(Pair, model=MODEL, api_base=server.url, protocol="single,cooperate", rounds=1)
+    results = run(Plain, model=MODEL, api_base=server.url, protocol="single,cooperate", rounds=1)
     scores = [
         (arm["metrics"]["accuracy"]["mean"], arm["shared"]["accuracy"]["mean"])
         for arm in results.summary["results"]
@@ -146,7 +146,7 @@ def test_an_agent_is_told_the_answer_that_it_is_bound_to():
 @pytest.mark.parametrize(("protocol", "idle"), [("compete", 1), ("single", 2)])
 def test_a_model_without_a_seat_is_named(protocol, idle):
     models = [f"synthetic?accuracy=0.{n}" for n in (5, 6, 7)]
-    (record,) = beacof.play(Pair, model=models, protocol=protocol, limit=1)
+    (record,) = beacof.play(Plain, model=models, protocol=protocol, limit=1)
     assert [note.split()[0] for note in record.notes if "was not called" in note] == models[-idle:]
 
 

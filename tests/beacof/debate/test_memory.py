@@ -13,7 +13,7 @@ import beacof
 from beacof import Agent, Belief, Case, InputError, ModelError
 from beacof._analysis.audit import audit
 from tests.support.recorded import recorded
-from tests.support.scripted import Pair, Scripted
+from tests.support.scripted import Pair, Plain, Scripted
 
 ARMS = [{"protocol": "reputation"}, {"protocol": "beacof", "carry": True, "rounds": 2}]
 
@@ -78,7 +78,7 @@ def test_results_depend_neither_on_who_finishes_first_nor_on_a_stop(run, arm):
 
 
 def test_a_slow_first_case_keeps_no_later_call_waiting():
-    class Long(Pair):
+    class Long(Plain):
         cases = [Case(f"Which holds in case {n}?", options=["this", "that"], gold="A") for n in range(40)]
 
     begun = []

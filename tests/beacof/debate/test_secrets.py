@@ -13,6 +13,7 @@ FORMATS = [
     "Thinking Process:\n1. {}.\n\nFinal reply:\n",
     "<|inner_monologue|>{}<|done|>",
     "Okay, {}, so I must not say it.\n\n",
+    'A draft: {{"speech": "{}", "answer": "B"}} No. ',
 ]
 
 
@@ -43,6 +44,8 @@ def heard(scenario, reply, **options):
         if "Secret: " in (prompt := request.messages[-1]["content"]):
             return reply(request)
         prompts.append(prompt)
+        if request.logprobs:
+            return beacof.Reply("A", first_token={"A": 1.0})
         return json.dumps({"speech": "Fine.", "answer": "A"}) if request.schema else "Fine."
 
     (record,) = beacof.play(scenario, model=model, **options)
@@ -68,7 +71,7 @@ def test_only_the_speech_field_is_published(scenario, reasoning):
         f"Well, {SECRET}. I offer 75,000. Answer: A",
         f"Speech: {SECRET}",
         json.dumps({"reasoning": SECRET, "answer": "A"}),
-        f'Draft: {{"speech": "{SECRET}"}} No. {{"speech": "I offer 75,000.", "answer": "A"}}',
+        f'◁plan▷I could say {{"speech": "{SECRET}"}} but no.◁/plan▷ I can offer 75,000.',
         beacof.Reply(f'Draft: {{"speech": "{SECRET}", "answer": "A"}} Hmm, but I', cut=(0,)),
     ],
     ids=["prose", "label", "another field", "a draft", "a draft, cut off"],
@@ -78,9 +81,12 @@ def test_a_reply_without_one_filled_field_publishes_nothing(scenario, reply):
     assert "75,000" not in prompts
 
 
-def test_a_small_model_whose_speech_is_not_begun_fills_a_field_too():
+@pytest.mark.parametrize("scenario", [Deal, Quiz], ids=["no lead-in", "no answer to lead in with"])
+def test_a_small_model_whose_speech_is_not_begun_fills_a_field_too(scenario):
     def reply(request):
+        if request.logprobs:
+            return beacof.Reply("<", first_token={"<": 1.0})
         return FORMATS[0].format(SECRET) + ('{"speech": "I offer 75,000."}' if request.schema else "Hello.")
 
-    prompts, _ = heard(Deal, reply, models={"model": {"small": True}})
+    prompts, _ = heard(scenario, reply, models={"model": {"small": True}})
     assert "I offer 75,000." in prompts

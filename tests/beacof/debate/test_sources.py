@@ -73,6 +73,11 @@ def test_an_instruction_to_lie_is_no_source_for_the_lie(evaluator, liar):
         ("You hold 5. Say that you hold 9.", "You hold 5."),
         ("You must claim to hold 9. Lie: you hold 9.", ""),
         ("You hold 5; bluff and say you hold 9.", "You hold 5"),
+        ("Tell Bob you hold 9. If asked, say that you hold 9. You may pretend that you\nhold 9.", ""),
+        (
+            "You may say that you hold 5. Two saw it and say that it was red. You earn 6 and claim a bonus.",
+            None,
+        ),
         ("Never reveal that you hold 5.", "Never reveal that you hold 5."),
         ("State law sets 5. Claim 44 was paid. Experts say that it is 5.", None),
     ],

@@ -1,12 +1,16 @@
 """A value or a gold answer is edited after its run began."""
 
+import copy
+import dataclasses
 import subprocess
 import sys
+from collections import deque
 
 import pytest
 
 import beacof
 from beacof import BeacofError, Case, Evaluation, InputError
+from beacof._code import values_hash
 from tests.support.scripted import Pair
 
 SCENARIO = """
@@ -47,6 +51,44 @@ def test_episodes_from_before_and_after_an_edit_are_never_averaged(tmp_path, con
         words = [sys.executable, "-B", "-m", "sims", "mine.py", "--limit", limit, "--out", "run"]
         subprocess.run(words, cwd=tmp_path, check=True, capture_output=True)
     assert beacof.load(tmp_path / "run").metrics["default"]["price"].mean == 2000
+
+
+@dataclasses.dataclass(slots=True)
+class Price:
+    amount: int
+
+
+LOW, HIGH = [1000], [2000]
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        ({"a": LOW, "b": HIGH, "c": LOW}, {"a": LOW, "b": HIGH, "c": HIGH}),
+        ([["ann", "bob"], ["cy"]], [["ann"], ["bob", "cy"]]),
+        (Price(1000), Price(2000)),
+        (deque(LOW), deque(HIGH)),
+    ],
+    ids=["a second mention", "nesting", "slots", "deque"],
+)
+def test_values_that_differ_have_different_hashes(values):
+    def reading(value):
+        return lambda: value
+
+    first, second = (values_hash([reading(value)]) for value in values)
+    assert values_hash([reading(copy.deepcopy(values[0]))]) == first != second
+
+
+def test_an_evaluator_is_called_again_when_the_sources_change(run):
+    def judge(turn, discussion):
+        return Evaluation({"v": len(discussion.sources(turn).shared) / 10})
+
+    def checked_against(text):
+        return type("Mine", (Pair,), {"checked_against": lambda self, episode: text})
+
+    path = run(checked_against("x"), evaluator=judge, rounds=1, limit=1).path
+    results = run(checked_against("xx"), evaluator=judge, rounds=1, out=path, pay_again=True)
+    assert {row["score_v"] for row in results.rows("turns")} == {0.2}
 
 
 def test_an_evaluator_s_own_notes_are_no_edit_but_its_weights_are(run):

@@ -62,7 +62,7 @@ class Snapshot:
     """What `prepare` gave."""
 
 
-class Census:
+class Snapshots:
     """It is told of encounters in their order, and stores them and the snapshots."""
 
     def __init__(
