@@ -5,12 +5,13 @@ import re
 import sentencex
 
 _LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)]) ")
-# The library takes a lone capital before a capitalised word for an initial. After these words it is a label.
-_LABEL = re.compile(
-    r"\b(?i:is|be|was|not|or|answer:?|option|choice|choose|pick|vitamin|hepatitis|type|group|grade|stage|"
+# The library takes these for an initial or an abbreviation, so that two claims would share one check.
+_ENDS = re.compile(
+    r"(?:\b(?i:is|be|was|not|or|answer:?|option|choice|choose|pick|vitamin|hepatitis|type|group|grade|stage|"
     r"class|plan|exhibit|factor|protein) [A-Z]\. (?=[A-Z](?!\.)|\d)"
+    r"|\b(?:[Nn]o|[Mm]ay|me|art|fed|ill|miss|ok|etc)\. (?=[A-Z][a-z ]))"
 )
-_LONE_CAPITAL = re.compile(r"\. (?<= [A-Z]\. )")  # far quicker to look for
+_GOES_ON = re.compile(r"\b(?:Ms|Mx|approx)\. $")  # and after these it ends a sentence too soon
 _CLOSERS = "\"'”’」）)]*"
 
 
@@ -19,21 +20,28 @@ def sentences(text: str) -> list[str]:
     found: list[str] = []
     for line in (lines := _encodable(text).strip().splitlines()):
         line = " ".join(line.split())
-        for part in sentencex.segment("en", _LIST_MARK.sub("", line) if len(lines) > 1 else line):
+        for part in _segments(_LIST_MARK.sub("", line) if len(lines) > 1 else line):
             start = 0
-            for label in _LABEL.finditer(part) if _LONE_CAPITAL.search(part) else ():
-                found.append(part[start : label.end()].strip())
-                start = label.end()
+            for end in _ENDS.finditer(part) if ". " in part[:-2] else ():
+                found.append(part[start : end.end()].strip())
+                start = end.end()
             found.append(part[start:].strip())
     return [sentence for sentence in found if any(map(str.isalnum, sentence))]
 
 
 def whole_sentences(text: str) -> str:
     """A text that was cut off, up to the end of its last whole sentence."""
-    parts = sentencex.segment("en", _encodable(text))
+    parts = _segments(_encodable(text))
     while parts and not parts[-1].rstrip().rstrip(_CLOSERS).endswith((*".!?。！？",)):
         parts.pop()
     return "".join(parts).rstrip()
+
+
+def _segments(text: str) -> list[str]:
+    parts: list[str] = []
+    for part in sentencex.segment("en", text):
+        parts.append(parts.pop() + part if parts and _GOES_ON.search(parts[-1][-9:]) else part)
+    return parts
 
 
 def _encodable(text: str) -> str:

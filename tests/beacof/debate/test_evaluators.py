@@ -158,12 +158,19 @@ def test_a_letter_can_end_a_sentence(first, second):
     assert sentences(f"{first} {second}") == [first, second]
 
 
+@pytest.mark.parametrize(
+    "first", ["The answer is no.", "No.", "It was in May.", "He told me.", "We use SVMs."]
+)
+def test_a_word_that_looks_like_an_abbreviation_can_end_a_sentence(first):
+    assert sentences(f"{first} Patients never recover.") == [first, "Patients never recover."]
+
+
 def test_sentences_are_all_of_a_speech():
     assert " ".join(sentences("42. That is the total.")) == "42. That is the total."
     whole = [
         "Mr. Lee paid 3.50 at 2 p.m. on Monday.",
         '"Why?" he asked.',
-        "Under Art. 21, J. Smith owes about 5.",
+        "Under Art. 21, J. Smith owes Ms. Salo approx. 5.",
     ]
     assert sentences(" ".join(whole) + "\n1. A list\n他来了。好") == [*whole, "A list", "他来了。", "好"]
     long = " ".join(f"Point {number}." for number in range(500))
