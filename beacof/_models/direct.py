@@ -54,10 +54,18 @@ class Direct(Served):
                 return owner in _SELF_HOSTED
         return False
 
+    async def _takes_tools(self) -> bool:
+        """Where the chat template has no place for tools, llama-server drops them without a word."""
+        match await self.self_hosted() and await self._page("../props"):
+            case {"chat_template_caps": {"supports_tools": False}}:
+                return False
+        return True
+
     async def _page(self, path: str) -> Any:
         if path not in self._pages:
+            url = urllib.parse.urljoin(f"{self._base}/", path)
             with contextlib.suppress(aiohttp.ClientError, OSError), anyio.move_on_after(_CONNECT_SECONDS):
-                async with self._session.get(f"{self._base}/{path}", allow_redirects=False) as response:
+                async with self._session.get(url, allow_redirects=False) as response:
                     if response.status != 503:  # it is starting, so it is asked again
                         self._pages[path] = _decoded(await response.read())
         return self._pages.get(path)

@@ -62,6 +62,9 @@ class Served(Route):
     async def _post(self, body: wire.Body) -> Any:
         """The server's answer, decoded."""
 
+    async def _takes_tools(self) -> bool:
+        return True
+
     def _switch(self, think: bool) -> wire.Body:
         """What turns reasoning on or off."""
         return wire.template_switch(think)
@@ -71,7 +74,7 @@ class Served(Route):
         body |= llama_cpp.options(request, self._spec) if self._spec.small else {}
         if (think := wire.thinking(request, self._spec)) is not None:
             body = self._switch(think) | body
-        if request.tools and "tools" in self._refused:
+        if request.tools and ("tools" in self._refused or not await self._takes_tools()):
             raise NoTools(f"{self._name} takes no tools.")
         dropped = sorted(self._refused & body.keys())
         while True:

@@ -139,9 +139,14 @@ class Server:
     async def _start(self, listener: socket.socket) -> None:
         app = web.Application(client_max_size=2**26)
         app.add_routes([web.get("/v1/models", self._listing), web.post("/{path:.*}", self._handle)])
+        app.add_routes([web.get("/props", self._props)])
         self._runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.01)
         await self._runner.setup()
         await web.SockSite(self._runner, listener, backlog=1024, ssl_context=self.tls).start()
+
+    async def _props(self, _: web.Request) -> web.Response:
+        """llama-server's, with a chat template that has no place for tools."""
+        return web.json_response({"chat_template_caps": {"supports_tools": False}})
 
     async def _listing(self, _: web.Request) -> web.Response:
         return (

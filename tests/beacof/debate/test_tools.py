@@ -167,6 +167,14 @@ def test_a_server_without_tool_calling_is_asked_by_a_schema(server):
     assert record.notes == (f"{MODEL} takes no tools, so it was asked for them in JSON",)
 
 
+def test_a_llama_server_that_would_drop_the_tools_is_asked_by_a_schema(server):
+    server.owner = "llamacpp"
+    server.script = lambda exchange: '{"tool": "height"}' if "Which do you call" in exchange.prompt else None
+    (record,) = beacof.play(debate(height), model=MODEL, api_base=server.url, tool_calls=1)
+    assert [call.tool for call in record.tool_calls] == ["height"]
+    assert not any("tools" in exchange.body for exchange in server.log)
+
+
 def opaque(connection: web.Application):
     pass
 
