@@ -51,7 +51,7 @@ def test_a_search_finds_what_trying_every_panel_finds(run, tmp_path, monkeypatch
     assert searched["panel"]["members"] == tried["panel"]["members"]
 
 
-def test_the_calls_that_it_counts_on_are_those_that_a_panel_makes(run, tmp_path, monkeypatch):
+def test_the_calls_and_answers_that_it_counts_on_are_those_of_a_panel(run, tmp_path, monkeypatch):
     kept, of = [], Ballots.of
     monkeypatch.setattr(Ballots, "of", lambda study: kept.append(of(study)) or kept[0])
     results = run("choose_panel", size=5, **recorded(tmp_path, 60, dict.fromkeys("abcde", 0.5)))
@@ -59,6 +59,12 @@ def test_the_calls_that_it_counts_on_are_those_that_a_panel_makes(run, tmp_path,
         decisions = [panel.ask_blocking(case.text, case.options, case.id) for case in results.cases()]
     asked = kept[0].asked(panel.weights, np.arange(60))
     assert [{*one.votes} for one in decisions] == [{m for m in asked if asked[m][n]} for n in range(60)]
+    right = [one.answer == case.gold for one, case in zip(decisions, results.cases(), strict=True)]
+    expected = kept[0].right(panel.weights, np.arange(60))  # a tie earns its chance
+    assert [given for given, chance in zip(right, expected, strict=True) if chance in (0, 1)] == [
+        chance for chance in expected if chance in (0, 1)
+    ]
+    assert 0 < sum(right) < 60
 
 
 def test_of_panels_that_answer_alike_the_cheapest_wins_and_its_commands_run(run, server, command, tmp_path):

@@ -12,6 +12,7 @@ from playwright.sync_api import expect
 import beacof
 from sims.report import episodes, write_report
 from tests.support.browsing import chart
+from tests.support.scripted import Scripted
 
 pytestmark = pytest.mark.slow
 
@@ -170,3 +171,24 @@ def test_the_banners_command_goes_on_after_a_cap(visit, run):
     words = shlex.split(visit(path).locator(".banner.partial code").first.inner_text())
     arguments = [str(path) if word == "RUN" else word for word in words[1:]]
     assert subprocess.run([sys.executable, *arguments], capture_output=True).returncode == 0
+
+
+def test_a_tool_s_calls_stand_with_the_speech_that_they_prepared_and_stay_text(visit, run):
+    def search(query):
+        return "<img src=x onerror=alert(1)> The tower is 310 m tall."
+
+    class Lookup(beacof.Debate):
+        agents = [beacof.Agent("ann"), beacof.Agent("bob", tools=[search])]
+        cases = [beacof.Case("How tall?")]
+
+        async def decide(self, discussion):
+            return {"length": await discussion.episode.call(len, "tower")}
+
+    model = Scripted(
+        lambda _, keys: {"tool": "search", "query": "tower"} if keys & {"tool", "query"} else None
+    )
+    path = run(Lookup, model=model, protocol="compete", rounds=1, tool_calls=1, report=True).path
+    page = visit(path, "episode/0/compete/0")
+    page.locator(".turn").last.get_by_text('Called: search(query="tower")').click()
+    expect(page.locator(".turn .tool pre")).to_have_text([search("")])
+    expect(page.locator(".card:not(.turn) .tool summary")).to_have_text(['Called: len(1="tower")'])
