@@ -15,7 +15,7 @@ _SHORT = re.compile(rf"{_MEASURES}|[acfghjlmnsvw]|in|of|an|sq|cu|cc|[mn]s|nm|hz|
 _WORD = r"[a-z]+(?:[-/][a-z]+)*\.?(?:\^\{?[23]\}?)?"
 _WORDS = rf"{_WORD}(?: {_WORD}){{0,3}}"
 _UNIT = re.compile(
-    rf"(.*?[\d}})%°]|.*?\\pi)(?: ?\(({_WORDS})\)| ({_WORDS})|((?:{_MEASURES}|[ghlms])(?:\^[23]|/[hs])?)|"
+    rf"(.*?[\d}})%°]|.*?\\pi)(?: ?\(°?({_WORDS})\)| ({_WORDS})|((?:{_MEASURES}|[ghlms])(?:\^[23]|/[hs])?)|"
     r" ?([\u4e00-\u9fff]{1,4}))"
 )
 # After a numeral, these make it another number, a date or a time, or no answer.
@@ -23,11 +23,15 @@ _NO_UNIT = re.compile(
     r"\b(?:and|nor|not|but|than|least|most|maybe|perhaps|wrong|incorrect|was|are|unless|"
     r"plus|minus|negative|over|under|above|below|half|halves|twice|thirds?|quarters?|"
     r"(?:four|fif|six|seven|eigh|nin|ten|eleven|twelf|\w+teen|\w+tie|hundred|thousand)ths?|"
+    r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|(?:thir|four|fif|six|seven|"
+    r"eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)(?!-)|tens|twos|threes|fours|fives|"
     r"dozens?|hundreds?|thousands?|grand|lakhs?|crores?|\w+illi?[oa][nr]\w*|mil(?:[ijh][oa]\w*|le|a)?|"
     r"mio|mrd|mln|tausend|hundert|dutzend|sqrt|root|(?<![a-z] )(?:squared|cubed)|factorial|"
     r"sin|cos|tan|log|bce|january|february|march|april|may|june|july|august|september|october|november|"
     r"december|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\b|[万萬亿億千百十半成不或以]|分之"
 )
+_COUNTED = re.compile(r"dozens?|twos|threes|fours|fives|tens|hundreds|thousands")
+"""In brackets, as in `3 (dozen)`, these say what was counted."""
 _FLOAT_DIGITS = 15
 
 
@@ -59,6 +63,8 @@ def without_unit(text: str) -> str | None:
     if not (found := _UNIT.fullmatch(text)):
         return None
     unit = next(filter(None, found.groups()[1:]))
+    if found[2] and _COUNTED.fullmatch(unit):
+        return found[1]
     words = re.findall("[a-z]+", unit)
     known = [len(word) > 2 or bool(_SHORT.fullmatch(word)) for word in words]
     return found[1] if (any(known) if found[2] else all(known)) and not _NO_UNIT.search(unit) else None

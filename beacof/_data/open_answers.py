@@ -65,6 +65,9 @@ _OPERATOR = re.compile(r"[-+/^\\]|\d!")
 _NO_SUM = re.compile(r"[\d() ]+(?: ?- ?[\d ]+)+|\+[-\d() ]+|\d+/\d+/\d+|n/a|.*(?:\de[-+]?\d|!!).*")
 _UNCLEAR = re.compile(r"\d +\.?\d|\.\d+\.|\^(?:\{[^{}]*\}|\w) ?\^")
 _BETWEEN = re.compile(r"([,;=<>≤≥&]+|\\\\|\\(?:[lg]eq?|cup|in|[{}]|(?:begin|end)\{[a-z]+\})(?![a-z]{2}))")
+_SYMBOLS = str.maketrans(
+    {"∞": r"\infty ", "≤": r"\le ", "≥": r"\ge ", "∪": r"\cup ", "∈": r"\in ", "±": r"\pm "}
+)
 _DEEPEST = 4  # brackets; the parser's time grows fast with their depth
 
 
@@ -153,7 +156,8 @@ def _is_shallow(latex: str) -> bool:
 
 def _formula(plain: str) -> str:
     """Each expression in a list, a tuple, an interval, an equation or a matrix, in its place."""
-    plain = _ARTICLE.sub("", plain)
+    plain = " ".join(_ARTICLE.sub("", plain).translate(_SYMBOLS).split())
+    plain = re.sub(r"^\{([^{}]*,[^{}]*)\}$", r"\\{\1\\}", plain)  # a set
     parts = _BETWEEN.split(re.sub(r"\\([lg])eq\b", r"\\\1e", plain))
     # In 1,000-2,000 the commas part nothing.
     if re.search(r"\d,0\d|\d,\d{3}\b", plain) and ", " not in plain:

@@ -43,6 +43,10 @@ EQUAL = [
     ["1, 200"],
     ["(1/2, 2]", r"\left(0.5, \sqrt{4}\right]"],
     ["(1/2, 2)"],
+    [r"\infty", "∞"],
+    [r"(-\infty, 2] \cup [3, \infty)", "(-∞,2] ∪ [3,∞)"],
+    [r"x \geq y", "x ≥ y"],
+    [r"\{0.5, 2\}", "{1/2,2}"],
     ["1990-1995"],
     ["2000-2005"],
     ["12 Angry Men", "12 angry men"],
@@ -74,7 +78,18 @@ def test_answers_have_one_form_exactly_when_they_are_equal():
 
 
 @pytest.mark.parametrize(
-    "text", ["18 eggs", "18 (eggs)", "18cm", r"18\text{ cm}^2", "18 miles per hour", "18个"]
+    "text",
+    [
+        "18 eggs",
+        "18 (eggs)",
+        "18cm",
+        r"18\text{ cm}^2",
+        "18 miles per hour",
+        "18个",
+        "18 (°C)",
+        "18 (dozen)",
+        "18 two-seaters",
+    ],
 )
 def test_a_number_may_have_a_unit(text):
     assert (kind_of(text), normal(text, "number")) == ("number", "18")
@@ -85,6 +100,7 @@ def test_a_number_may_have_a_unit(text):
     [
         *("I cannot answer question 5", "≠ 5", "5 or 6", "at least 5", "5 is wrong", "5x", "5 pm", "5 May"),
         *("5 Millionen", "5 millones", "5 tenths", "5 dozen", "$5M", "5k", "5万", "5 squared", "5,5", "5-6"),
+        *("5 tens", "5 point five", "5 times ten"),
     ],
 )
 def test_words_that_change_a_number_leave_none(text):
