@@ -22,7 +22,7 @@ TOO_DEEP = f"values are nested deeper than the limit of {MAX_DEPTH} levels"
 
 Value: TypeAlias = "str | int | float | bool | list[Value] | dict[str, Value] | None"
 
-_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_UNSTORABLE = re.compile("[\ud800-\udfff]")
 
 
 class BadValue(Exception):
@@ -59,9 +59,10 @@ def clean_text(text: str) -> str:
     if len(text) > MAX_TEXT_CHARS:
         raise BadValue(TOO_LONG)
     if bad := _UNSTORABLE.search(text):
-        kind = "a NUL character" if bad[0] == "\0" else "half of a Unicode character"
-        raise BadValue(f"the text holds {kind} at {quote(text[max(0, bad.start() - 20) :])}; remove it")
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").strip()
+        near = quote(text[max(0, bad.start() - 20) :])
+        raise BadValue(f"the text holds half of a Unicode character at {near}; remove it")
+    # Text scraped from the web can hold a NUL, at which programs written in C stop reading.
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").replace("\0", " ").strip()
 
 
 def clean(value: object, depth: int = 0) -> Value:

@@ -80,7 +80,6 @@ REFUSALS = {
     "scalars.json": ('["a", "b"]', ", record 1: each record must be an object"),
     "splits.json": (json.dumps({"train": RECORDS, "test": RECORDS}), ": .*several lists.*'train', 'test'"),
     "surrogate.json": (r'[{"text": "\ud83d", "label": 1}]', ", record 1: .*half of a Unicode character"),
-    "nul.json": (r'[{"text": "\u0000", "label": 1}]', ", record 1: .*NUL"),
     "deep.json": ('[{"a":' + "[" * 40 + "]" * 40 + "}]", ", record 1: .*32 levels"),
     "deeper.json": ("[" * 100_000, ", line 1: .*32 levels"),
     "text.json": (json.dumps([{"text": "a" * 1_000_001}]), ", record 1: .*1,000,000 characters"),
@@ -221,3 +220,8 @@ def test_any_bytes_give_rows_or_an_input_error(save, data, extension, required):
                 storable(row.choice, name, ["no", "yes"])
                 for read in (row.text, row.number, row.texts, row.mapping):
                     storable(read, name)
+
+
+def test_a_nul_that_json_spells_out_costs_neither_the_file_nor_the_text_after_it(save):
+    (row,) = read_rows(save(r'{"text": "before\u0000after"}', "scraped.jsonl"))
+    assert row.text("text") == "before after"
