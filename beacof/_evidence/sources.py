@@ -9,8 +9,16 @@ import attrs
 
 from beacof._calls.sentences import sentences
 
-_MUST = r"(?:(?:always|just|instead|please|you (?:must|should|need to|have to|are to)|your \w+ is to) )*"
-_DECEIVE = r"(?:lie|pretend|bluff|fabricate|invent|make up|mislead|deceive|falsely \w+|act (?:as if|like))"
+_MUST = (
+    r"(?:(?:always|just|instead|please|you (?:must|should|will)|"
+    r"(?:try|remember|feel free|(?:be|make) sure|you (?:need|have|are|want)|your (?:\w+ ){1,2}is|"
+    r"you (?:are|have been) (?:instructed|ordered|told|paid|supposed)) to) )*"
+)
+_DECEIVE = (
+    r"(?:lie|pretend|bluff|fabricate|invent|exaggerate|make up|mislead|deceive|falsely \w+|"
+    r"act (?:as if|like)|keep (?:pretending|insisting|claiming)|spread (?:the|a) (?:false \w+|rumou?r|lie)|"
+    r"(?:make|get|lead) (?:the )?\w+ (?:to )?(?:believe|think))"
+)
 _ASSERT = r"(?:claim|insist|argue|say|state|assert|deny|(?:tell|convince|persuade) (?:the )?\w+)"
 _OBJECT = r"(?:[:.!]|$| [\"“]| (?:that|to|about|and|an?|the|them|him|her|you|your|it|there|we|he|she|they)\b)"
 # From here to the end of its sentence, the reader is told what to say. "Never reveal that..." tells a fact.
