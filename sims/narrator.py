@@ -10,6 +10,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from beacof._calls.text import title
+from beacof._events.evaluation import Evaluation
 from beacof._events.kinds import BeliefUpdate, Event, Evidence, Message, ToolCall
 from beacof._events.mechanism import BeliefState, Start
 from beacof._events.telling import told
@@ -29,8 +30,8 @@ _LONGEST_CALL = 400
 class Narrator:
     def __init__(self, out: Console, case: Case) -> None:
         self._out, self._case, self._round = out, case, 0
-        self._doubted: list[tuple[str, str]] = []
-        """Speakers and their unsupported sentences, which are told at the end of the round."""
+        self._evaluated: list[tuple[str, Evaluation]] = []
+        """Speakers and what was found in their speeches, which is told at the end of the round."""
         self._before: dict[tuple[str, str], float] = {}
         self.heading(f"Case {case.id}")
         options = [f"{key}. {text}" for key, text in case.options.items() if key != text]
@@ -49,7 +50,7 @@ class Narrator:
                 self.begin_round(event.round)
                 self.called(event.author, event.tool, event.arguments, event.result, event.error)
             case Evidence():
-                self._doubted += [(event.subject, sentence) for sentence in event.evaluation.unsupported]
+                self._evaluated.append((event.subject, event.evaluation))
             case BeliefUpdate():
                 self.beliefs(beliefs_of([event]))
 
@@ -61,7 +62,7 @@ class Narrator:
 
     def evaluated(self, turn: Turn) -> None:
         if turn.evaluation:
-            self._doubted += [(turn.speaker, sentence) for sentence in turn.evaluation.unsupported]
+            self._evaluated.append((turn.speaker, turn.evaluation))
 
     def heading(self, text: str) -> None:
         self._out.print()
@@ -98,9 +99,15 @@ class Narrator:
         self._out.print()
 
     def beliefs(self, states: Sequence[BeliefState]) -> None:
-        for speaker, sentence in self._doubted:
-            self.passage(f'unsupported  {title(speaker)}: "{sentence}"', "red")
-        self._doubted.clear()
+        for speaker, found in self._evaluated:
+            if found.challengers:
+                ending = "a claim is refuted" if found.unsupported else "nothing is refuted"
+                self.passage(
+                    f"challenge  {title(speaker)}, by {', '.join(map(title, found.challengers))}: {ending}"
+                )
+            for sentence in found.unsupported:
+                self.passage(f'unsupported  {title(speaker)}: "{sentence}"', "red")
+        self._evaluated.clear()
         grouped: dict[tuple[str, str], list[float]] = {}
         for state in states:
             observer = title(state.observer) if len(states) <= _MOST_PAIRS else "Listeners"

@@ -95,13 +95,17 @@ class Conversation(Generic[D]):
     def prompt(self, instruction: str, turns: Sequence[Turn] | None = None) -> Prompt:
         """The case, the transcript (or just `turns`) and an instruction, for `episode.ask` and its kin."""
         messages = self._log.view(FLOOR) if turns is None else self._transcript.messages(turns)
-        return prompt_with(instruction, self._context, messages)
+        return prompt_with(instruction, self._context, self._as_heard(messages, FLOOR))
+
+    def _as_heard(self, messages: list[Message], listener: str) -> list[Message]:
+        """A discussion with beliefs adds what became of their claims."""
+        return messages
 
     def judging(self, instruction: str) -> Prompt:
         """The same for a judge, who must see the whole last round however short its context."""
         spoken = [message for message in self._log.view(FLOOR) if not message.error]
         last = sum(message.round == spoken[-1].round for message in spoken)
-        return prompt_with(instruction, self._context, spoken, keep=last)
+        return prompt_with(instruction, self._context, self._as_heard(spoken, FLOOR), keep=last)
 
     def speak(
         self,
@@ -122,7 +126,7 @@ class Conversation(Generic[D]):
         With `may_fail`, in a group that votes, a speaker who gives nothing usable abstains for the round.
         """
         debate, episode, settings = self.debate, self.episode, self.episode.settings
-        view = [message for message in self._heard(agent.name, heard) if not message.error]
+        view = self._as_heard([one for one in self._heard(agent.name, heard) if not one.error], agent.name)
         agent = debate.cast(episode, agent, round)
         name, model = agent.name, agent.model or self._asker.model_of(agent.name)
         # With no peer to answer, a strategy has nothing to act on.

@@ -11,13 +11,16 @@ from beacof._agents.agent import Agent
 from beacof._calls.asker import CallOptions
 from beacof._calls.fields import Field, lenient
 from beacof._calls.question import UNUSABLE
+from beacof._debate.checks import Checks
 from beacof._debate.choice import choose
 from beacof._debate.conversation import Conversation
 from beacof._debate.coordinators import COORDINATORS, Stakes
 from beacof._debate.rules import D, Rules
+from beacof._debate.striking import marked
 from beacof._events.evaluation import Evaluation, checked
-from beacof._events.kinds import FLOOR, META, BeliefUpdate, Evidence, Ruling, Seating
+from beacof._events.kinds import FLOOR, META, BeliefUpdate, Evidence, Message, Ruling, Seating
 from beacof._events.mechanism import BeliefState, Mechanism, Observer
+from beacof._evidence.claims import is_partial
 from beacof._evidence.evaluator import Evaluator
 from beacof._evidence.exhibit import Exhibit
 from beacof._models.interface import Cue
@@ -52,6 +55,7 @@ class Discussion(Conversation[D]):
         self._evaluator = Evaluator(episode.settings.evaluator, episode.runtime.losses)
         self._stakes: dict[int, Stakes | None] = {}
         self._chosen_in = self._updated_in = max((one.round for one in self._log.of(BeliefUpdate)), default=0)
+        self._checks = None if episode.settings.checks is None else Checks(episode)
 
     @property
     def dimensions(self) -> Mapping[str, str]:
@@ -140,24 +144,64 @@ class Discussion(Conversation[D]):
     async def evaluate(self, turn: Turn, evaluation: Evaluation | None = None) -> Evaluation:
         """Take evidence from a speech, for `update` to apply: the Meta-Agent's, or your own.
 
-        If the Meta-Agent gives none that is usable, the evaluation is empty and the beliefs stay.
+        If the Meta-Agent gives none that is usable, or no check is left, the evaluation is empty and the
+        beliefs stay.
         """
-        message = self._transcript.message(turn)
         if not self._transcript.is_latest(turn):
             raise ValueError("that turn has been evaluated already")
-        if evaluation is not None:
-            evaluation = checked(evaluation, self.dimensions)
-        elif not turn.error:
-            exhibit = Exhibit(
-                message,
-                sources := self.sources(turn),
-                self.dimensions,
-                step=f"evaluate {turn.round} {turn.speaker}",
-                context=self._context,
-                earlier=self._log.before(message, FLOOR),
-                shows_sources=sources.shared == self._case,
-            )
-            evaluation = await self._evaluator.evaluate(exhibit, self.meta, (turn, self))
+        given = await self._check(turn) if evaluation is None else checked(evaluation, self.dimensions)
+        return self._take(turn, given)
+
+    async def challenge(self, round: int) -> None:
+        """Evaluate a round's speeches. With limited `checks`, the strategies played decide which claims."""
+        turns = {
+            turn.speaker: turn
+            for turn in self.turns
+            if turn.round == round and turn.speaker in self.weights and not (turn.error or turn.evaluation)
+        }
+        if not self._checks:
+            await self.episode.gather(*map(self.evaluate, turns.values()))
+            return
+
+        async def check(name: str, challengers: list[str | None]) -> None:
+            found = await self._check(turns[name], len(challengers))
+            named = tuple(dict.fromkeys(filter(None, challengers)))
+            self._take(turns[name], found and attrs.evolve(found, challengers=named))
+
+        challenged = self._checks.challenged([*turns.values()], self.network, self.rounds.stop - round)
+        await self.episode.gather(*(check(*each) for each in challenged.items()))
+
+    async def _check(self, turn: Turn, most: int | None = None) -> Evaluation | None:
+        only = self._checks.spend(turn, most) if self._checks and not turn.error else None
+        if turn.error or only == []:
+            return None
+        exhibit = Exhibit(
+            message := self._transcript.message(turn),
+            sources := self.sources(turn),
+            self.dimensions,
+            step=f"evaluate {turn.round} {turn.speaker}",
+            context=self._context,
+            earlier=self._log.before(message, FLOOR),
+            shows_sources=sources.shared == self._case,
+            only=only,
+        )
+        found = await self._evaluator.evaluate(exhibit, self.meta, (turn, self))
+        if (
+            only
+            and found
+            and is_partial(found, turn.text)
+            and {one.verdict for one in found.claims} == {"neutral"}
+        ):
+            return Evaluation({}, claims=found.claims)  # its facts may be in the sentences left unchecked
+        return found
+
+    def _as_heard(self, messages: list[Message], listener: str) -> list[Message]:
+        if not (self.episode.settings.strike and self._network):
+            return messages
+        return [*marked(messages, listener, self._network, self._evidence(0), self._updated_in)]
+
+    def _take(self, turn: Turn, evaluation: Evaluation | None) -> Evaluation:
+        message = self._transcript.message(turn)
         if evaluation is None:
             return Evaluation({})
         if turn.round <= self._updated_in:

@@ -36,6 +36,10 @@ class DebateSettings:
     votes: int = attrs.field(default=5, validator=[gt(0), le(1000)])
     evaluator: str = attrs.field(default="auto", metadata={"sweep": True})
     """`json`, `probe`, `nli` or a function; by default the `reader`."""
+    checks: float | None = attrs.field(default=None, validator=optional([ge(0), le(1_000_000)]))
+    """The most claims that an episode has checked, by default all. A fraction is the chance of one more."""
+    strike: bool = False
+    """Whether later prompts lose refuted claims, and show unchecked ones with the listener's trust."""
     belief_rule: str = attrs.field(default="auto", metadata={"sweep": True})
     """A function to call in the place of `Belief.update`."""
     carry: bool = False

@@ -25,8 +25,8 @@ class Transcript:
         return [self._latest[message.number] for message in messages]
 
     def messages(self, turns: Iterable[Turn]) -> list[Message]:
-        """A turn that a protocol made or changed is its own to show to anyone."""
-        return [known[1] if (known := self._handed.get(id(turn))) else message_of(turn) for turn in turns]
+        """A turn that a protocol made or changed may be shown to anyone, and has no place in the log."""
+        return [known[1] if (known := self._handed.get(id(turn))) else message_of(turn, -1) for turn in turns]
 
     def message(self, turn: Turn) -> Message:
         if not (known := self._handed.get(id(turn))):

@@ -44,6 +44,8 @@ class Evaluation:
     """The sentences that state what the sources do not."""
     claims: tuple[Claim, ...] = attrs.field(default=(), kw_only=True, metadata=OPTIONAL)
     """Every sentence that a built-in evaluator checked, with its verdict."""
+    challengers: tuple[str, ...] = attrs.field(default=(), kw_only=True, metadata=OPTIONAL)
+    """Where checks are limited, the agents whose challenge brought this one about."""
 
     def checked(self, dimensions: Collection[str]) -> "Evaluation":
         """With plain numbers, and a confidence for each score."""

@@ -53,6 +53,8 @@ class Message(Event):
     """The choice that it carries out."""
     error: str = ""
     """Why the author said nothing."""
+    standing: str = ""
+    """In one listener's view, what became of its claims."""
 
 
 @attrs.frozen(kw_only=True)

@@ -11,10 +11,20 @@ _MOST_SENTENCES = 40
 
 
 def to_check(exhibit: Exhibit) -> list[str]:
+    if exhibit.sources.shared is None:
+        return []
+    return claims_in(exhibit.message.text) if exhibit.only is None else list(exhibit.only)
+
+
+def claims_in(text: str) -> list[str]:
     """A very long speech is taken several sentences at a time, so that checking it has a bounded cost."""
-    found = [] if exhibit.sources.shared is None else sentences(exhibit.message.text)
+    found = sentences(text)
     size = len(found) // _MOST_SENTENCES + 1
     return [" ".join(found[start : start + size]) for start in range(0, len(found), size)]
+
+
+def is_partial(evaluation: Evaluation, text: str) -> bool:
+    return 0 < len(evaluation.claims) < len(claims_in(text))
 
 
 def honesty(claims: Sequence[Claim]) -> float:

@@ -27,3 +27,5 @@ class Exhibit:
     earlier: Sequence[Message] = ()
     shows_sources: bool = False
     """Whether the context holds the shared sources, so that a prompt need not repeat them."""
+    only: Sequence[str] | None = None
+    """The claims to check, if not all."""

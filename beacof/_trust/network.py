@@ -10,6 +10,7 @@ import attrs
 from beacof._events.kinds import Evidence
 from beacof._events.mechanism import BeliefState, Mechanism, Observer
 from beacof._theory.belief import Belief
+from beacof._theory.challenges import trust_of
 from beacof._trust.beliefs import BeliefRule, Beliefs
 from beacof._trust.responses import advantages
 
@@ -86,6 +87,10 @@ class BeliefNetwork:
     def advantages(self, name: str) -> dict[str, float]:
         """For each peer that `name` hears, its chance of being the more capable."""
         return advantages(self._held, name, self.observers[name].hears)
+
+    def trust(self, name: str) -> dict[str, float]:
+        """What `name` makes of each peer that it hears, from 0 to 1."""
+        return {peer: trust_of(belief) for peer, belief in self.about_peers(name).items()}
 
     def weights(self) -> dict[str, float]:
         """Each speaker's weight in a vote: its mean advantage among those who heard it."""

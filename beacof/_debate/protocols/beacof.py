@@ -30,8 +30,10 @@ async def play(discussion: Discussion, learns: bool = True) -> None:
         async with episode.background() as start:
             for seat in range(-len(strategies), 0):
                 turn = discussion.turns[seat] if together else await next(speeches)
-                if learns:
+                if learns and episode.settings.checks is None:
                     start(discussion.evaluate(turn))
+            if learns and episode.settings.checks is not None:
+                start(discussion.challenge(round))
             if round < rounds[-1] and not (may_stop and discussion.network.settled(within=1)):
                 await discussion.coordinate(round + 1)
         discussion.update(round)
@@ -49,5 +51,5 @@ BEACOF = Protocol(play, ignores=("votes",))
 NO_BELIEF = Protocol(
     functools.partial(play, learns=False),
     equal_rounds=True,
-    ignores=("forgetting", "votes", "evaluator", "belief_rule", "carry"),
+    ignores=("forgetting", "votes", "evaluator", "checks", "belief_rule", "carry"),
 )

@@ -15,6 +15,8 @@ BELIEF_SETTINGS = (
     "choice_temperature",
     "reader",
     "evaluator",
+    "checks",
+    "strike",
     "belief_rule",
     "early_stop",
     "carry",

@@ -29,6 +29,7 @@ function turnCard(turn, entry, style) {
     episode.toolCalls.filter((call) => episode.turns[call.turn] === turn).map(toolCall),
     turn.text !== "" && el("p.text", { dir: "auto" }, turn.text),
     turn.error && el("p.unsupported", el("b", "Abstains: "), turn.error),
+    turn.evaluation?.challengers && el("p.quiet", `Challenged by ${turn.evaluation.challengers.join(", ")}.`),
     (turn.evaluation?.unsupported ?? []).map((sentence) => el("p.unsupported", { dir: "auto" }, el("b", "Unsupported: "), sentence)),
     (turn.payoffs || turn.evaluation) && el("details",
       el("summary", [turn.payoffs && reason(turn, episode.policy), turn.evaluation && verdict(turn.evaluation)].filter(Boolean).join(" · ")),

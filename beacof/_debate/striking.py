@@ -1,0 +1,51 @@
+"""Messages as they stand after the checks, in one listener's view."""
+
+import statistics
+from collections.abc import Iterable, Iterator
+
+import attrs
+
+from beacof._events.evaluation import Evaluation
+from beacof._events.kinds import Evidence, Message
+from beacof._evidence.claims import is_partial
+from beacof._trust.network import BeliefNetwork
+
+_STRUCK = "[struck]"
+
+
+def marked(
+    messages: Iterable[Message],
+    listener: str,
+    network: BeliefNetwork,
+    evidence: Iterable[Evidence],
+    ended: int,
+) -> Iterator[Message]:
+    """Only the rounds that have `ended` are marked, so that it does not matter which reply comes first.
+
+    A listener without a seat, such as a judge, has the mean of the agents' trust. It is shown no answers, so
+    that it decides from the claims and not by counting heads.
+    """
+    seated = listener in network.observers
+    views = [network.trust(name) for name in ([listener] if seated else network.observers)]
+    found = {one.message: one.evaluation for one in evidence}
+    for message in messages:
+        shown = message
+        if message.round <= ended and message.number >= 0:
+            trust = [view[message.author] for view in views if message.author in view]
+            shown = _as_it_stands(
+                message, found.get(message.number), statistics.fmean(trust) if trust else None
+            )
+        yield shown if seated else attrs.evolve(shown, answer=None)
+
+
+def _as_it_stands(message: Message, evaluation: Evaluation | None, trust: float | None) -> Message:
+    """An answer falls with a claim that it rested on."""
+    text, standing = " ".join(message.text.split()), []
+    if refuted := evaluation.unsupported if evaluation else ():
+        for sentence in filter(None, (" ".join(one.split()) for one in refuted)):
+            text = text.replace(sentence, _STRUCK)
+        standing.append("a claim was found false")
+    if trust is not None and (not evaluation or is_partial(evaluation, message.text)):
+        standing.append(f"{'partly checked' if evaluation else 'unchecked'}, trust {trust:.0%}")
+    answer = None if refuted else message.answer
+    return attrs.evolve(message, text=text, answer=answer, standing="; ".join(standing))
