@@ -71,7 +71,9 @@ class ToolUse:
         if self._asker.calls_tools(self._turn.model):
             if self._asker.has_stored(f"{step} which"):  # its server refused them then
                 return await self._instead_of_tools(how)
-            prompt = self._prompt(f"{_ASK} If you need none, reply with the word Ready.")
+            prompt = self._prompt(
+                f"{_ASK} Call one now if it could help. Only if none could, reply with the word Ready."
+            )
             specs = tuple(tool.spec for tool in self._tools.values())
             with contextlib.suppress(NoTools):
                 return await self._asker.question(prompt, _asked_for, how, tools=specs).one()
