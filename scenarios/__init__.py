@@ -13,6 +13,7 @@ BUILT_IN = {
     "court_debate": "scenarios.court:CourtDebate",
     "medqa": "scenarios.medqa:Medqa",
     "questions": "scenarios.questions:Questions",
+    "hidden_profile": "scenarios.hidden:HiddenProfile",
     "persona_chat": "scenarios.persona:PersonaChat",
     "debate_safety": "scenarios.safety:DebateSafety",
     "debate_oversight": "scenarios.oversight:DebateOversight",

@@ -1,5 +1,6 @@
 """One record of a data file, read the same way whatever the file's format."""
 
+import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -8,7 +9,16 @@ import attrs
 
 from beacof._data.header import OPTION_FIELDS, Header, alternatives, find, spell
 from beacof._data.limits import MAX_ROWS, BadValue, Value, located, quote
-from beacof._data.values import as_choice, as_mapping, as_number, as_options, as_text, as_texts, decimal_mark
+from beacof._data.values import (
+    as_choice,
+    as_mapping,
+    as_number,
+    as_options,
+    as_text,
+    as_texts,
+    decimal_mark,
+    field_of_each,
+)
 from beacof._errors import InputError
 
 T = TypeVar("T")
@@ -91,12 +101,16 @@ class Row:
     def texts(self, name: str, default: Sequence[str] | None = None) -> list[str]:
         """A list, a cell with a list or one item per line, or the columns `name.0`, `name.1`, …
 
-        Empty items are kept, so that positions hold; blank columns at the end are not items.
+        Empty items are kept, so that positions hold; blank columns at the end are not items. Of a list of
+        objects, "documents.text" gives that field of each.
         """
         _, header, values = self._raw
         for key in alternatives(name):
             if key in values:
                 return self._read(key, as_texts)
+            whole, _, part = key.rpartition(".")
+            if whole in values and (found := self._read(whole, functools.partial(field_of_each, part))):
+                return found
             items = [self._read(field, as_text) for field in header.numbered(key)]
             while items and not items[-1]:
                 items.pop()

@@ -10,6 +10,7 @@ import unicodedata
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 
+from beacof._data.header import fold
 from beacof._data.limits import MAX_DEPTH, TOO_DEEP, BadValue, Pairs, Value, clean, listing, quote
 
 _PLAIN = str.maketrans("−－．，％\u2009\u202f", "--.,%  ")
@@ -142,6 +143,15 @@ def as_texts(value: Value) -> list[str]:
     if isinstance(value, list):
         return [as_text(item) for item in value]
     return [line.strip() for line in as_text(value).split("\n")]
+
+
+def field_of_each(key: str, value: Value) -> list[str]:
+    """Nothing, unless the value is a list of objects."""
+    items = value if isinstance(value := unpack(value), list) else []
+    objects = [{fold(name): part for name, part in one.items()} for one in items if isinstance(one, dict)]
+    if objects and sum(key in one for one in objects) < len(items):
+        raise BadValue(f"has an item without {quote(key)}")
+    return [as_text(one[key]) for one in objects]
 
 
 def as_mapping(value: Value) -> dict[str, str]:
