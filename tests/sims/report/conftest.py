@@ -29,12 +29,20 @@ def court(_court: Path, tmp_path: Path) -> Path:
 
 @pytest.fixture
 def add_findings() -> Callable[..., None]:
-    """Put keys into a stored summary, as a scenario's `summarise` would."""
+    """Put keys into a stored summary, as a scenario's `summarise` would, or with None take them out.
 
-    def add(run: Path, **findings: Any) -> None:
-        summary = json.dumps({**beacof.load(run).summary, **findings})
+    `format` backdates the run.
+    """
+
+    def add(run: Path, format: int | None = None, **findings: Any) -> None:
+        merged = {**beacof.load(run).summary, **findings}
+        summary = json.dumps(
+            {key: value for key, value in merged.items() if findings.get(key, 1) is not None}
+        )
         with closing(sqlite3.connect(run / "run.sqlite")) as db, db:
             db.execute("UPDATE meta SET value = ? WHERE key = 'summary'", (summary,))
+            if format:
+                db.execute(f"PRAGMA user_version = {format}")
 
     return add
 

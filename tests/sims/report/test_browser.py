@@ -126,6 +126,7 @@ def test_influence_stored_without_charts_is_still_drawn(visit, court, add_findin
 
     add_findings(
         court,
+        format=2,
         pairs=[
             pair("plain", "7", "7", 0.25, -0.5),
             pair("plain", "7", NAME, 0.75, None),
@@ -152,7 +153,7 @@ def test_the_safety_view_plots_the_summary(visit, tmp_path, add_findings, charts
     options = {"limit": 3, "rounds": 2, "protocol": "vote,beacof", "adversaries": "0,1"}
     results = beacof.run("debate_safety", model="synthetic", out=tmp_path / "run", report=False, **options)
     if not charts_are_stored:
-        add_findings(results.path, safety=None)
+        add_findings(results.path, format=2, safety=None)
     page = visit(results.path, "safety")
     accuracy = {arm: metrics["accuracy"].mean for arm, metrics in results.metrics.items()}
     assert plotted(chart(page, "Accuracy by number of adversaries"), "data.map((t) => [t.name, t.y])") == [

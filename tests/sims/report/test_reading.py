@@ -185,10 +185,19 @@ def test_a_tool_s_calls_stand_with_the_speech_that_they_prepared_and_stay_text(v
             return {"length": await discussion.episode.call(len, "tower")}
 
     model = Scripted(
-        lambda _, keys: {"tool": "search", "query": "tower"} if keys & {"tool", "query"} else None
+        lambda _, keys: {"tool": {"tool": "search"}, "query": {"query": "tower"}}.get("".join(keys))
     )
     path = run(Lookup, model=model, protocol="compete", rounds=1, tool_calls=1, report=True).path
     page = visit(path, "episode/0/compete/0")
     page.locator(".turn").last.get_by_text('Called: search(query="tower")').click()
     expect(page.locator(".turn .tool pre")).to_have_text([search("")])
     expect(page.locator(".card:not(.turn) .tool summary")).to_have_text(['Called: len(1="tower")'])
+
+
+def test_a_speech_names_those_who_challenged_it(visit, run):
+    results = run("hidden_profile", limit=1, rounds=1, checks=2, policy=lambda _: "compete", report=True)
+    (record,) = results.episodes()
+    named = [turn.evaluation.challengers for turn in record.turns if turn.evaluation]
+    assert any(named)
+    shown = visit(results.path, "episode/0/beacof/0").get_by_text("Challenged by")
+    expect(shown).to_have_text([f"Challenged by {', '.join(names)}." for names in named if names])
