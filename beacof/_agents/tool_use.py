@@ -1,6 +1,5 @@
 """An agent calling its tools before it speaks."""
 
-import contextlib
 import json
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -15,7 +14,7 @@ from beacof._calls.question import UNUSABLE, Prompt
 from beacof._errors import BeacofError
 from beacof._events.kinds import Message, ToolCall
 from beacof._events.log import EventLog
-from beacof._models.interface import NoTools, Reply, Wanted
+from beacof._models.interface import NoTools, Wanted
 
 _LONGEST = 8000  # characters of a result that a prompt shows
 _ASK = "Before you speak, you may call a tool to find out more."
@@ -75,9 +74,14 @@ class ToolUse:
                 f"{_ASK} Call one now if it could help. Only if none could, reply with the word Ready."
             )
             specs = tuple(tool.spec for tool in self._tools.values())
-            with contextlib.suppress(NoTools):
-                return await self._asker.question(prompt, _asked_for, how, tools=specs).one()
-            return await self._instead_of_tools(how)
+            try:
+                reply = await self._asker.question(prompt, lambda reply, _: reply, how, tools=specs).one()
+            except NoTools:
+                return await self._instead_of_tools(how)
+            if reply.tool_calls or not any(name in reply.texts[0] for name in self._tools):
+                return reply.tool_calls
+            # It wrote of a tool, perhaps in a form of call that its server does not parse.
+            how["step"] = f"{step} unparsed"
         return await self._wanted_in_json(how)
 
     async def _instead_of_tools(self, how: CallOptions) -> Sequence[Wanted]:
@@ -142,10 +146,6 @@ class ToolUse:
         return await run_once(
             self._asker, self._turn.author, step, name, tool.function, given, (), arguments, told
         )
-
-
-def _asked_for(reply: Reply, _: int) -> Sequence[Wanted]:
-    return reply.tool_calls
 
 
 def _form(parameters: Mapping[str, Any]) -> Field:

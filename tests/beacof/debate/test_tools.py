@@ -175,6 +175,17 @@ def test_a_llama_server_that_would_drop_the_tools_is_asked_by_a_schema(server):
     assert not any("tools" in exchange.body for exchange in server.log)
 
 
+def test_a_call_that_the_server_left_in_the_text_is_asked_for_by_a_schema(server):
+    def script(exchange):
+        if "tools" in exchange.body:
+            return '<tool_call>{"name": "height", "arguments": {"name": "Shard"}}</tool_call>'
+        return '{"tool": "height"}' if "Which do you call" in exchange.prompt else None
+
+    server.script = script
+    (record,) = beacof.play(debate(height), model=MODEL, api_base=server.url, tool_calls=1)
+    assert [(call.tool, call.error) for call in record.tool_calls] == [("height", "")]
+
+
 def opaque(connection: web.Application):
     pass
 
