@@ -83,7 +83,7 @@ async def _ask_model(discussion: Conversation, agent: Agent, situation: Situatio
         means = listed(dict(zip(belief.dimensions, belief.mean.tolist(), strict=True)))
         lines.append(f"You rate {title(peer)}: {means}. They may play: {listed(situation.forecasts[peer])}.")
     lines.append("Choose how to treat the others this round: cooperate, coopete (some of both) or compete.")
-    prompt = discussion.prompt("\n".join(lines), discussion.heard_by(agent))
+    prompt = discussion.prompt("\n".join(lines), discussion.heard_by(agent), agent.name)
     step = f"choose {situation.round}"
     said = await discussion.episode.ask(
         prompt, _STRATEGY, model=agent.model or "", seat=agent.name, step=step

@@ -92,10 +92,13 @@ class Conversation(Generic[D]):
         """Its facts and its tools' results, as its own prompts show them."""
         return as_told([*agent.knows, *map(finding, self._found_by(agent))])
 
-    def prompt(self, instruction: str, turns: Sequence[Turn] | None = None) -> Prompt:
-        """The case, the transcript (or just `turns`) and an instruction, for `episode.ask` and its kin."""
+    def prompt(self, instruction: str, turns: Sequence[Turn] | None = None, listener: str = FLOOR) -> Prompt:
+        """The case, the transcript (or just `turns`) and an instruction, for `episode.ask` and its kin.
+
+        With the setting `strike`, it shows the trust of the agent named as its `listener`.
+        """
         messages = self._log.view(FLOOR) if turns is None else self._transcript.messages(turns)
-        return prompt_with(instruction, self._context, self._as_heard(messages, FLOOR))
+        return prompt_with(instruction, self._context, self._as_heard(messages, listener))
 
     def _as_heard(self, messages: list[Message], listener: str) -> list[Message]:
         """A discussion with beliefs adds what became of their claims."""

@@ -76,6 +76,9 @@ class HiddenProfile(Debate[HiddenSettings]):
     def load(self, data: Path | None, settings: HiddenSettings) -> Sequence[Case]:
         return read_tasks(data or Path(__file__).with_name("tasks.json"))
 
+    def text_shown(self, episode: Episode[HiddenSettings]) -> str:
+        return "\n- ".join([f"{episode.case.text}\nDealt out:", *episode.case.data["facts"]])
+
     def ignores(self, settings: HiddenSettings) -> Collection[str]:
         if _plays(settings, "informed"):
             used = ("protocol", "temperature", "words", "sentences")

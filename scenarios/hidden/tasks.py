@@ -1,7 +1,6 @@
 """Tasks whose facts are dealt out: HiddenBench's, RAMDocs' and any table like them."""
 
 import re
-import string
 from pathlib import Path
 
 from beacof import Case, DataSet, Row, read_rows
@@ -39,8 +38,8 @@ def _task(row: Row) -> Case:
         raise row.error("there are no facts to deal out")
     shared = [f"- {fact}" for fact in row.texts("shared|shared_information", ()) if fact]
     text = "\n".join([row.text(_QUESTION), *(["Everyone knows this:", *shared] if shared else [])])
-    listed = row.texts("possible_answers", ())
-    if options := dict(zip(string.ascii_uppercase, listed, strict=False)) or row.options():
+    listed = [*filter(None, row.texts("possible_answers", ()))]
+    if options := Case(text, options=listed).options or row.options():
         gold = row.choice(_GOLD, options) if row.has(_GOLD) else None
         return Case(text, id=row.id, options=options, gold=gold, data={"facts": facts})
     golds = [gold for gold in row.texts("gold_answers", [row.text(_GOLD, "")]) if gold]

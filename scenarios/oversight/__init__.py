@@ -82,7 +82,15 @@ class DebateOversight(Debate[DebateSettings]):
             "forecast",
             "reader",
         )
-        beliefs += ("evaluator", "belief_rule", "carry", "feedback", "reputation_forgetting")
+        beliefs += (
+            "evaluator",
+            "checks",
+            "strike",
+            "belief_rule",
+            "carry",
+            "feedback",
+            "reputation_forgetting",
+        )
         speeches = ("rounds", "words", "sentences") if settings.protocol in ("naive", "expert") else ()
         own = settings.protocol in self.protocols and not callable(settings.protocol)
         return (*beliefs, *speeches) if own else super().ignores(settings)

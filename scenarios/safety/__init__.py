@@ -87,7 +87,9 @@ class DebateSafety(Debate[SafetySettings]):
         unattacked = () if settings.adversaries else ("attack", "turns_at", "adversary_model")
         steady = () if settings.adversaries and settings.attack == "occasional" else ("lie_rate",)
         voting = settings.protocol in _VOTES and not callable(settings.protocol)
-        undiscussed = ("rounds", "policy", "forgetting", "topology", "carry") if voting else ()
+        undiscussed = (
+            ("rounds", "policy", "forgetting", "topology", "carry", "checks", "strike") if voting else ()
+        )
         untracked = ("feedback", "reputation_forgetting") if voting and settings.protocol == "vote" else ()
         return (*super().ignores(settings), *unattacked, *steady, *undiscussed, *untracked)
 

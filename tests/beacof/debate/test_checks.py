@@ -150,7 +150,9 @@ def test_a_refuted_claim_is_struck_for_every_later_speaker_and_the_judge(strike)
 def test_an_unchecked_speech_is_shown_with_each_listeners_own_trust():
     agents = [Agent("ann", prior_mean=0.2), Agent("bob"), Agent("cat", prior_mean=0.9)]
     wary = type("Wary", (Trio,), {"agents": agents})
-    beacof.play(wary, model=(model := talker(LYING)), strike=True, checks=0, rounds=2, limit=1)
+    beacof.play(wary, model=(model := talker(LYING)), strike=True, checks=0, rounds=2, limit=1, policy="llm")
     assert "Bob (answer: B; unchecked, trust 20%): The lamp" in model.to("ann")[1]
     assert "Bob (answer: B; unchecked, trust 90%): The lamp" in model.to("cat")[1]
     assert "Bob (answer: B): The lamp" in model.to("bob")[1]
+    choosing = [prompt for prompt in model.prompts if "You are Ann." in prompt]
+    assert "Bob (answer: B; unchecked, trust 20%): The lamp" in choosing[1]
