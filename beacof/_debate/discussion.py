@@ -55,7 +55,7 @@ class Discussion(Conversation[D]):
         self._evaluator = Evaluator(episode.settings.evaluator, episode.runtime.losses)
         self._stakes: dict[int, Stakes | None] = {}
         self._chosen_in = self._updated_in = max((one.round for one in self._log.of(BeliefUpdate)), default=0)
-        self._checks = None if episode.settings.checks is None else Checks(episode)
+        self._checks = None if episode.settings.checks == "all" else Checks(episode)
 
     @property
     def dimensions(self) -> Mapping[str, str]:

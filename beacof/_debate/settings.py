@@ -1,12 +1,17 @@
 """The settings that every debate has."""
 
-from typing import Literal
+from typing import Any, Literal
 
 import attrs
 from attrs.validators import ge, gt, le, optional
 
 from beacof._debate.topology import resolve_topology
 from beacof._theory.reputation import FORGETTING
+
+
+def _all_or_a_count(_: object, field: "attrs.Attribute[Any]", value: float | str) -> None:
+    if value != "all" and float(value) < 0:
+        raise ValueError(f"'{field.name}' must be all, or a number from 0: {value}")
 
 
 @attrs.frozen(kw_only=True)
@@ -36,8 +41,8 @@ class DebateSettings:
     votes: int = attrs.field(default=5, validator=[gt(0), le(1000)])
     evaluator: str = attrs.field(default="auto", metadata={"sweep": True})
     """`json`, `probe`, `nli` or a function; by default the `reader`."""
-    checks: float | None = attrs.field(default=None, validator=optional([ge(0), le(1_000_000)]))
-    """The most claims that an episode has checked, by default all. A fraction is the chance of one more."""
+    checks: float | Literal["all"] = attrs.field(default="all", validator=_all_or_a_count)
+    """The most claims that an episode has checked. A fraction is the chance of one more."""
     strike: bool = False
     """Whether later prompts lose refuted claims, and show unchecked ones with the listener's trust."""
     belief_rule: str = attrs.field(default="auto", metadata={"sweep": True})

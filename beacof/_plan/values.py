@@ -103,7 +103,11 @@ def coerce(key: str, declared: Any, value: Any) -> Any:
         return value
     kind = _required(declared)
     word = value.strip().lower() if isinstance(value, str) else value
-    if kind is not declared and (value is None or (kind is not str and word == "none")):
+    last = typing.get_args(declared)[-1] if kind is not declared else None
+    if typing.get_origin(last) is typing.Literal and last is not kind:  # such as a number, or "all"
+        if word in typing.get_args(last):
+            return word
+    elif kind is not declared and (value is None or (kind is not str and word == "none")):
         return None
     if typing.get_origin(kind) is typing.Literal:
         choices = {key_of(str(choice)): choice for choice in typing.get_args(kind)}

@@ -30,9 +30,9 @@ async def play(discussion: Discussion, learns: bool = True) -> None:
         async with episode.background() as start:
             for seat in range(-len(strategies), 0):
                 turn = discussion.turns[seat] if together else await next(speeches)
-                if learns and episode.settings.checks is None:
+                if learns and episode.settings.checks == "all":
                     start(discussion.evaluate(turn))
-            if learns and episode.settings.checks is not None:
+            if learns and episode.settings.checks != "all":
                 start(discussion.challenge(round))
             if round < rounds[-1] and not (may_stop and discussion.network.settled(within=1)):
                 await discussion.coordinate(round + 1)

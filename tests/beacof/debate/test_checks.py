@@ -79,9 +79,15 @@ def test_the_limit_holds_for_a_protocol_that_evaluates_everything():
     assert [len(turn.evaluation.claims) if turn.evaluation else 0 for turn in record.turns] == [2, 1, 0]
 
 
-def test_a_negative_limit_is_refused():
+def test_all_can_be_swept_beside_a_number():
+    records = beacof.play(Trio, model=talker(PLAIN), checks="0,all", rounds=1, limit=1)
+    assert {one.arm: checked(one) for one in records} == {"beacof[checks=0]": 0, "beacof[checks=all]": 6}
+
+
+@pytest.mark.parametrize("checks", [-1, "none"])
+def test_a_limit_that_is_no_count_is_refused(checks):
     with pytest.raises(InputError, match="checks"):
-        beacof.play(Trio, model="synthetic", checks=-1)
+        beacof.play(Trio, model="synthetic", checks=checks)
 
 
 def group(strategy, answers="AAB", trust=(0.5, 0.5, 0.5)):
