@@ -13,6 +13,11 @@ OPTIONAL = {"optional": True}
 """Metadata for a field that is written only where it is not empty."""
 
 
+def encodable(text: str) -> str:
+    """With `?` for each lone surrogate, which UTF-8 cannot hold."""
+    return text.encode("utf-8", "replace").decode()
+
+
 def _fallback(value: Any) -> Any:
     kind: type = type(value)
     names, optional, values = _fields(kind)

@@ -12,6 +12,7 @@ import attrs
 
 from beacof._calls.text import Unreadable
 from beacof._data.open_answers import LONGEST, OpenAnswer, normal
+from beacof._json import encodable
 
 _NOUNS = {"cooperation": "cooperate", "coopetition": "coopete", "competition": "compete"}
 _NUMBER = re.compile(r"([-+]?(?:[1-9]\d{0,2}(?:,\d{3})+|\d*)(?:\.\d+)?)\s?(%?)")
@@ -183,7 +184,7 @@ def _read_number(low: float, high: float, integer: bool, value: Any) -> float:
 def _read_text(value: Any) -> str:
     if not isinstance(value, str) or not value.strip():
         raise Unreadable("it must be text")
-    return value.strip().encode("utf-8", "replace").decode()
+    return encodable(value.strip())
 
 
 def _read_group(fields: Mapping[str, Field], value: Any) -> dict[str, Any]:

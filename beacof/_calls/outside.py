@@ -11,7 +11,7 @@ import orjson
 
 from beacof._calls.asker import Asker
 from beacof._code import code_hash
-from beacof._json import from_json, to_json
+from beacof._json import encodable, from_json, to_json
 from beacof._tasks import awaited
 
 
@@ -50,7 +50,7 @@ async def run_once(
         except Exception as error:
             if not told:
                 raise
-            stored = to_json(Outcome(error=_encodable(told(error)))).decode()
+            stored = to_json(Outcome(error=encodable(told(error)))).decode()
         else:
             stored = to_json(Outcome(plain(result, lenient=bool(told)))).decode()
         asker.recorder.keep(key, name, stored)
@@ -68,8 +68,4 @@ def plain(value: Any, lenient: bool = False) -> Any:
     except TypeError:
         if not lenient:
             raise TypeError(f"what is stored may hold only what JSON can, not {value!r:.60}") from None
-        return _encodable(value if isinstance(value, str) else repr(value))
-
-
-def _encodable(text: str) -> str:
-    return text.encode("utf-8", "replace").decode()
+        return encodable(value if isinstance(value, str) else repr(value))

@@ -4,6 +4,8 @@ import re
 
 import sentencex
 
+from beacof._json import encodable
+
 _LIST_MARK = re.compile(r"^(?:[-*•]|\d+[.)]) ")
 # The library takes these for an initial or an abbreviation, so that two claims would share one check.
 _ENDS = re.compile(
@@ -18,7 +20,7 @@ _CLOSERS = "\"'”’」）)]*"
 def sentences(text: str) -> list[str]:
     """A text's sentences, as evaluators check them. A line break ends one, and list marks are dropped."""
     found: list[str] = []
-    for line in (lines := _encodable(text).strip().splitlines()):
+    for line in (lines := encodable(text).strip().splitlines()):
         line = " ".join(line.split())
         for part in _segments(_LIST_MARK.sub("", line) if len(lines) > 1 else line):
             start = 0
@@ -31,7 +33,7 @@ def sentences(text: str) -> list[str]:
 
 def whole_sentences(text: str) -> str:
     """A text that was cut off, up to the end of its last whole sentence."""
-    parts = _segments(_encodable(text))
+    parts = _segments(encodable(text))
     while parts and not parts[-1].rstrip().rstrip(_CLOSERS).endswith((*".!?。！？",)):
         parts.pop()
     return "".join(parts).rstrip()
@@ -42,7 +44,3 @@ def _segments(text: str) -> list[str]:
     for part in sentencex.segment("en", text):
         parts.append(parts.pop() + part if parts and _GOES_ON.search(parts[-1][-9:]) else part)
     return parts
-
-
-def _encodable(text: str) -> str:
-    return text.encode("utf-8", "replace").decode()

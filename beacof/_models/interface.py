@@ -7,7 +7,7 @@ import attrs
 
 from beacof._data.open_answers import OpenAnswer
 from beacof._errors import ModelError
-from beacof._json import OPTIONAL
+from beacof._json import OPTIONAL, encodable
 from beacof._models.reasoning import spoken
 from beacof._models.spec import Price
 
@@ -80,7 +80,7 @@ def _encodable(texts: Any) -> tuple[str, ...]:
     given = (texts,) if isinstance(texts, str) else tuple(texts)
     if all(map(str.isascii, given)):
         return given
-    return tuple(text.encode("utf-8", "replace").decode() for text in given)
+    return tuple(encodable(text) for text in given)
 
 
 def _count(tokens: SupportsInt | None) -> int:

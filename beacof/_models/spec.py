@@ -10,7 +10,7 @@ import attrs
 from attrs.validators import ge, gt, le, optional
 
 from beacof._errors import InputError
-from beacof._json import OPTIONAL
+from beacof._json import OPTIONAL, encodable
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|([A-Za-z_]\w*))")
 _SECRET_NAME = re.compile(r"auth|api.?key|[-_]key$|(?<!max_)token$|secret|password|cookie", re.IGNORECASE)
@@ -130,4 +130,4 @@ def redact(text: str, variables: Collection[str] = (), longest: int = 400) -> st
     for key in keys(variables):
         # A placeholder such as "x" must not eat the words around it.
         text = re.sub(re.escape(key) if len(key) >= 8 else rf"(?<!\w){re.escape(key)}(?!\w)", "[key]", text)
-    return " ".join(text.split())[:longest].encode("utf-8", "replace").decode()
+    return encodable(" ".join(text.split())[:longest])

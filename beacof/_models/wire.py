@@ -7,6 +7,7 @@ from typing import Any
 
 import attrs
 
+from beacof._json import encodable
 from beacof._models.interface import Reply, Request, Transient, Wanted, rough_tokens, with_usage
 from beacof._models.spec import ModelSpec
 
@@ -93,7 +94,7 @@ def _refusal(choice: Any) -> str:
     message, ending = choice.get("message") or {}, str(choice.get("finish_reason"))
     own = (message.get("provider_specific_fields") or {}).get("refusal")  # where litellm moves it
     said = message.get("refusal") or own or (ending if ending.startswith(_FILTERED) else "")
-    return " ".join(str(said).split())[:200].encode("utf-8", "replace").decode() if said else ""
+    return encodable(" ".join(str(said).split())[:200]) if said else ""
 
 
 def _tool_calls(message: Any) -> tuple[Wanted, ...]:

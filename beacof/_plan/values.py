@@ -12,7 +12,7 @@ import attrs
 
 from beacof._errors import InputError, unknown
 from beacof._functions import Named
-from beacof._json import to_plain
+from beacof._json import encodable, to_plain
 
 T = TypeVar("T")
 _LONGEST_TEXT = 100_000
@@ -132,7 +132,7 @@ def coerce(key: str, declared: Any, value: Any) -> Any:
         return _SWITCH[str(word).lower()]
     scalar = isinstance(value, str | int | float) and not isinstance(value, bool)
     if kind is str and scalar and len(str(value)) <= _LONGEST_TEXT:
-        return str(value).encode("utf-8", "replace").decode()
+        return encodable(str(value))
     if kind in (int, float) and not isinstance(value, bool):
         with contextlib.suppress(TypeError, ValueError, OverflowError):
             number = float(value)
