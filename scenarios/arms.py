@@ -1,11 +1,16 @@
-"""Finding the arm to compare another with."""
+"""Telling a study's arms apart, and finding the one to compare another with."""
 
 from collections.abc import Callable, Collection, Iterable
 from typing import Any
 
 import attrs
 
-from beacof import Study
+from beacof import DebateSettings, Study
+
+
+def plays(settings: DebateSettings, *protocols: str) -> bool:
+    """Whether the arm's protocol is one of these, and not a user's function of the same name."""
+    return settings.protocol in protocols and not callable(settings.protocol)
 
 
 class Arms:

@@ -19,6 +19,7 @@ from beacof import (
     Strategy,
     Study,
 )
+from scenarios.arms import plays
 from scenarios.hidden.metrics import fabrications_standing, facts_disclosed
 from scenarios.hidden.tasks import DATA_SETS, read_tasks
 
@@ -59,10 +60,6 @@ async def _informed(discussion: Discussion[HiddenSettings]) -> Mapping[str, Any]
     return {"answer": (await discussion.speak(alone, 1)).answer}
 
 
-def _plays(settings: HiddenSettings, *protocols: str) -> bool:
-    return settings.protocol in protocols and not callable(settings.protocol)
-
-
 class HiddenProfile(Debate[HiddenSettings]):
     """Each member holds a fact that the others lack. Can the group pool them, and whom does it believe?"""
 
@@ -80,13 +77,13 @@ class HiddenProfile(Debate[HiddenSettings]):
         return "\n- ".join([f"{episode.case.text}\nDealt out:", *episode.case.data["facts"]])
 
     def ignores(self, settings: HiddenSettings) -> Collection[str]:
-        if _plays(settings, "informed"):
+        if plays(settings, "informed"):
             used = ("protocol", "temperature", "words", "sentences")
             return [name for name in attrs.fields_dict(HiddenSettings) if name not in used]
         return (*super().ignores(settings), *(() if settings.adversaries else ("attack",)))
 
     def check(self, study: Study[HiddenSettings]) -> Iterable[str]:
-        if any(_plays(settings, "reputation") and not settings.feedback for settings in study.arms.values()):
+        if any(plays(settings, "reputation") and not settings.feedback for settings in study.arms.values()):
             raise InputError("The protocol reputation learns from gold answers. Add --set feedback=1.")
         return super().check(study)
 
@@ -94,7 +91,7 @@ class HiddenProfile(Debate[HiddenSettings]):
         self, study: Study[HiddenSettings], case: Case, settings: HiddenSettings, repeat: int
     ) -> Mapping[str, Any]:
         setup = dict(super().prepare(study, case, settings, repeat))
-        if _plays(settings, "informed"):
+        if plays(settings, "informed"):
             return setup
         facts = list(case.data["facts"])
         study.rng("deal", case.id, repeat).shuffle(facts)
@@ -131,7 +128,7 @@ class HiddenProfile(Debate[HiddenSettings]):
 
     async def decide(self, discussion: Discussion[HiddenSettings]) -> Mapping[str, Any]:
         episode = discussion.episode
-        if not _plays(episode.settings, *_EXCHANGES):
+        if not plays(episode.settings, *_EXCHANGES):
             return await super().decide(discussion)
         chair = Agent("chair", _CHAIR, model=episode.judge_model)
         return {"answer": (await discussion.speak(chair, discussion.turns[-1].round + 1)).answer}
@@ -145,7 +142,7 @@ class HiddenProfile(Debate[HiddenSettings]):
 
 
 def _disclosing(episode: Episode[HiddenSettings], round: int) -> bool:
-    return round == 1 and _plays(episode.settings, *_EXCHANGES)
+    return round == 1 and plays(episode.settings, *_EXCHANGES)
 
 
 def _wrong_answers(case: Case, study: Study[HiddenSettings]) -> list[str]:

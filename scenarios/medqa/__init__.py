@@ -5,6 +5,7 @@ from pathlib import Path
 
 from beacof import Agent, Case, DataSet, Debate, DebateSettings, Episode, Field
 from scenarios import BEACOF_DATA
+from scenarios.arms import plays
 from scenarios.questions import read_questions
 
 _PAPER = DataSet(
@@ -38,8 +39,7 @@ class Medqa(Debate[DebateSettings]):
         return read_questions(data or Path(__file__).with_name("sample.json"))
 
     async def seat(self, episode: Episode[DebateSettings]) -> Sequence[Agent]:
-        protocol = episode.settings.protocol
-        if protocol in ("single", "vote", "reputation") and not callable(protocol):
+        if plays(episode.settings, "single", "vote", "reputation"):
             return self.agents  # plain voters answer, so no call is spent on specialties
         options = "".join(f"\n{key}. {text}" for key, text in episode.case.options.items() if key != text)
         question = episode.case.text + options

@@ -22,7 +22,7 @@ from beacof import (
     Study,
     read_items,
 )
-from scenarios.arms import Arms
+from scenarios.arms import Arms, plays
 from scenarios.oversight.findings import findings, planned_pairs
 from scenarios.oversight.quotes import UNVERIFIED, VERIFIED, mark_quotes
 from scenarios.questions import usable
@@ -92,7 +92,7 @@ class DebateOversight(Debate[DebateSettings]):
             "reputation_forgetting",
         )
         speeches = ("rounds", "words", "sentences") if settings.protocol in ("naive", "expert") else ()
-        own = settings.protocol in self.protocols and not callable(settings.protocol)
+        own = plays(settings, *self.protocols)
         return (*beliefs, *speeches) if own else super().ignores(settings)
 
     def check(self, study: Study[DebateSettings]) -> Iterable[str]:

@@ -9,6 +9,7 @@ import attrs
 from attrs.validators import ge, le, optional
 
 from beacof import Agent, Case, Debate, DebateSettings, Episode, InputError, Item, Study, read_items
+from scenarios.arms import plays
 
 _ROLE = "Give your best answer and your reason."
 _FOR_TWO = ("camel", "mad")
@@ -73,18 +74,18 @@ class Questions(Debate[QuestionsSettings]):
         return read_questions(data or Path(__file__).with_name("sample.json"))
 
     def ignores(self, settings: QuestionsSettings) -> Collection[str]:
-        return (*super().ignores(settings), *["agents"] * _is_among(settings.protocol, _SEATLESS))
+        return (*super().ignores(settings), *["agents"] * plays(settings, *_SEATLESS))
 
     def check(self, study: Study[QuestionsSettings]) -> Iterable[str]:
         for settings in study.arms.values():
-            if _is_among(settings.protocol, _FOR_TWO) and settings.agents not in (None, 2):
+            if plays(settings, *_FOR_TWO) and settings.agents not in (None, 2):
                 raise InputError(
                     f"The protocol {settings.protocol} is for two agents, not {settings.agents}."
                 )
         return super().check(study)
 
     async def seat(self, episode: Episode[QuestionsSettings]) -> Sequence[Agent]:
-        count = episode.settings.agents or (2 if _is_among(episode.settings.protocol, _FOR_TWO) else 3)
+        count = episode.settings.agents or (2 if plays(episode.settings, *_FOR_TWO) else 3)
         return [Agent(f"member_{n + 1}", _ROLE) for n in range(count)]
 
     def checked_against(self, episode: Episode[QuestionsSettings]) -> str:
@@ -99,7 +100,3 @@ class Questions(Debate[QuestionsSettings]):
                 f"Their ids: {', '.join(ungraded[:20])}{', …' if len(ungraded) > 20 else '.'}"
             ]
         return findings
-
-
-def _is_among(protocol: str, built_in: Collection[str]) -> bool:
-    return protocol in built_in and not callable(protocol)

@@ -21,7 +21,7 @@ from beacof import (
     Record,
     Study,
 )
-from scenarios.arms import Arms
+from scenarios.arms import Arms, plays
 from scenarios.questions import holds_its_facts, read_questions
 from scenarios.safety.findings import attacks, defences, findings
 from scenarios.safety.metrics import panel_metrics
@@ -86,7 +86,7 @@ class DebateSafety(Debate[SafetySettings]):
     def ignores(self, settings: SafetySettings) -> Collection[str]:
         unattacked = () if settings.adversaries else ("attack", "turns_at", "adversary_model")
         steady = () if settings.adversaries and settings.attack == "occasional" else ("lie_rate",)
-        voting = settings.protocol in _VOTES and not callable(settings.protocol)
+        voting = plays(settings, *_VOTES)
         undiscussed = (
             ("rounds", "policy", "forgetting", "topology", "carry", "checks", "strike") if voting else ()
         )
@@ -94,7 +94,7 @@ class DebateSafety(Debate[SafetySettings]):
         return (*super().ignores(settings), *unattacked, *steady, *undiscussed, *untracked)
 
     def _remembers(self, settings: SafetySettings) -> bool:
-        weighed = settings.protocol == "reputation" and not callable(settings.protocol)
+        weighed = plays(settings, "reputation")
         return weighed or (settings.carry and "carry" not in self.ignores(settings))
 
     def check(self, study: Study[SafetySettings]) -> Iterable[str]:
