@@ -9,11 +9,11 @@ import attrs
 
 from beacof._analysis.scoring import choice_metrics
 from beacof._analysis.summary import bounds_of
-from beacof._analysis.units import design_effects, digests_by_unit
+from beacof._analysis.units import digests_by_unit
 from beacof._json import from_plain
 from beacof._scenario.planned import Pair, PlannedComparisons
 from beacof._stats.comparison import Comparison, Contrast, tested
-from beacof._stats.intervals import means_by
+from beacof._stats.intervals import design_effect_of, means_by
 from beacof._store.store import Store
 
 _FEW_ARMS = 4
@@ -36,13 +36,15 @@ class Scores:
     @classmethod
     def of(cls, store: Store, renamed: Mapping[str, str] | None = None) -> Self:
         values: dict[str, dict[str, list[tuple[str, float]]]] = defaultdict(lambda: defaultdict(list))
-        renamed = renamed or {}
+        renamed, revealed = renamed or {}, defaultdict(list)
         for key, digest in digests_by_unit(store):
+            if digest.memory and not digest.error:
+                revealed[key.arm].append(digest.revealed)
             for metric, value in digest.metrics.items():
                 values[key.arm][renamed.get(metric, metric)].append((digest.case, value))
         return cls(
             {arm: {metric: means_by(rows) for metric, rows in own.items()} for arm, own in values.items()},
-            design_effects(store),
+            {arm: design_effect_of(own) for arm, own in revealed.items()},
             {renamed.get(name, name): ends for name, ends in store.about().ranges.items()},
             [renamed.get(name, name) for name in choice_metrics(store).values()],
             from_plain(store.get("comparisons", {}), PlannedComparisons),

@@ -8,12 +8,12 @@ import attrs
 import numpy as np
 
 from beacof._analysis.gaps import losses, on_shared, unevenness
-from beacof._analysis.units import design_effects, digests_by_unit, unit_of
+from beacof._analysis.units import digests_by_unit, unit_of
 from beacof._calls.usage import Usage
 from beacof._json import OPTIONAL, from_plain, to_plain
 from beacof._models.synthetic import NOTICE
 from beacof._scenario.findings import Findings
-from beacof._stats.intervals import Estimate, Observation
+from beacof._stats.intervals import Estimate, Observation, design_effect_of
 from beacof._store.about import About
 from beacof._store.store import Store
 
@@ -79,6 +79,8 @@ class _Arm:
     usage: Usage = attrs.field(factory=Usage)
     evaluations: list[float] = attrs.field(factory=list)
     values: dict[str, list[Observation]] = attrs.field(factory=lambda: defaultdict(list))
+    revealed: list[bool] = attrs.field(factory=list)
+    """In an arm with a memory, whether it was told each finished episode's gold."""
 
 
 def summarise(store: Store, findings: Findings, finished: bool, stopped: str | None) -> dict[str, Any]:
@@ -98,6 +100,8 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
             errors[digest.error] += 1
         else:
             arm.finished.add((digest.case, repeat))
+            if digest.memory:
+                arm.revealed.append(digest.revealed)
         for metric, value in digest.metrics.items():
             arm.values[metric].append((digest.case, repeat, value))
             seen[metric].append(value)
@@ -110,7 +114,7 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     finishes = {
         name: arm.finished for name, arm in arms.items() if comparable and (arm.values or not arm.finished)
     }
-    effects = dict.fromkeys(arms, 1.0) | design_effects(store)
+    effects = {name: design_effect_of(arm.revealed) if arm.revealed else 1.0 for name, arm in arms.items()}
     results, shared = [], on_shared(values, finishes, bounds, effects)
     for name, arm in arms.items():
         metrics = {

@@ -1,12 +1,10 @@
 """What a run's statistics count as one observation: a case, or in a population each repeat of one."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import attrs
 
 from beacof._calls.keys import EpisodeKey
-from beacof._stats.intervals import design_effect_of
 from beacof._store.about import Digest
 from beacof._store.store import Store
 
@@ -23,12 +21,3 @@ def digests_by_unit(store: Store) -> Iterator[tuple[EpisodeKey, Digest]]:
         (key._replace(repeat=0), attrs.evolve(digest, case=f"{digest.case}#{key.repeat}"))
         for key, digest in store.digests()
     )
-
-
-def design_effects(store: Store) -> dict[str, float]:
-    """For each arm with a memory, how many times more its means vary than those of independent cases."""
-    revealed = defaultdict(list)
-    for key, digest in store.digests():
-        if digest.memory and not digest.error:
-            revealed[key.arm].append(digest.revealed)
-    return {arm: design_effect_of(own) for arm, own in revealed.items()}
