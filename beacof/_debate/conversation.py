@@ -73,11 +73,6 @@ class Conversation(Generic[D]):
         everyone = speaker not in self._hears or len(listeners) == len(self._hears) - 1
         return None if everyone else (*listeners, FLOOR)
 
-    def up_to(self, turn: Turn) -> list[Turn]:
-        """What had been said when this turn was asked for, and then the turn."""
-        message = self._transcript.message(turn)
-        return self._transcript.turns([*self._log.before(message, FLOOR), message])
-
     def sources(self, turn: Turn) -> Sources:
         """What a speech is checked against: the `shared` facts, and its speaker's `private` ones."""
         number = self._transcript.message(turn).number

@@ -81,13 +81,8 @@ def updated(
     ]
 
 
-def advantage(peer: Belief, own: Belief) -> float:
-    """The chance that the peer is more capable than oneself."""
-    return advantage_of(*((one.mean.tolist(), one.precision.tolist()) for one in (peer, own)))
-
-
 def advantage_of(peer: tuple[list[float], list[float]], own: tuple[list[float], list[float]]) -> float:
-    """The same from each belief's means and precisions."""
+    """The chance that the peer is more capable than oneself, from each belief's means and precisions."""
     (peer_mean, peer_variance), (own_mean, own_variance) = _capability(*peer), _capability(*own)
     spread = math.sqrt(2 * (peer_variance + own_variance))
     return 0.5 * math.erfc((own_mean - peer_mean) / spread)

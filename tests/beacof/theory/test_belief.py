@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from beacof import Belief
-from beacof._theory.belief import advantage
+from beacof._theory.belief import advantage_of
 
 seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
 unit = st.floats(0, 1)
@@ -113,4 +113,5 @@ def test_faster_forgetting_follows_a_change_sooner(confidence, fast, gap, steps)
 def test_nothing_becomes_nan_or_infinite(mean, precision, steps, forgetting):
     belief = after(one(mean, precision), steps, forgetting)
     assert np.isfinite([*belief.mean, *belief.precision]).all()
-    assert advantage(belief, one(0.5, 0)) + advantage(one(0.5, 0), belief) == pytest.approx(1)
+    held, blank = ((it.mean.tolist(), it.precision.tolist()) for it in (belief, one(0.5, 0)))
+    assert advantage_of(held, blank) + advantage_of(blank, held) == pytest.approx(1)
