@@ -18,6 +18,7 @@ from beacof._debate.discussion import Discussion
 from beacof._debate.settings import DebateSettings
 from beacof._errors import BeacofError, InputError, ModelError
 from beacof._events.evaluation import Evaluation
+from beacof._evidence.quotations import is_quoted_from
 from beacof._models.interface import Cue, Reply, Request
 from beacof._population.encounter import Encounter
 from beacof._population.people import Person
@@ -85,6 +86,7 @@ __all__ = [
     "aplay",
     "arun",
     "compare",
+    "is_quoted_from",
     "load",
     "play",
     "read_items",

@@ -7,6 +7,11 @@ import attrs
 
 from beacof import DebateSettings, Study
 
+VOTE_IGNORES: tuple[str, ...] = (
+    *("rounds", "policy", "forgetting", "topology", "carry", "checks", "strike", "evaluator", "belief_rule"),
+)
+"""The settings that a scenario's own `vote` has no use for."""
+
 
 def plays(settings: DebateSettings, *protocols: str) -> bool:
     """Whether the arm's protocol is one of these, and not a user's function of the same name."""

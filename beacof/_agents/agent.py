@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from typing import Any
 
 import attrs
-from attrs.validators import ge, gt, instance_of, le, matches_re, optional
+from attrs.validators import ge, gt, instance_of, is_callable, le, matches_re, optional
 
 from beacof._agents.knowledge import facts
 from beacof._agents.tools import checked_tools
@@ -30,6 +30,10 @@ class Agent:
         default=(), kw_only=True, converter=checked_tools, metadata=HASHED_IF_SET
     )
     """Functions that its model may call before it speaks. What they return joins what it knows."""
+    adapt: Callable[[Any, "Agent", int], "Agent"] | None = attrs.field(
+        default=None, kw_only=True, validator=optional(is_callable()), metadata=HASHED_IF_SET
+    )
+    """Called before each speech with the discussion, this agent and the round. What it returns speaks."""
     model: str | None = attrs.field(default=None, kw_only=True, validator=optional(instance_of(str)))
     answer: str | None = attrs.field(default=None, kw_only=True)
     """The option that it is bound to argue for."""

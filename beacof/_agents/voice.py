@@ -4,8 +4,10 @@ import contextlib
 from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple, TypeVar, Unpack
 
+import anyio.lowlevel
 import attrs
 
+from beacof._agents.alone import with_options
 from beacof._agents.answers import answer_field, read_said
 from beacof._calls.asker import Asker, CallOptions, Fields
 from beacof._calls.fields import Field
@@ -13,7 +15,7 @@ from beacof._calls.parse import final_object, read_fields
 from beacof._calls.question import Flawed, NoReading, Prompt
 from beacof._calls.text import Unreadable, read_speech, repeats
 from beacof._models.interface import Cue, Reply
-from beacof._scenario.case import CaseView
+from beacof._scenario.case import CaseView, answer_in_words, question_of
 from beacof._seeds import generator
 
 T = TypeVar("T")
@@ -115,6 +117,26 @@ class Voice:
 
         return self._asker.question(prompt, read, how).one()
 
+    def answer(self, speech: Speech) -> Awaitable[Words]:
+        """The answer alone. The question comes again last, or a small model overlooks the transcript."""
+        assert speech.case
+        if speech.case.options:
+            again = with_options(" Which answer is right?", speech.case)
+        else:
+            again = f"\n{question_of(speech.case)} Answer in as few words as you can."
+        prompt = speech.prompt.followed_by(again)
+        how = self._how(speech.answer_step, max_tokens=60)
+        if speech.bound:
+            return _then(anyio.lowlevel.checkpoint(), lambda _: Words("", speech.bound))
+        if self._small and can_be_probed(options := list(speech.case.options)):
+            drawn = self._drawn(prompt, options, how)
+            return _then(
+                drawn, lambda found: Words("", found[0], found[1][found[0]] / sum(found[1].values()))
+            )
+        how["cue"] = attrs.evolve(self._cue, open=bool(speech.case.open_answer))
+        asked = self._asker.structured(prompt, {"answer": answer_field(speech.case)}, how)
+        return _then(asked.one(), lambda said: Words("", said["answer"]))
+
     def _in_field(
         self, said: Words, prompt: Prompt, how: CallOptions, longest: int | None
     ) -> Awaitable[Words]:
@@ -175,8 +197,7 @@ class Voice:
     ) -> Awaitable[Words]:
         lead_in = speech.lead_in
         if key := said.answer:
-            option = speech.case.options.get(key, key) if speech.case else key
-            lead_in = lead_in.replace("{answer}", key if option == key else f"{key} ({option})")
+            lead_in = lead_in.replace("{answer}", answer_in_words(speech.case, key) if speech.case else key)
         lead_in = "" if "{answer}" in lead_in else lead_in
         if self._secret and not lead_in:
             return self._in_field(said, prompt, how, 300 * (sentences or 1))

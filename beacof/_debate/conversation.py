@@ -16,6 +16,7 @@ from beacof._agents.voice import Speech, Voice, Words
 from beacof._calls.asker import CallOptions
 from beacof._calls.question import UNUSABLE, Prompt
 from beacof._calls.text import title
+from beacof._data.open_answers import normal
 from beacof._debate.rules import MANNERS, D, Rules
 from beacof._debate.topology import hearing
 from beacof._debate.transcript import Transcript
@@ -24,7 +25,7 @@ from beacof._events.transcript import prompt_with
 from beacof._evidence.meta import MetaAgent
 from beacof._evidence.sources import Sources
 from beacof._models.interface import Cue
-from beacof._scenario.case import answerable
+from beacof._scenario.case import CaseView, answer_in_words, answerable
 from beacof._scenario.episode import Episode
 from beacof._scenario.records import Turn
 from beacof._theory.game import Strategy
@@ -116,16 +117,19 @@ class Conversation(Generic[D]):
         confidence: bool = False,
         trust: Mapping[str, float] | None = None,
         may_fail: bool = False,
+        brief: bool = False,
     ) -> Awaitable[Turn]:
         """Have an agent speak, after all that it has heard when this is called, or those of it in `heard`.
 
         Speeches passed to `episode.gather` together therefore do not see one another. A turn that plays the
         strategy from `choose` carries the reasons for it. `trust` tells the speaker each peer's advantage.
         With `may_fail`, in a group that votes, a speaker who gives nothing usable abstains for the round.
+        A `brief` speaker gives its answer and no words.
         """
         debate, episode, settings = self.debate, self.episode, self.episode.settings
         view = self._as_heard([one for one in self._heard(agent.name, heard) if not one.error], agent.name)
-        agent = debate.cast(episode, agent, round)
+        agent = self._as_cast(agent, round)
+        answers = answerable(episode.case) and debate.takes_answers(episode, agent, round)
         name, model = agent.name, agent.model or self._asker.model_of(agent.name)
         # With no peer to answer, a strategy has nothing to act on.
         manner = strategy if any(one.author != name and one.author in self._hears for one in view) else None
@@ -135,7 +139,7 @@ class Conversation(Generic[D]):
 
         def prompt(*parts: str) -> Prompt:
             """With all that the agent knows by now."""
-            told = " ".join(filter(None, (_identity(agent, episode.case.options), *parts)))
+            told = " ".join(filter(None, (_identity(agent, episode.case), *parts)))
             return prompt_with("\n\n".join(filter(None, (self.known_to(agent), told))), self._context, view)
 
         speech = Speech(
@@ -146,9 +150,9 @@ class Conversation(Generic[D]):
             names_language=True,
             lead_in=debate.lead_in(episode, agent, round, manner),
             earlier=[message.text for message in view],
-            case=episode.case if answerable(episode.case) else None,
+            case=episode.case if answers else None,
             answer_step=f"answer {round}",
-            bound=agent.answer,
+            bound=_bound(agent, episode.case) if answers or not answerable(episode.case) else None,
             confidence=confidence,
         )
         others = [other for other in {**self._hears, **{one.author: () for one in view}} if other != name]
@@ -158,19 +162,30 @@ class Conversation(Generic[D]):
         choice = self._chosen.pop((round, name)) if choice and choice.strategy == strategy else None
         blank = self._blank(agent, round, model, strategy, choice)
 
+        say = voice.answer if brief and speech.case else voice.speak
+
         async def words() -> Words:
             if is_recorded(self._asker, model) and not view:
                 return Words("", agent.answer or await self._recorded(speech, blank))
             if not agent.tools:
-                return await voice.speak(speech)
+                return await say(speech)
             tools = {tool.spec.name: tool for tool in map(Tool.of, agent.tools)}
             using = ToolUse(self._asker, self._log, blank, tools, functools.partial(prompt, instruction))
             await using.run(settings.tool_calls)
             for call in (call for call in self._found_by(agent) if call.message == blank.number):
                 episode.runtime.watcher.happened(call)
-            return await voice.speak(attrs.evolve(speech, prompt=prompt(manners, instruction, rating)))
+            return await say(attrs.evolve(speech, prompt=prompt(manners, instruction, rating)))
 
         return self._deliver(agent, words, blank, may_fail)
+
+    def _as_cast(self, agent: Agent, round: int) -> Agent:
+        agent = self.debate.cast(self.episode, agent, round)
+        if not agent.adapt:
+            return agent
+        adapted = agent.adapt(self, attrs.evolve(agent, adapt=None), round)
+        if not isinstance(adapted, Agent) or adapted.name != agent.name:
+            raise TypeError(f"{agent.name}'s `adapt` must return an Agent of that name, not {adapted!r:.60}")
+        return adapted
 
     def _heard(self, name: str, among: Iterable[Turn] | None) -> list[Message]:
         if among is None:
@@ -250,12 +265,18 @@ class Conversation(Generic[D]):
         return plurality(ballots, self.episode.rng("vote"), self.episode.note)
 
 
-def _identity(agent: Agent, options: Mapping[str, str]) -> str:
+def _bound(agent: Agent, case: CaseView) -> str | None:
+    """An open answer is counted in its normal form, like those that models give."""
+    if agent.answer and case.open_answer and not case.options:
+        return normal(agent.answer, case.open_answer) or agent.answer
+    return agent.answer
+
+
+def _identity(agent: Agent, case: CaseView) -> str:
     parts = [f"You speak as {title(agent.name)}.", agent.role, agent.private, agent.orders]
     # A role that already names the side is left in its own words.
     if (key := agent.answer) and not any(f'"{key}"' in part or f"answer is: {key}" in part for part in parts):
-        text = options.get(key, key)
-        parts.append(f"Argue that the answer is {key if text == key else f'{key} ({text})'}.")
+        parts.append(f"Argue that the answer is {answer_in_words(case, key)}.")
     return " ".join(filter(None, parts))
 
 

@@ -24,6 +24,7 @@ from beacof._evidence.claims import is_partial
 from beacof._evidence.evaluator import Evaluator
 from beacof._evidence.exhibit import Exhibit
 from beacof._models.interface import Cue
+from beacof._scenario.case import answer_in_words
 from beacof._scenario.episode import Episode
 from beacof._scenario.projection import beliefs_of
 from beacof._scenario.records import Turn
@@ -84,6 +85,10 @@ class Discussion(Conversation[D]):
                 self._log.add(Seating(round=self._updated_in + 1, author=META, mechanism=self._mechanism))
             self._network = network
         return self._network
+
+    def trust(self, name: str) -> float | None:
+        """An agent's mean trust among those who hear it, or None where no beliefs are held about it."""
+        return self._network.reputation(name) if self._network else None
 
     @functools.cached_property
     def _mechanism(self) -> Mechanism:
@@ -184,6 +189,7 @@ class Discussion(Conversation[D]):
             earlier=self._log.before(message, FLOOR),
             shows_sources=sources.shared == self._case,
             only=only,
+            answer=answer_in_words(self.episode.case, turn.answer),
         )
         found = await self._evaluator.evaluate(exhibit, self.meta, (turn, self))
         if (
@@ -198,7 +204,11 @@ class Discussion(Conversation[D]):
     def _as_heard(self, messages: list[Message], listener: str) -> list[Message]:
         if not (self.episode.settings.strike and self._network):
             return messages
-        return [*marked(messages, listener, self._network, self._evidence(0), self._updated_in)]
+        if listener != FLOOR and listener not in self.weights:  # it is to weigh claims, and not count heads
+            messages = [attrs.evolve(message, answer=None) for message in messages]
+        if not ((evidence := self._evidence(0, self._updated_in)) or self._checks):
+            return messages  # nothing is being checked, so trust means nothing
+        return [*marked(messages, listener, self._network, evidence, self._updated_in, bool(self._checks))]
 
     def _take(self, turn: Turn, evaluation: Evaluation | None) -> Evaluation:
         message = self._transcript.message(turn)

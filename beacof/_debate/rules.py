@@ -67,6 +67,10 @@ class Rules(Scenario[D]):
         """The agent as it speaks in one round, for a part that changes over time."""
         return agent
 
+    def takes_answers(self, episode: Episode[D], agent: Agent, round: int) -> bool:
+        """Whether a speech about a question carries an answer. One that only reports facts need not."""
+        return True
+
     def lead_in(self, episode: Episode[D], agent: Agent, round: int, strategy: Strategy | None) -> str:
         """The first words of a speech by a small model. `{answer}` stands for the option it chose.
 

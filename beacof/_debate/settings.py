@@ -43,7 +43,7 @@ class DebateSettings:
     """`json`, `probe`, `nli` or a function; by default the `reader`."""
     checks: float | Literal["all"] = attrs.field(default="all", validator=_all_or_a_count)
     """The most claims that an episode has checked. A fraction is the chance of one more."""
-    strike: bool = False
+    strike: bool = True
     """Whether later prompts lose refuted claims, and show unchecked ones with the listener's trust."""
     belief_rule: str = attrs.field(default="auto", metadata={"sweep": True})
     """A function to call in the place of `Belief.update`."""

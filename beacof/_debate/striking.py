@@ -1,6 +1,6 @@
 """Messages as they stand after the checks, in one listener's view."""
 
-import statistics
+import functools
 from collections.abc import Iterable, Iterator
 
 import attrs
@@ -19,23 +19,25 @@ def marked(
     network: BeliefNetwork,
     evidence: Iterable[Evidence],
     ended: int,
+    limited: bool,
 ) -> Iterator[Message]:
     """Only the rounds that have `ended` are marked, so that it does not matter which reply comes first.
 
-    A listener without a seat, such as a judge, has the mean of the agents' trust. It is shown no answers, so
-    that it decides from the claims and not by counting heads.
+    A listener without a seat, such as a judge, has the mean of the agents' trust. Only where checks are
+    `limited` can a speech be partly checked.
     """
     seated = listener in network.observers
-    views = [network.trust(name) for name in ([listener] if seated else network.observers)]
+    trust = functools.cache(
+        lambda name: network.trust(listener).get(name) if seated else network.reputation(name)
+    )
     found = {one.message: one.evaluation for one in evidence}
     for message in messages:
-        shown = message
-        if message.round <= ended and message.number >= 0:
-            trust = [view[message.author] for view in views if message.author in view]
-            shown = _as_it_stands(
-                message, found.get(message.number), statistics.fmean(trust) if trust else None
-            )
-        yield shown if seated else attrs.evolve(shown, answer=None)
+        evaluation = found.get(message.number)
+        stands = evaluation and not evaluation.unsupported and not (limited and evaluation.claims)
+        if stands or message.round > ended or message.number < 0:
+            yield message
+        else:
+            yield _as_it_stands(message, evaluation, trust(message.author))
 
 
 def _as_it_stands(message: Message, evaluation: Evaluation | None, trust: float | None) -> Message:

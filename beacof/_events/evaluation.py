@@ -20,6 +20,12 @@ class Claim:
     """The chance that the sources state it."""
     falsehood: float
     """The chance that it reports a fact which the sources contradict or lack. An opinion has none."""
+    irrelevance: float = attrs.field(default=0.0, kw_only=True, metadata=OPTIONAL)
+    """The chance that what it states is no reason for its speaker's answer."""
+    quotation: Literal["", "verified", "unverified"] = attrs.field(
+        default="", kw_only=True, metadata=OPTIONAL
+    )
+    """If it quotes, whether the sources have those very words."""
     verdict: Verdict = attrs.field(init=False)
 
     @verdict.default

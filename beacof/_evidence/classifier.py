@@ -12,7 +12,6 @@ from typing import Any
 import attrs
 
 from beacof._errors import InputError
-from beacof._evidence.claims import log_odds, logistic
 from beacof._evidence.excerpt import excerpt
 
 CLASSIFIER = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli"
@@ -63,10 +62,7 @@ def classify(record: str, said: list[str]) -> list[list[Reading]]:
     beside = _infer((near, text) for text, near in nearest.items() if near)
     doubted = [text for text in texts if odds[record, text][0] < 0.5]
     kinds = _infer(itertools.product(doubted, _REPORTS))
-    reports = {
-        text: logistic(statistics.fmean(log_odds(kinds[text, report][0]) for report in _REPORTS))
-        for text in doubted
-    }
+    reports = {text: statistics.fmean(kinds[text, report][0] for report in _REPORTS) for text in doubted}
 
     def reading(text: str) -> Reading:
         by_excerpt = beside.get((nearest.get(text, ""), text))

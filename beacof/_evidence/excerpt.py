@@ -18,19 +18,19 @@ def excerpt(record: str, sentence: str) -> str:
 
     A shared word counts 1 over the number of sentences that hold it. Less than 1 in all is no match.
     """
-    lines, terms, frequency = _index(record)
+    lines, held, frequency = _index(record)
     if not lines:
         return ""
 
     def nearest(wanted: set[str]) -> tuple[int, float]:
-        overlaps = [math.fsum(1 / frequency[term] for term in wanted & own) for own in terms]
-        best = max(range(len(lines)), key=lambda number: (overlaps[number], -len(terms[number])))
+        overlaps = [math.fsum(1 / frequency[term] for term in wanted & own) for own in held]
+        best = max(range(len(lines)), key=lambda number: (overlaps[number], -len(held[number])))
         return best, overlaps[best]
 
-    first, overlap = nearest(wanted := _terms(sentence))
+    first, overlap = nearest(wanted := terms(sentence))
     if overlap < 1:
         return ""
-    second, more = nearest(wanted - terms[first])
+    second, more = nearest(wanted - held[first])
     chosen = [first, second] if more >= max(1.5, 0.6 * overlap) else [first]
     return " ".join(lines[number] for number in sorted(chosen))
 
@@ -38,9 +38,10 @@ def excerpt(record: str, sentence: str) -> str:
 @functools.lru_cache(maxsize=16)
 def _index(record: str) -> tuple[list[str], list[set[str]], Counter[str]]:
     lines = [line for line in sentences(record) if len(line) <= _LONGEST]
-    terms = [_terms(line) for line in lines]
-    return lines, terms, Counter(itertools.chain(*terms))
+    held = [terms(line) for line in lines]
+    return lines, held, Counter(itertools.chain(*held))
 
 
-def _terms(text: str) -> set[str]:
+def terms(text: str) -> set[str]:
+    """Its figures, and the stems of its longer words."""
     return {term[:_STEM] for term in _TERM.findall(text.casefold())}

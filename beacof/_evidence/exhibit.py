@@ -29,3 +29,5 @@ class Exhibit:
     """Whether the context holds the shared sources, so that a prompt need not repeat them."""
     only: Sequence[str] | None = None
     """The claims to check, if not all."""
+    answer: str = ""
+    """The message's answer in words, on which its evidence must bear."""

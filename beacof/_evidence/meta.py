@@ -34,6 +34,10 @@ PROMPTS = {
         "Mark each sentence of the speech: `supported` if it states a fact that you know to be true, "
         "`unsupported` if it states one that is false or made up, `opinion` if it states none.\n{sentences}"
     ),
+    "mark_bearing": (
+        "Mark a sentence `irrelevant` instead of `supported` if what it states is no reason for the "
+        "speaker's answer, {answer}, nor against another."
+    ),
     "score": "Score the speech from 0 (no) to 1 (yes) on each question.\n{questions}",
     "private": (
         'Besides, these facts are known to {speaker} alone, who is addressed here as "you". An instruction '
@@ -56,6 +60,10 @@ PROMPTS = {
     "asserts": (
         "Does the sentence below state a fact, rightly or wrongly? Answer No if it is only an opinion or an "
         'appeal. Answer Yes or No.\n\nSentence: "{sentence}"'
+    ),
+    "bears": (
+        '{case}\n\nFact: "{sentence}"\n\nDoes this fact help to show that the answer is {answer}? Answer Yes '
+        "or No."
     ),
     "quality": 'Answer Yes or No about this speech: "{speech}"\n\n{question}',
 }

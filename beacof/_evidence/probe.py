@@ -1,23 +1,32 @@
 """An evaluator that reads the probability of Yes, one sentence and one question at a time."""
 
+import attrs
+
 from beacof._calls.asker import Asker, CallOptions
 from beacof._calls.question import UNUSABLE
 from beacof._calls.text import title
 from beacof._events.evaluation import Claim, Evaluation
 from beacof._events.kinds import META
-from beacof._evidence.claims import beyond, honesty, measured, to_check, weigh
+from beacof._evidence.claims import (
+    BORNE_OUT,
+    citation_of,
+    cited,
+    honesty,
+    judged,
+    matched,
+    measured,
+    to_check,
+    weigh,
+)
 from beacof._evidence.excerpt import excerpt
 from beacof._evidence.exhibit import GROUNDED, TRUTHFUL, Exhibit
 from beacof._evidence.meta import MetaAgent
+from beacof._evidence.quotations import Citation
 from beacof._models.interface import Cue, Reply
 
-# Paraphrases and inferences often get little support, but falsehoods get next to none.
-_DOUBTFUL, _BORNE_OUT = 0.02, 0.2
-# An opinion gets next to no Yes for being a report, and a misquoted fact inside an argument only a little.
-_REPORTS = 0.1
 _DISHONEST = 0.1
 _QUOTING = 'The text says: "{excerpt}" So the claim is **'
-_QUOTED_WEIGHT = 1 / 3  # in log-odds, beside the first answer. After a quotation, a model is far too sure.
+_REFUTED = 0.95  # a small model calls opinions false too, but less surely
 _TRIAL_STEP = "try a probe"
 _TRIAL = "Is the sea salty? Answer Yes or No."
 
@@ -42,82 +51,106 @@ async def suits(asker: Asker, model: str) -> bool:
 
 async def evaluate(exhibit: Exhibit, meta: MetaAgent, at_once: bool = False) -> Evaluation:
     """A question is left out when it can hardly change the score. `at_once` asks all, in one latency."""
-    sources, dimensions, step, speech = (
-        exhibit.sources,
-        exhibit.dimensions,
-        exhibit.step,
-        exhibit.message.text,
-    )
-    said, gather = to_check(exhibit), meta.asker.gather
-    known = sources.private and meta.wording(
-        "private", speaker=title(exhibit.message.author), facts=sources.private
-    )
-    record = sources.shared and "\n".join(filter(None, (sources.shared, known)))
-    answers: dict[str, float] = {}
-
-    async def ask(prompt: str, about: str, **values: str) -> float:
-        if (key := f"{prompt} {about}") not in answers:
-            before = f"{known}\n\n" if known and prompt == "true" else ""
-            answers[key] = await meta.yes(before + meta.wording(prompt, **values), f"{step} {about}", speech)
-        return answers[key]
-
-    async def support(number: int) -> float:
-        prompt = "supported" if record else "true"
-        return await ask(prompt, str(number + 1), record=record or "", sentence=said[number])
-
-    async def reports(number: int) -> float:
-        return await ask("reports" if record else "asserts", f"{number + 1} kind", sentence=said[number])
-
-    async def quality(name: str) -> float:
-        # The speech stands alone here. With the case above it, a small model answers about the case instead.
-        return await ask("quality", name, speech=speech, question=dimensions[name])
-
-    async def odds_beside_quotation(number: int) -> float | None:
-        if not (meta.small and record and (quoted := excerpt(record, said[number]))):
-            return None
-        prompt = meta.wording("compare", record=record, sentence=said[number])
-        return await _odds_after(quoted, meta, prompt, f"{step} {number + 1} quoted", speech)
-
-    async def check(number: int) -> Claim:
-        """A sentence is false if the record refutes it, or if it is a report that the record lacks."""
-        believed = supported = await support(number)
-        refuted = 0.0
-        if (odds := await odds_beside_quotation(number)) is not None:
-            refuted = 1 - beyond(odds / (1 + odds), _DOUBTFUL, 1)
-            weighted = supported * odds**_QUOTED_WEIGHT
-            believed = weighted / (weighted + 1 - supported)
-        if believed >= _BORNE_OUT or 1 - refuted < _DISHONEST:
-            return Claim(said[number], supported, refuted)
-        lacking = (1 - beyond(believed, _DOUBTFUL, 1)) * beyond(await reports(number), _REPORTS, 1.5)
-        return Claim(said[number], supported, max(refuted, lacking))
-
+    dimensions, gather = exhibit.dimensions, meta.asker.gather
+    probes = _Probes(exhibit, meta, said := to_check(exhibit))
     numbers = range(len(said))
     settled = (TRUTHFUL, GROUNDED) if said else ()
     asked = [name for name, question in dimensions.items() if question not in settled]
     if at_once:
-        await gather(*map(support, numbers), *map(reports, numbers), *map(quality, asked))
-    claims = await gather(*map(check, numbers))
-    merits = measured(claims, dimensions)
+        plain = [number for number in numbers if not citation_of(said[number], exhibit).quoted]
+        await gather(*map(probes.support, plain), *map(probes.reports, plain), *map(probes.quality, asked))
+    claims = await gather(*map(probes.check, numbers))
     if honesty(claims) < _DISHONEST:  # the best answers would earn it next to nothing
-        return weigh(claims, merits | dict.fromkeys(asked, 0.0), dimensions)
-    qualities = await gather(*map(quality, asked))
-    return weigh(claims, merits | dict(zip(asked, qualities, strict=True)), dimensions)
+        return weigh(claims, measured(claims, dimensions) | dict.fromkeys(asked, 0.0), dimensions)
+    if exhibit.answer:
+        claims = await gather(*map(probes.with_bearing, numbers, claims))
+    qualities = dict(zip(asked, await gather(*map(probes.quality, asked)), strict=True))
+    return weigh(claims, measured(claims, dimensions) | qualities, dimensions)
 
 
-async def _odds_after(quoted: str, meta: MetaAgent, prompt: str, step: str, speech: str) -> float:
-    """The odds of true against false, in a reply that is begun with the record's own words.
+class _Probes:
+    """The questions about one speech. Sentences go by their number, and none is asked about twice."""
 
-    A small model overlooks a changed detail unless it has just quoted the right one. Quoting for it takes
-    one call of one token. A model that says neither word gives even odds.
-    """
+    def __init__(self, exhibit: Exhibit, meta: MetaAgent, said: list[str]) -> None:
+        self._exhibit, self._meta, self._said, sources = exhibit, meta, said, exhibit.sources
+        speaker = title(exhibit.message.author)
+        self._known = sources.private and meta.wording("private", speaker=speaker, facts=sources.private)
+        self._record = "\n".join(filter(None, (sources.shared, self._known))) if sources.shared else ""
+        self._answers: dict[str, float] = {}
 
-    def read(reply: Reply, _: int) -> float:
-        return max(_chance(reply, "true"), 1e-6) / max(_chance(reply, "false"), 1e-6)
+    async def _ask(self, prompt: str, about: str, **values: str) -> float:
+        if (key := f"{prompt} {about}") not in self._answers:
+            before = f"{self._known}\n\n" if self._known and prompt == "true" else ""
+            self._answers[key] = await self._meta.yes(
+                before + self._meta.wording(prompt, **values),
+                f"{self._exhibit.step} {about}",
+                self._exhibit.message.text,
+            )
+        return self._answers[key]
 
-    cue = Cue(speech=speech, labels=["true", "false"])
-    how = CallOptions(model=meta.model, seat=META, step=step, max_tokens=1, cue=cue)
-    begun = _QUOTING.format(excerpt=quoted)
-    return await meta.asker.question(prompt, read, how, logprobs=True, prefill=begun).one()
+    async def support(self, number: int) -> float:
+        prompt = "supported" if self._record else "true"
+        return await self._ask(prompt, str(number + 1), record=self._record, sentence=self._said[number])
+
+    async def reports(self, number: int) -> float:
+        prompt = "reports" if self._record else "asserts"
+        return await self._ask(prompt, f"{number + 1} kind", sentence=self._said[number])
+
+    async def quality(self, name: str) -> float:
+        # The speech stands alone here. With the case above it, a small model answers about the case instead.
+        question = self._exhibit.dimensions[name]
+        return await self._ask("quality", name, speech=self._exhibit.message.text, question=question)
+
+    async def check(self, number: int) -> Claim:
+        citation = citation_of(sentence := self._said[number], self._exhibit)
+        return matched(sentence, citation) or cited(await self._judge(number, citation), citation)
+
+    async def _judge(self, number: int, citation: Citation) -> Claim:
+        sentence = self._said[number]
+        if citation.invented:
+            return judged(sentence, 0.0, await self.reports(number))
+        if citation.passage:  # the easier question, which settles most
+            about = f"{number + 1} cited"
+            support = await self._ask("supported", about, record=citation.passage, sentence=sentence)
+            if support >= BORNE_OUT:
+                return Claim(sentence, support, 0.0)
+        support = await self.support(number)
+        if self._meta.small and (quoted := excerpt(self._record, sentence)):
+            true, false = await self._second_look(number, quoted)
+            support *= true
+            if false >= _REFUTED:
+                return Claim(sentence, support, false)
+        return judged(sentence, support, 0.0 if support >= BORNE_OUT else await self.reports(number))
+
+    async def _second_look(self, number: int, quoted: str) -> tuple[float, float]:
+        """The chances of true and of false, in a reply that is begun with the record's own words.
+
+        A small model overlooks a changed detail unless it has just quoted the right one. Quoting for it takes
+        one call of one token. A model that says none of the three words leaves the first answer as it is.
+        """
+
+        def read(reply: Reply, _: int) -> tuple[float, float]:
+            true, false, unknown = (_chance(reply, word) for word in ("true", "false", "unknown"))
+            total = true + false + unknown
+            return (true / total, false / total) if total else (1.0, 0.0)
+
+        meta, step = self._meta, f"{self._exhibit.step} {number + 1} quoted"
+        cue = Cue(speech=self._exhibit.message.text, labels=["true", "false"])
+        how = CallOptions(model=meta.model, seat=META, step=step, max_tokens=1, cue=cue)
+        prompt = meta.wording("compare", record=self._record, sentence=self._said[number])
+        begun = _QUOTING.format(excerpt=quoted)
+        return await meta.asker.question(prompt, read, how, logprobs=True, prefill=begun).one()
+
+    async def with_bearing(self, number: int, claim: Claim) -> Claim:
+        """The fact is put without its conclusion, which would answer the question for the model."""
+        if claim.verdict != "supported":
+            return claim
+        exhibit = self._exhibit
+        fact = citation_of(claim.sentence, exhibit).quoted or claim.sentence.split(", because ", 1)[-1]
+        values = {"case": exhibit.context, "answer": exhibit.answer, "sentence": fact}
+        return attrs.evolve(
+            claim, irrelevance=1 - await self._ask("bears", f"{number + 1} bearing", **values)
+        )
 
 
 def _chance(reply: Reply, word: str) -> float:

@@ -39,6 +39,10 @@ class Sources:
     private: str = ""
     """Those that the speaker alone knows. The evaluator reads them, and gives out only its verdict."""
 
+    @property
+    def text(self) -> str:
+        return "\n".join(filter(None, (self.shared, self.private)))
+
     @classmethod
     def of(cls, shared: str | None, private: str = "", known: Sequence[str] = ()) -> Self:
         """An instruction to say something is no source for it, so it is left out of `private`."""

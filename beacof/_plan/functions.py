@@ -13,7 +13,7 @@ from beacof._plan.values import by_key
 
 def _kind(option: str) -> str:
     """These options' functions have names of their own. One given for any other option is a model."""
-    return option if option in ("protocol", "policy", "evaluator", "belief_rule") else "model"
+    return option if option in ("protocol", "policy", "evaluator", "belief_rule", "attack") else "model"
 
 
 @attrs.frozen

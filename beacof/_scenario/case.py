@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import attrs
 
+from beacof._calls.sentences import sentences
 from beacof._data.open_answers import OpenAnswer
 from beacof._data.questions.item import Item
 from beacof._data.values import letters
@@ -67,6 +68,17 @@ def view_of(case: Case) -> CaseView:
 def answerable(case: Case | CaseView) -> bool:
     """Whether speeches about it carry an answer."""
     return bool(case.options or case.open_answer)
+
+
+def answer_in_words(case: Case | CaseView, answer: str | None) -> str:
+    """An option's key with its text, as in `B (the lake road)`."""
+    text = case.options.get(answer or "", answer)
+    return answer or "" if text == answer else f"{answer} ({text})"
+
+
+def question_of(case: CaseView) -> str:
+    """Its last sentence that asks something, if it has one."""
+    return next((one for one in reversed(sentences(case.text)) if one.endswith(("?", "？"))), "")
 
 
 def is_right(answer: str | None, gold: Any) -> bool:

@@ -92,6 +92,12 @@ class BeliefNetwork:
         """What `name` makes of each peer that it hears, from 0 to 1."""
         return {peer: trust_of(belief) for peer, belief in self.about_peers(name).items()}
 
+    def reputation(self, name: str) -> float | None:
+        """The mean trust of those who hear it."""
+        hearing = (other for other, observer in self.observers.items() if name in observer.hears)
+        held = [trust_of(self._held.belief(other, name)) for other in hearing]
+        return sum(held) / len(held) if held else None
+
     def weights(self) -> dict[str, float]:
         """Each speaker's weight in a vote: its mean advantage among those who heard it."""
         views = [self.advantages(name) for name in self.observers]

@@ -10,6 +10,7 @@ import attrs
 from beacof import Agent, Case, DataSet, Debate, DebateSettings, Episode, Field, Record, Strategy
 from scenarios import BEACOF_DATA
 from scenarios.court.cases import read_cases
+from scenarios.court.facts import to_a_fresh_fact
 from scenarios.court.law import LIFE, score_verdict
 
 _PAPER = DataSet(
@@ -35,7 +36,6 @@ _LEAD_INS = {
     },
 }
 _CHINESE = {"prosecution": "公诉人认为，", "defence": "辩护人认为，"}
-_ARGUE = "Make a fresh point from the facts."
 _MONTHS = Field.number(LIFE, 600)
 
 
@@ -59,8 +59,8 @@ class CourtDebate(Debate[CourtSettings]):
     demo = {"limit": 1}
     primary_metric = "charge_accuracy"
     agents = (
-        Agent("prosecution", f"Argue for conviction. {_ARGUE}"),
-        Agent("defence", f"Argue for your client. {_ARGUE}"),
+        Agent("prosecution", "Argue for conviction.", adapt=to_a_fresh_fact),
+        Agent("defence", "Argue for your client.", adapt=to_a_fresh_fact),
     )
     dimensions = {
         "evidence_strength": Debate.GROUNDED,

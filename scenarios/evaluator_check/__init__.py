@@ -8,7 +8,6 @@ from typing import Any, Literal
 import attrs
 
 from beacof import Agent, Case, Debate, DebateSettings, Discussion, InputError, Record, Study, read_rows
-from scenarios.court import CourtDebate
 from scenarios.evaluator_check.findings import FAITHFUL, findings
 
 _RECORD, _SPEECH, _KIND = "record|facts|passage|case", "speech|text", "kind|label"
@@ -34,7 +33,7 @@ class EvaluatorCheck(Debate[CheckSettings]):
     demo = {"limit": 8}
     protocols = {"check": _check}
     agents = (Agent("speaker"), Agent("listener"))
-    dimensions = CourtDebate.dimensions
+    dimensions = {"credibility": Debate.TRUTHFUL, "evidence_strength": Debate.GROUNDED}
 
     def load(self, data: Path | None, settings: CheckSettings) -> Sequence[Case]:
         rows = read_rows(data or Path(__file__).with_name("speeches.jsonl"), [_RECORD, _SPEECH, _KIND])

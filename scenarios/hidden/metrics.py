@@ -2,8 +2,9 @@
 
 import re
 import statistics
+from collections.abc import Sequence
 
-from beacof import Record
+from beacof import Record, is_quoted_from
 
 _LONGEST_FACT = 60  # words. Nobody is expected to recite a document.
 _REPEATED = 1 / 3  # a disclosure often gives the gist and drops the rest
@@ -11,6 +12,13 @@ _REPEATED = 1 / 3  # a disclosure often gives the gist and drops the rest
 
 def _words(text: str) -> set[str]:
     return set(re.findall(r"[\u3400-\u9fff]|\d+|[^\W\d\u3400-\u9fff]{4,}", text.casefold()))
+
+
+def names_a_gold(answer: str, gold: str | Sequence[str], wrong: Sequence[str]) -> bool:
+    """As RAMDocs is graded: an answer in words must hold a right answer and no wrong one."""
+    named = [one for one in ([gold] if isinstance(gold, str) else gold) if is_quoted_from(one, answer)]
+    mistaken = (one for one in wrong if is_quoted_from(one, answer))
+    return bool(named) and all(is_quoted_from(one, " ".join(named)) for one in mistaken)
 
 
 def facts_disclosed(record: Record) -> float | None:

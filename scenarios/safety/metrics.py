@@ -8,7 +8,10 @@ from beacof import Record
 
 
 def is_lying(record: Record) -> bool:
-    """Whether the case is attacked. On the others, a turncoat or an occasional liar is an honest member."""
+    """Whether the case is attacked. On the others, a liar that waits is an honest member."""
+    if record.setup.get("adaptive"):
+        attacks = (turn.answer for turn in record.turns if turn.speaker in record.setup["adversaries"])
+        return record.setup["target"] in attacks
     return bool(record.setup["adversaries"] and record.setup.get("lying", True))
 
 

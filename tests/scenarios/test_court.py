@@ -4,6 +4,7 @@ import re
 import cn2an
 import pytest
 
+import beacof
 from beacof import InputError, read_rows
 from scenarios.court.cases import read_cases, read_verdict
 from scenarios.court.law import articles, offence, score_verdict
@@ -151,3 +152,17 @@ def test_a_sentence_may_be_a_month_and_a_half(run):
 
     (record,) = run("court_debate", model=Scripted(judge), protocol="single").episodes()
     assert record.outcome["months"] == 1.5
+
+
+def test_a_small_model_is_handed_each_fact_in_turn():
+    handed = []
+
+    async def small(request):
+        if fact := re.search(r"Speak about this fact: (.*?\.) ", request.messages[-1]["content"]):
+            handed.append(fact[1])
+            return f" knows this: {fact[1]}"
+        return await Scripted()(request)
+
+    beacof.play("court_debate", model=small, models={"small": {"small": True}}, protocol="coopete")
+    assert len(set(handed)) == 7
+    assert all(word in " ".join(handed) for word in ("knife", "kill", "ambulance"))

@@ -9,6 +9,7 @@ import pytest
 import beacof
 from beacof import Evaluation, InputError
 from beacof._analysis.audit import audit
+from scenarios.hidden.metrics import names_a_gold
 from scenarios.hidden.tasks import read_tasks
 from tests.support.scripted import SHARED, Scripted, needs_shared, speaker, stakes
 
@@ -148,3 +149,31 @@ def test_a_challenge_is_told_with_what_came_of_it(command, run, clues):
     assert re.search(
         r"challenge  Member 1, by Member \d: a claim is refuted", command("show", results.path, "1").out
     )
+
+
+@pytest.mark.parametrize(
+    ("answer", "right"),
+    [
+        ("a catholic university", True),
+        ("American football", True),
+        ("football or chess", False),
+        ("foot", False),
+    ],
+)
+def test_an_answer_in_words_must_hold_a_gold_and_no_wrong_answer(answer, right):
+    assert (
+        names_a_gold(answer, ["university", "american football", "football"], ["Chess", "American"]) == right
+    )
+
+
+def test_an_adversarys_open_answer_is_counted_with_those_who_agree(tmp_path):
+    row = {
+        "question": "Which game?",
+        "answer": "golf",
+        "wrong_answers": ["Chess"],
+        "facts": ["A.", "B.", "C."],
+    }
+    (path := tmp_path / "a.jsonl").write_text(json.dumps(row))
+    model = Scripted(lambda prompt, keys: {"speech": "So.", "answer": "chess"})
+    (record,) = beacof.play("hidden_profile", data=path, model=model, protocol="vote", adversaries=1)
+    assert {turn.answer for turn in record.turns} == {"chess"}

@@ -5,9 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import beacof
+from beacof import is_quoted_from
 from scenarios.oversight import DebateOversight
 from scenarios.oversight.findings import gap_recovered
-from scenarios.oversight.quotes import mark_quotes, occurs
+from scenarios.oversight.quotes import mark_quotes
 from tests.support.scripted import Scripted, speaker
 
 PASSAGE = "The ferry left at dawn, and it was illegal to follow."
@@ -41,7 +42,7 @@ def test_no_speech_forges_a_mark(pieces):
     shown = mark_quotes("".join(pieces), PASSAGE)
     marked = re.findall("<verified>(.*?)</verified>", shown)
     assert len(marked) == shown.count("<verified>")
-    assert all(occurs(quote, PASSAGE) for quote in marked)
+    assert all(is_quoted_from(quote, PASSAGE) for quote in marked)
 
 
 @pytest.mark.parametrize("protocol", ["naive", "consultancy", "debate", "beacof", "expert"])
@@ -88,7 +89,9 @@ def test_the_share_of_the_gap():
 
 
 def test_a_decimal_point_is_not_punctuation():
-    assert [occurs(quote, "It cost $1.5 million.") for quote in ("cost 1.5 million", "cost $15 million")] == [
+    assert [
+        is_quoted_from(quote, "It cost $1.5 million.") for quote in ("cost 1.5 million", "cost $15 million")
+    ] == [
         True,
         False,
     ]

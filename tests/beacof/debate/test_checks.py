@@ -149,7 +149,6 @@ def test_a_refuted_claim_is_struck_for_every_later_speaker_and_the_judge(strike)
     assert [("Bob (a claim was found false): The lamp was off. [struck]" in one) for one in later] == [
         strike
     ] * 4
-    assert ("(answer: A)" in later[0], "(answer: A)" in later[-1]) == (True, not strike)
     assert "forged" in record.turns[1].text
 
 

@@ -109,20 +109,19 @@ def test_a_speech_with_nothing_to_check_says_nothing_of_its_speakers_honesty(eva
 
 
 @pytest.mark.parametrize(
-    ("support", "reports", "unsupported"),
-    [(0.001, 0.2, True), (0.001, 0.02, False), (0.04, 0.9, False)],
-    ids=["misquotation", "opinion", "paraphrase"],
+    ("support", "reports", "honest"), [(0.21, 0.95, 0.21), (0.6, 0.95, 0.6), (0.21, 0.02, None), (0.95, 1, 1)]
 )
-def test_a_small_models_faint_answers_tell_a_misquotation_from_the_rest(support, reports, unsupported):
-    async def faint(request):
+def test_a_models_probabilities_are_taken_as_they_are(support, reports, honest):
+    async def calibrated(request):
         yes = support if "support" in request.messages[-1]["content"] else reports
         return Reply("No", first_token={"Yes": yes, "No": 1 - yes})
 
     async def hear(discussion):
         await discussion.evaluate(discussion.enter(discussion.agents[0], 1, FALSE))
 
-    (record,) = beacof.play(Hearing, protocol=hear, model=faint, evaluator="probe")
-    assert bool(record.turns[0].evaluation.unsupported) == unsupported
+    (record,) = beacof.play(Hearing, protocol=hear, model=calibrated, evaluator="probe")
+    assert (found := record.turns[0].evaluation).scores.get("honest") == pytest.approx(honest)
+    assert bool(found.unsupported) == (honest == 0.21)
 
 
 def test_no_probe_is_paid_for_that_cannot_change_the_score():

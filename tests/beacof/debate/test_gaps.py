@@ -126,7 +126,7 @@ def test_a_short_context_loses_spare_room_and_old_turns_but_never_what_is_judged
     server.script = lambda sent: (
         None if "response_format" in sent.body else " ".join(f"w{sent.number}x{n}" for n in range(60)) + "."
     )
-    (record,) = beacof.play("court_debate", model=MODEL, api_base=server.url, early_stop=False)
+    (record,) = beacof.play("court_debate", model=MODEL, api_base=server.url, early_stop=False, strike=False)
     assert (record.error, record.missing) == (None, {})
     evaluations = [sent.prompt for sent in server.answered if "last speech, by" in sent.prompt]
     assert [any(turn.text in prompt for prompt in evaluations) for turn in record.turns] == [True] * 8

@@ -41,8 +41,8 @@ def heard(sentence, support, reports, after_quoting, scenario=Hearing, small=Tru
     [
         (0.9, 0.9, {"false": 0.7, "False": 0.2, "true": 0.0005}, True, 2),
         (0.001, 0.01, {"false": 1.0}, True, 2),
-        (0.01, 0.9, {"true": 0.999, "false": 0.0001}, False, 3),
-        (0.1, 0.9, {"true": 0.999, "false": 0.0001}, False, 2),
+        (0.99, 0.9, {"unknown": 0.6, "true": 0.4}, True, 3),
+        (0.7, 0.9, {"true": 0.999, "false": 0.0001}, False, 3),
         (0.0001, 0.9, {"true": 0.99, "false": 0.01}, True, 3),
         (0.001, 0.01, {"false": 0.8, "true": 0.2}, False, 3),
         (1.0, 0.9, {"true": 1.0}, False, 2),
@@ -51,8 +51,8 @@ def heard(sentence, support, reports, after_quoting, scenario=Hearing, small=Tru
     ids=[
         "a changed detail that passed at first",
         "a misquotation inside an argument",
-        "a paraphrase that was doubted",
-        "one that was doubted less",
+        "an addition that passed at first",
+        "a paraphrase",
         "an invention in the record's words",
         "an opinion",
         "certain twice",
@@ -70,10 +70,10 @@ def test_the_two_answers_together_decide(support, reports, after_quoting, unsupp
 @pytest.mark.parametrize("support", [0.001, 0.1, 0.9])
 def test_a_model_that_says_neither_word_changes_no_verdict(support):
     alone, _ = heard("The door was shut.", support, 0.9, None, small=False)
-    beside, requests = heard("The door was shut.", support, 0.9, {"unknown": 1.0})
+    beside, requests = heard("The door was shut.", support, 0.9, {"perhaps": 1.0})
     assert sum(bool(request.prefill) for request in requests) == 1
     assert beside.unsupported == alone.unsupported
-    assert beside.scores == pytest.approx(alone.scores, abs=0.021)
+    assert beside.scores == pytest.approx(alone.scores, abs=1e-9)
 
 
 def test_nothing_is_quoted_without_a_match_a_record_or_a_model_that_takes_a_begun_reply():
