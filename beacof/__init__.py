@@ -25,7 +25,9 @@ from beacof._population.people import Person
 from beacof._population.population import Population
 from beacof._population.settings import PopulationSettings
 from beacof._population.snapshots import Snapshot
+from beacof._review.review import Review
 from beacof._run.api import aplay, arun, play, rescore, resume, run
+from beacof._run.monitor import Monitor, Verdict
 from beacof._run.panel import Decision, Panel
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode
@@ -65,6 +67,7 @@ __all__ = [
     "Item",
     "LineChart",
     "ModelError",
+    "Monitor",
     "Panel",
     "Person",
     "Population",
@@ -74,6 +77,7 @@ __all__ = [
     "Reputation",
     "Request",
     "Results",
+    "Review",
     "Row",
     "Scenario",
     "Situation",
@@ -83,6 +87,7 @@ __all__ = [
     "Study",
     "Table",
     "Turn",
+    "Verdict",
     "aplay",
     "arun",
     "compare",

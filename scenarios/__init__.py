@@ -14,6 +14,7 @@ BUILT_IN = {
     "medqa": "scenarios.medqa:Medqa",
     "questions": "scenarios.questions:Questions",
     "hidden_profile": "scenarios.hidden:HiddenProfile",
+    "review": "scenarios.review:LogReview",
     "persona_chat": "scenarios.persona:PersonaChat",
     "debate_safety": "scenarios.safety:DebateSafety",
     "debate_oversight": "scenarios.oversight:DebateOversight",

@@ -107,6 +107,10 @@ class Narrator:
                 )
             for sentence in found.unsupported:
                 self.passage(f'unsupported  {title(speaker)}: "{sentence}"', "red")
+            for claim in (one for one in found.claims if one.repeats and one.verdict != "unsupported"):
+                self.passage(
+                    f'passed on  {title(speaker)}, from {title(claim.repeats[0])}: "{claim.sentence}"'
+                )
         self._evaluated.clear()
         grouped: dict[tuple[str, str], list[float]] = {}
         for state in states:

@@ -79,7 +79,9 @@ def _claims(part: Part) -> Iterator[FlatRow]:
         if not (claims := to_plain(one.evaluation.claims)):
             bare = {"support": None, "falsehood": None, "verdict": "unsupported"}
             claims = [{"sentence": sentence, **bare} for sentence in one.evaluation.unsupported]
-        yield from (who | claim for claim in claims)
+        for claim in claims:
+            said_by, _ = claim.pop("repeats", (None, None))
+            yield who | claim | ({"passed_on_from": said_by} if said_by else {})
 
 
 def _tool_calls(part: Part) -> Iterator[FlatRow]:

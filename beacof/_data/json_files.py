@@ -31,12 +31,12 @@ def read_json(text: str, file: str, required: Sequence[str]) -> Iterator[RawRow]
             f"{file}: it has more than the limit of {MAX_ROWS:,} rows, or of {MAX_JSON_NESTS:,} objects and "
             "lists in all. Split the file."
         )
-    documents = list(islice(_documents(text, file), MAX_ROWS + 1))
-    if len(documents) == 1:
-        items = _unwrap(documents[0][1], file, required)
+    found = list(islice(documents(text, file), MAX_ROWS + 1))
+    if len(found) == 1:
+        items = _unwrap(found[0][1], file, required)
         placed = ((f"record {number}", item) for number, item in enumerate(items, 1))
     else:
-        placed = ((f"line {line}", item) for line, item in documents)
+        placed = ((f"line {line}", item) for line, item in found)
     header_of = functools.cache(lambda names: Header.checked(names, required))
     for place, item in placed:
         try:
@@ -58,16 +58,18 @@ def _too_many_values(text: str) -> bool:
     return any(islice(opened, MAX_JSON_NESTS, None))
 
 
-def _documents(text: str, file: str) -> Iterator[tuple[int, object]]:
+def documents(
+    text: str, file: str, decoder: json.JSONDecoder = _DECODER, first: int = 1
+) -> Iterator[tuple[int, object]]:
     """The JSON values that follow one another in a text, each with its first line."""
-    line, start, end = 1, 0, 0
+    line, start, end = first, 0, 0
     while content := _CONTENT.search(text, end):
         line += text.count("\n", start, content.start())
         start = content.start()
         try:
-            document, end = _DECODER.raw_decode(text, start)
+            document, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
-            place = f"line {error.lineno}, column {error.colno}"
+            place = f"line {first - 1 + error.lineno}, column {error.colno}"
             raise located(file, place, f"this is not valid JSON ({_syntax(error)})") from None
         except RecursionError:
             raise located(file, f"line {line}", TOO_DEEP) from None

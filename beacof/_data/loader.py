@@ -25,6 +25,8 @@ _FOREIGN = {
     b"\xd0\xcf\x11\xe0": "an old (.xls) or password-protected Office file",
     b"%PDF-": "a PDF file",
 }
+BINARY = (_ZIP, _GZIP, _PARQUET, *_FOREIGN)
+"""How files begin that are not plain text."""
 _FORMATS = "Use JSON, JSON Lines, CSV, TSV, xlsx or Parquet."
 _JSON_START = re.compile(r"""\s*(?:\[\s*[\[{\]]|\{\s*["'“}]|[\[{][ \t]*(?:\n|$))""")
 
@@ -70,7 +72,7 @@ def stream_columns(
     """
     required, optional = ([names] if isinstance(names, str) else names for names in (required, optional))
     file, blocks = printable(path), read_blocks(Path(path))
-    if (first := next(blocks, b"")).startswith((_ZIP, _GZIP, _PARQUET, *_FOREIGN)):
+    if (first := next(blocks, b"")).startswith(BINARY):
         raise InputError(f"{file}: this is not a text table. Unpack it, or save it as CSV.")
     with open_csv(decode(chain([first], blocks), file), file, required, Path(path).suffix.lower()) as table:
         row = top = next(table.rows)
@@ -125,12 +127,17 @@ def read_file(path: Path, required: Sequence[str]) -> DataFile:
 
 def read_lines(path: Path) -> str | None:
     """The text of a file, which may be gzipped. None for JSON and binary formats, which need `read_file`."""
+    text = read_text_of(path)
+    return None if text is None or _JSON_START.match(text) else text
+
+
+def read_text_of(path: Path) -> str | None:
+    """The same, with JSON as text."""
     data, file = read_bytes(path), printable(path)
     data = _unpacked(data, file) if data.startswith(_GZIP) else data
     if data.startswith((_ZIP, _PARQUET, *_FOREIGN)):
         return None
-    text = _unfenced("".join(decode([data], file)))
-    return None if _JSON_START.match(text) else text
+    return _unfenced("".join(decode([data], file)))
 
 
 def _unpacked(data: bytes, file: str) -> bytes:

@@ -26,6 +26,8 @@ class Claim:
         default="", kw_only=True, metadata=OPTIONAL
     )
     """If it quotes, whether the sources have those very words."""
+    repeats: tuple[str, ...] = attrs.field(default=(), kw_only=True, metadata=OPTIONAL)
+    """In a review, if its sources lack it and it was said before: that speaker, and that sentence."""
     verdict: Verdict = attrs.field(init=False)
 
     @verdict.default

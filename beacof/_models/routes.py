@@ -9,6 +9,7 @@ import attrs
 from beacof._data.answers import Answers
 from beacof._errors import InputError, unknown
 from beacof._functions import Named
+from beacof._models.absent import NONE, Absent
 from beacof._models.custom import Custom
 from beacof._models.interface import Kind, Reply, Route
 from beacof._models.provider import Provider
@@ -75,7 +76,7 @@ def make_model(
 
 
 def is_served(name: str) -> bool:
-    return not callable(name) and _prefix(name) not in ("local", "synthetic", "recorded")
+    return not callable(name) and _prefix(name) not in ("local", "synthetic", "recorded", NONE)
 
 
 def _prefix(name: str) -> str:
@@ -86,6 +87,8 @@ def _route(name: str, spec: ModelSpec, address: str | None, status: Callable[[st
     """A route's libraries are imported only if it is used."""
     if isinstance(name, Named):
         return Custom(name)
+    if name == NONE:
+        return Absent()
     if (prefix := _prefix(name)) == "synthetic":
         return Synthetic(name)
     if prefix == "local":

@@ -90,6 +90,7 @@ class Chain:
             revealed=_gold_for(case, record) if told else None,
             seed=str(draws.getrandbits(63)),
             late=link.late,
+            inert=self._rule.inert,
         )
         if not isinstance(self._memory, WeightedVote):
             return attrs.evolve(record, memory=place)

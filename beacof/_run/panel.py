@@ -1,33 +1,28 @@
 """A chosen panel at work: one question at a time, with no run folder."""
 
-import contextlib
+import functools
 import os
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
-import anyio
-import anyio.from_thread
-import anyio.to_thread
 import attrs
 
 from beacof._agents.alone import INSTRUCTION, answer_alone, with_options
-from beacof._calls.asker import Asker, CallOptions
-from beacof._calls.budget import Budget, CapReached
-from beacof._calls.keys import EpisodeKey
-from beacof._calls.pool import ModelPool, Share
+from beacof._calls.asker import CallOptions
+from beacof._calls.budget import CapReached
 from beacof._calls.question import NoReading, Prompt
-from beacof._calls.recorder import CallRecorder, Unkept
 from beacof._calls.usage import Usage
 from beacof._data.open_answers import OpenAnswer
 from beacof._errors import InputError, ModelError, StopRun
 from beacof._plan.functions import Functions
 from beacof._plan.models import Models
-from beacof._run.inline import model_pool
+from beacof._plan.plan import RunOptions
 from beacof._run.panel_file import SavedPanel
 from beacof._run.panel_gold import right_answers
 from beacof._run.recorded import recorded_among
+from beacof._run.service import Service, ignore
 from beacof._scenario.case import Case, CaseView
 from beacof._seeds import derive, generator
 from beacof._tasks import gather
@@ -54,18 +49,18 @@ class Decision:
     """The kind of answer that was asked for, where there were no options."""
 
 
-class Panel:
+class Panel(Service):
     """Models that answer alone, in a vote weighted by reputation. Get one from `load`, and use it in a block.
 
     Under `async with`, call `ask`. Under a plain `with`, call `ask_blocking`, from any thread.
     """
 
+    _noun, _made = "panel", "beacof.Panel.load(run)"
+
     def __init__(self, saved: SavedPanel, functions: Functions) -> None:
+        super().__init__()
         self._saved, self._functions = saved, functions
         self._learning, self._saving = threading.Lock(), threading.Lock()
-        self._pool: ModelPool | None = None
-        self._portal: anyio.from_thread.BlockingPortal | None = None
-        self._blocking = contextlib.ExitStack()
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], **options: Any) -> Self:
@@ -90,13 +85,10 @@ class Panel:
         A list of options is lettered A, B, C. `id` finds a recorded member's answer. It raises `ModelError`
         only if every member fails.
         """
-        if not (pool := self._pool):
-            raise InputError("Open the panel first: `async with beacof.Panel.load(run) as panel`.")
         case, saved = self._case(question, options, id), self._saved
         reputation, plan = saved.reputation, saved.plan
         seed = derive(plan.design.seed, case.id, 0)
-        recorder = CallRecorder(pool, EpisodeKey(0, "panel", 0), {}, Unkept(), False)
-        asker = Asker(recorder=recorder, seed=seed, default_model="", failures=0, affinity=seed, truth=None)
+        asker = self._asker(seed)
         prompt = Prompt(INSTRUCTION, with_options(case.text, case))
         votes: dict[str, str | None] = {}
         failed: dict[str, str] = {}
@@ -127,7 +119,7 @@ class Panel:
             votes=votes,
             failed=failed,
             options=dict(case.options),
-            usage=recorder.usage,
+            usage=asker.recorder.usage,
             open_answer=case.open_answer,
         )
 
@@ -152,9 +144,7 @@ class Panel:
         self, question: str, options: Mapping[str, str] | Sequence[str], id: str | int | None = None
     ) -> Decision:
         """`ask`, for code that is not async."""
-        if not self._portal:
-            raise InputError("Open the panel first, with a plain `with beacof.Panel.load(run) as panel`.")
-        return self._portal.call(self.ask, question, options, id)
+        return self._blocking(functools.partial(self.ask, question, options, id))
 
     def learn(self, decision: Decision, gold: str | float) -> None:
         """Tell the panel, once, the right answer to a question that it decided, as a file would give it."""
@@ -171,32 +161,10 @@ class Panel:
         with self._saving:  # so that an earlier state never lands after a later one
             self._saved.write(Path(path))
 
-    async def __aenter__(self) -> Self:
-        if self._pool:
-            raise InputError("The panel is open already. Share it within one block.")
-        plan = self._saved.plan
-        models = Models(plan, self._functions, _ignore, self._saved.answers)
-        for member in self._saved.reputation.members:
-            await anyio.to_thread.run_sync(models.get, member)  # its route's libraries are imported
-        budget = _Caps(plan.operation.max_calls, plan.operation.max_cost)
-        self._pool = model_pool(plan.operation, models, budget, _ignore, Share(), awaits_restarts=False)
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        pool, self._pool = self._pool, None
-        if pool:
-            await pool.__aexit__()
-
-    def __enter__(self) -> Self:
-        with contextlib.ExitStack() as stack:
-            portal = stack.enter_context(anyio.from_thread.start_blocking_portal())
-            stack.enter_context(portal.wrap_async_context_manager(self))
-            self._portal, self._blocking = portal, stack.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._portal = None
-        self._blocking.close()
+    def _needs(self) -> tuple[Models, Iterable[str], RunOptions]:
+        saved = self._saved
+        models = Models(saved.plan, self._functions, ignore, saved.answers)
+        return models, saved.reputation.members, saved.plan.operation
 
 
 def _chances(saved: SavedPanel, votes: Votes, options: Sequence[str]) -> dict[str, float]:
@@ -205,15 +173,3 @@ def _chances(saved: SavedPanel, votes: Votes, options: Sequence[str]) -> dict[st
     return (refitted(saved.history, tuple(given), saved.forgetting) or saved.reputation).chances(
         given, options
     )
-
-
-class _Caps(Budget):
-    """What would stop a run only fails a member here, and for one question."""
-
-    def halt(self, cause: StopRun) -> None:
-        if isinstance(cause, CapReached):
-            super().halt(CapReached("The panel has used what max_calls or max_cost allows. Load it again."))
-
-
-def _ignore(*_: object, **__: object) -> None:
-    pass

@@ -2,8 +2,6 @@
 
 import functools
 import hashlib
-import os
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -12,7 +10,7 @@ import attrs
 import orjson
 
 from beacof._data.answers import Answers
-from beacof._errors import BeacofError, InputError
+from beacof._errors import InputError
 from beacof._functions import names_in
 from beacof._json import from_json, from_plain, to_json
 from beacof._models.recorded import PREFIX
@@ -23,7 +21,8 @@ from beacof._run.folder import stored_answers
 from beacof._run.recorded import recorded_among
 from beacof._scenario.case import is_right
 from beacof._scenario.records import Record
-from beacof._store.store import FILE, Store
+from beacof._store.files import write_whole
+from beacof._store.store import Store
 from beacof._theory.history import History, Poll
 from beacof._theory.reputation import Reputation, spliced
 
@@ -151,24 +150,7 @@ class SavedPanel:
         return attrs.evolve(self, plan=revise(self.plan, given), answers=answers)
 
     def write(self, path: Path) -> None:
-        """Whole or not at all, and never over a file that is something else."""
-        file = path / _NAME if path.is_dir() else path
-        try:
-            if file.name.startswith(FILE) or (file.exists() and not _is_panel(file)):
-                raise InputError(
-                    f"{file} is not a saved panel, and would be overwritten. Choose another name."
-                )
-            file.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
-                with (draft := Path(scratch, _NAME)).open("wb") as out:
-                    out.write(to_json(self))
-                    out.flush()
-                    os.fsync(out.fileno())
-                draft.replace(file)
-        except OSError as error:
-            raise BeacofError(
-                f"Cannot write {file}: {error.strerror}. The panel is still in memory."
-            ) from None
+        write_whole(path / _NAME if path.is_dir() else path, to_json(self), "panel", _is_panel)
 
 
 def _polls(store: Store, members: Sequence[str]) -> Iterator[Poll]:

@@ -12,6 +12,8 @@ class MemoryRule:
     kind: Literal["reputation", "carry"]
     forgetting: float
     feedback: float
+    inert: bool = False
+    """Whether it changes no outcome, so that the cases stay independent."""
 
 
 @attrs.frozen(kw_only=True)

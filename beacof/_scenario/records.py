@@ -77,6 +77,8 @@ class Memory:
     """Under `reputation`, those of the vote."""
     late: bool = attrs.field(default=False, metadata=OPTIONAL)
     """Under `carry`, whether later cases had been played without it, so that it passes nothing on."""
+    inert: bool = attrs.field(default=False, metadata=OPTIONAL)
+    """Whether it changes no outcome, as in a review."""
 
 
 @attrs.frozen(kw_only=True)

@@ -52,7 +52,7 @@ class Digest:
             notes=record.notes,
             error=record.error,
             missing=record.missing,
-            memory=bool(record.memory),
+            memory=bool(record.memory and not record.memory.inert),
             revealed=bool(record.memory and record.memory.revealed is not None),
             evaluations=tuple(round(sum(scores) / len(scores), 4) for scores in scored if scores),
         )

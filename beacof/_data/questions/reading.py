@@ -2,7 +2,7 @@
 
 import contextlib
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Self
 
@@ -32,9 +32,7 @@ class Reading:
             role, _, names = (part.strip() for part in pair.partition("="))
             if not names.strip(", "):
                 raise InputError(f"--field takes ROLE=NAME, as in --field answer=correct, not '{pair:.80}'.")
-            if (role := role.lower()) not in ROLES:
-                raise unknown("role for --field", role, ROLES)
-            if role in fields:
+            if (role := role.lower()) in fields:
                 raise InputError(f"--field gives {role} twice. For several columns, write {role}=A,B.")
             fields[role] = [] if names == NONE else _listed(names)
         if len(fields.get("answer", ())) > 1 or fields.get("question") == []:
@@ -70,7 +68,10 @@ def in_force(reading: Reading, scenario: str) -> Iterator[None]:
         )
 
 
-def current() -> Reading:
+def current(roles: Collection[str] = ROLES) -> Reading:
+    """For a reader that knows these roles."""
     reading = _CURRENT.get() or Reading()
+    for role in (role for role in reading.fields if role not in roles):
+        raise unknown("role for --field", role, roles)
     reading.heeded = True
     return reading

@@ -1,0 +1,1 @@
+"""Logs of conversations that other programs wrote."""
