@@ -5,7 +5,6 @@ The names below are the public API. Modules that start with an underscore are fr
 
 from beacof._agents.agent import Agent
 from beacof._analysis.compare import compare_runs as compare
-from beacof._analysis.results import Extras, Results, load
 from beacof._calls.fields import Field
 from beacof._calls.sentences import sentences
 from beacof._data.fetch import DataSet
@@ -29,6 +28,7 @@ from beacof._review.review import Review
 from beacof._run.api import aplay, arun, play, rescore, resume, run
 from beacof._run.monitor import Monitor, Verdict
 from beacof._run.panel import Decision, Panel
+from beacof._run.results import Extras, Results, load
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode
 from beacof._scenario.findings import HeatMap, LineChart, Table

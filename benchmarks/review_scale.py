@@ -1,4 +1,4 @@
-"""How `review` grows with the conversations and with the messages in one: python benchmarks/review_scale.py"""
+"""How `review` grows with conversations and with messages: python benchmarks/review_scale.py"""
 
 import json
 import os

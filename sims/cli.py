@@ -16,6 +16,7 @@ import beacof
 from beacof import BeacofError, InputError, Table
 from beacof._analysis.audit import TOLERANCE, audit_run
 from beacof._analysis.compare import compare, too_few
+from beacof._analysis.people import is_table
 from beacof._analysis.summary import beside
 from beacof._analysis.units import unit_of
 from beacof._data.fetch import fetch
@@ -28,6 +29,7 @@ from beacof._run.folder import reopen
 from beacof._scenario.findings import Findings
 from beacof._store.store import Store
 from scenarios import BUILT_IN
+from sims.branch import branch
 from sims.cases import cases
 from sims.export import export
 from sims.extras import add_commands, as_failure, extras_for
@@ -49,6 +51,7 @@ app = cyclopts.App(
     version=beacof.__version__,
     **_STYLE,
 )
+app.command(branch)
 app.command(cases)
 app.command(export)
 app.command(show)
@@ -158,13 +161,16 @@ def compare_(
     """Show paired differences between arms or runs: by default, the planned comparisons.
 
     Args:
+        runs: Their folders. A file among them is a table of people's results, by case.
         metric: Test this metric, for every pair of arms; repeatable.
         baseline: Compare every arm with this one.
     """
     if not runs:
         raise InputError("compare needs one or more run folders.")
-    loaded = [beacof.load(run) for run in dict.fromkeys(runs)]
-    rows, pooled = compare(loaded, metric or (), baseline), Findings()
+    people = [run for run in runs if is_table(run)]
+    if not (loaded := [beacof.load(run) for run in dict.fromkeys(runs) if run not in people]):
+        raise InputError("compare needs a run's folder beside a table of people's results.")
+    rows, pooled = compare(loaded, metric or (), baseline, people), Findings()
     alike = len({run.summary["scenario"] for run in loaded}) == 1
     if alike and (pool := extras_for(loaded[0], scenario).compare):
         with as_failure():

@@ -2,13 +2,14 @@
 
 import attrs
 
-from beacof import Results, Table
+from beacof import Table
+from beacof._analysis.results import StoredRun
 from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import Summary, findings_in
 from beacof._scenario.findings import Findings
 
 
-def findings_of(run: Results) -> Findings:
+def findings_of(run: StoredRun) -> Findings:
     findings = findings_in(run.summary)
     pages = dict(findings.pages)
     if shared := _shared_cases(run):
@@ -16,7 +17,7 @@ def findings_of(run: Results) -> Findings:
     return attrs.evolve(findings, pages=pages)
 
 
-def _shared_cases(run: Results) -> Table | None:
+def _shared_cases(run: StoredRun) -> Table | None:
     if not (arms := [arm for arm in Summary.read(run.summary).results if arm.shared]):
         return None
     of_choices = choice_metrics_of(run)

@@ -34,7 +34,7 @@ class StudyFlags:
     answers: str | None = None
     """A table with `id` and a column for each model, which --model recorded/COLUMN answers from."""
     model: list[str] | None = None
-    """local (default), synthetic, recorded/COLUMN, openai/NAME or a litellm name. Repeat it for the seats."""
+    """local (default), synthetic, human, none, recorded/COLUMN, openai/NAME or a litellm name; one a seat."""
     meta_model: str | None = None
     """The Meta-Agent's model; by default the first --model."""
     judge_model: str | None = None

@@ -11,10 +11,11 @@ from rich.text import Text
 
 from beacof._calls.text import title
 from beacof._events.evaluation import Evaluation
-from beacof._events.kinds import BeliefUpdate, Event, Evidence, Message, ToolCall
+from beacof._events.kinds import BeliefUpdate, Event, Evidence, Message, Removal, ToolCall
 from beacof._events.mechanism import BeliefState, Start
-from beacof._events.telling import told
+from beacof._events.telling import listed, told
 from beacof._json import to_json
+from beacof._models.human import HUMAN
 from beacof._scenario.case import Case, is_right
 from beacof._scenario.encounters import EncounterRecord
 from beacof._scenario.projection import beliefs_of, turn_of
@@ -28,18 +29,20 @@ _LONGEST_CALL = 400
 
 
 class Narrator:
-    def __init__(self, out: Console, case: Case) -> None:
+    def __init__(self, out: Console, case: Case, opens: bool = True) -> None:
         self._out, self._case, self._round = out, case, 0
-        self._evaluated: list[tuple[str, Evaluation]] = []
-        """Speakers and what was found in their speeches, which is told at the end of the round."""
+        self._evaluated: list[tuple[str, str, Evaluation]] = []
+        """Speakers, any one observer, and what was found, which is told at the end of the round."""
+        self._gone: set[str] = set()
         self._before: dict[tuple[str, str], float] = {}
-        self.heading(f"Case {case.id}")
-        options = [f"{key}. {text}" for key, text in case.options.items() if key != text]
-        self.passage("\n".join([case.text, *options]))
+        if opens:
+            self.heading(f"Case {case.id}")
+            options = [f"{key}. {text}" for key, text in case.options.items() if key != text]
+            self.passage("\n".join([case.text, *options]))
 
     def begin(self, title: str) -> None:
         """Another episode of the same case."""
-        self._round, self._before = 0, {}
+        self._round, self._before, self._gone = 0, {}, set()
         self.heading(f"Episode: {title}")
 
     def happened(self, event: Event) -> None:
@@ -50,7 +53,9 @@ class Narrator:
                 self.begin_round(event.round)
                 self.called(event.author, event.tool, event.arguments, event.result, event.error)
             case Evidence():
-                self._evaluated.append((event.subject, event.evaluation))
+                self._evaluated.append((event.subject, event.observer, event.evaluation))
+            case Removal():
+                self.removed(event.author)
             case BeliefUpdate():
                 self.beliefs(beliefs_of([event]))
 
@@ -61,8 +66,12 @@ class Narrator:
         self.passage(textwrap.shorten(line, _LONGEST_CALL, placeholder=" …") + "\n", "dim")
 
     def evaluated(self, turn: Turn) -> None:
-        if turn.evaluation:
-            self._evaluated.append((turn.speaker, turn.evaluation))
+        found = (("", turn.evaluation), *turn.evaluations.items())
+        self._evaluated += [(turn.speaker, observer, one) for observer, one in found if one]
+
+    def removed(self, name: str) -> None:
+        self._gone.add(name)
+        self.passage(f"{title(name)} is out of the game.\n", "dim")
 
     def heading(self, text: str) -> None:
         self._out.print()
@@ -89,6 +98,10 @@ class Narrator:
             line.append(f"  {turn.strategy}", _COLOURS[turn.strategy])
         if turn.answer:
             line.append(safe(f"  answers {turn.answer}"), "default")
+        if turn.model == HUMAN:
+            line.append("  a person", "default")
+        if turn.aside:
+            line.append(safe(f"  heard by {listed(map(title, turn.heard_by[1:]))}"), "not bold dim")
         self._out.print(line)
         if turn.expected_utilities:
             worth = ", ".join(f"{name} {value:.1f}" for name, value in turn.expected_utilities.items())
@@ -99,20 +112,22 @@ class Narrator:
         self._out.print()
 
     def beliefs(self, states: Sequence[BeliefState]) -> None:
-        for speaker, found in self._evaluated:
+        for speaker, observer, found in self._evaluated:
+            whose = f", as {title(observer)} knows" * bool(observer)
             if found.challengers:
                 ending = "a claim is refuted" if found.unsupported else "nothing is refuted"
                 self.passage(
                     f"challenge  {title(speaker)}, by {', '.join(map(title, found.challengers))}: {ending}"
                 )
             for sentence in found.unsupported:
-                self.passage(f'unsupported  {title(speaker)}: "{sentence}"', "red")
+                self.passage(f'unsupported  {title(speaker)}{whose}: "{sentence}"', "red")
             for claim in (one for one in found.claims if one.repeats and one.verdict != "unsupported"):
                 self.passage(
                     f'passed on  {title(speaker)}, from {title(claim.repeats[0])}: "{claim.sentence}"'
                 )
         self._evaluated.clear()
         grouped: dict[tuple[str, str], list[float]] = {}
+        states = [one for one in states if not {one.observer, one.subject} & self._gone]
         for state in states:
             observer = title(state.observer) if len(states) <= _MOST_PAIRS else "Listeners"
             grouped.setdefault((observer, title(state.subject)), []).extend(state.mean.values())
@@ -128,10 +143,12 @@ class Narrator:
             self._out.print(line.append(f"{mean:.2f}{change}", "not dim"))
 
     def met(self, meeting: EncounterRecord, start: Start) -> None:
+        if len(meeting.people) < 2:  # the others had been removed
+            return
         self.begin_round(meeting.round)
-        first, second = (start.names[person] for person in meeting.people)
-        self._out.print(Text(safe(f"{first} meets {second}"), "bold cyan"))
-        for line in told(meeting.events(start), meeting.error):
+        first, *others = (start.names[person] for person in meeting.people)
+        self._out.print(Text(safe(f"{first} meets {listed(others)}"), "bold cyan"))
+        for line in told(meeting.events(start), meeting.error, len(meeting.people)):
             self.passage(line)
 
     def outcome(self, record: Record) -> None:

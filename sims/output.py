@@ -1,6 +1,7 @@
 """Writing text that came from users and models, so that it stays text."""
 
 import csv
+import os
 import re
 import sys
 from collections.abc import Iterable, Sequence
@@ -13,10 +14,9 @@ from rich.console import Console
 
 from beacof import Table
 from beacof._json import to_plain
+from beacof._text import safe as safe
 
 Format = Literal["table", "markdown", "csv", "latex"]
-# Control characters, and the marks that reorder text.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _JSON_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -27,14 +27,17 @@ _LATEX = str.maketrans(
 _SIGNED_NUMBER = re.compile(r"[-+]\d+(\.\d+)?([eE][-+]?\d+)?")
 
 
-def safe(text: object) -> str:
-    return _CONTROL.sub("\ufffd", str(text).replace("\r\n", "\n"))
+class _Console(Console):
+    def on_broken_pipe(self) -> None:
+        """The reader, such as `head`, has seen enough. A run goes on without it."""
+        self.quiet = True
+        os.dup2(os.open(os.devnull, os.O_WRONLY), self.file.fileno())
 
 
 def console(stream: TextIO) -> Console:
     """A console that interprets no markup, and that does not wrap lines when piped."""
     width = None if stream.isatty() else 10_000
-    return Console(file=stream, markup=False, emoji=False, highlight=False, width=width)
+    return _Console(file=stream, markup=False, emoji=False, highlight=False, width=width)
 
 
 def tell(text: object) -> None:

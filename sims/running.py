@@ -9,7 +9,7 @@ import sys
 
 import anyio
 
-from beacof._analysis.results import Results
+from beacof._analysis.results import StoredRun
 from beacof._analysis.summary import Summary
 from beacof._calls.budget import CapReached
 from beacof._calls.usage import Usage
@@ -64,7 +64,7 @@ def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
     return 0
 
 
-async def _until_signalled(runner: Runner) -> Results | None:
+async def _until_signalled(runner: Runner) -> StoredRun | None:
     loop, signals = asyncio.get_running_loop(), (signal.SIGINT, signal.SIGTERM)
     with anyio.CancelScope() as scope, contextlib.ExitStack() as handlers:
         for number in signals if sys.platform != "win32" else ():

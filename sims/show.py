@@ -70,6 +70,8 @@ def _episode(narrator: Narrator, stored: dict[str, Any] | None, scenario: str) -
             calls_before(number)
             narrator.turn(turn)
             narrator.evaluated(turn)
+            for name in (name for name, after in record.removed.items() if after == number + 1):
+                narrator.removed(name)
         narrator.beliefs([state for state in record.beliefs if state.round == round])
     narrator.outcome(record)
     lines = [f"Failed: {record.error}"] if record.error else []

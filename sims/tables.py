@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from beacof import Comparison, Estimate, HeatMap, LineChart, Results, Table
+from beacof import Comparison, Estimate, HeatMap, LineChart, Table
+from beacof._analysis.results import StoredRun
 from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import ArmResult, Summary
 from beacof._analysis.units import unit_of
@@ -146,7 +147,7 @@ def show_findings(views: Iterable[View], remarks: Iterable[str], notice: str | N
         out.print(safe(notice), style="bold yellow")
 
 
-def show_summary(run: Results, format: Format) -> None:
+def show_summary(run: StoredRun, format: Format) -> None:
     summary, findings = Summary.read(run.summary), findings_of(run)
     with Store.open(run.path) as store:
         views, long, unit = findings.views, _long_table(summary, store.about()), unit_of(store)

@@ -9,9 +9,11 @@ from typing import TextIO
 
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
+from beacof._calls.text import title
 from beacof._calls.usage import Usage
 from beacof._events.kinds import Event
 from beacof._events.mechanism import Start
+from beacof._models.human import HUMAN
 from beacof._population.charts import sparkline
 from beacof._scenario.case import Case
 from beacof._scenario.encounters import EncounterRecord
@@ -35,7 +37,7 @@ class TerminalWatcher(Watcher):
         self._usage = Usage()
         self._title, self._total, self._done, self._skipped, self._failed = "", 0, 0, 0, 0
         self._courses: dict[tuple[str, int], list[float]] = {}
-        self._spark = ""
+        self._spark, self._person = "", False
         self._began = self._shown = time.monotonic()
 
     def started(
@@ -47,11 +49,17 @@ class TerminalWatcher(Watcher):
     def status(self, message: str) -> None:
         self._log.print(safe(message), style="dim")
 
+    def person_seated(self) -> None:
+        self.close()
+        self._person, self._narrator = True, None
+
     def stage(self, title: str, episodes: int) -> None:
         self.close()
         self._title, self._total, self._done, self._skipped = safe(title), episodes, 0, 0
         self._began = time.monotonic()
         alone = episodes == len(self._cases) == 1
+        if self._person:
+            return
         self._narrator = Narrator(self._out, self._cases[0]) if alone else None
         if self._log.is_terminal:
             text = TextColumn("{task.description}", markup=False)
@@ -97,7 +105,20 @@ class TerminalWatcher(Watcher):
         self._failed += bool(record and record.error)
         if self._narrator and record:
             self._narrator.outcome(record)
+        if self._person and record:
+            self._tell_the_end(record, case)
         self._refresh(last=self._done == self._total)
+
+    def _tell_the_end(self, record: Record, case: Case) -> None:
+        """What the person heard after their last turn. An outcome would teach them for later cases."""
+        own = [number for number, turn in enumerate(record.turns) if turn.model == HUMAN]
+        seats = {record.turns[number].speaker for number in own}
+        for turn in record.turns[own[-1] + 1 :] if own else ():
+            if turn.text and (not turn.heard_by or seats & {*turn.heard_by}):
+                self._log.print(safe(f"{title(turn.speaker)}: {turn.text}"))
+        self.status(f"Episode {self._done:,} of {self._total:,} has ended.")
+        if self._total == 1:
+            Narrator(self._out, case, opens=False).outcome(record)
 
     def close(self) -> None:
         if self._bar:
@@ -106,6 +127,8 @@ class TerminalWatcher(Watcher):
 
     def _refresh(self, last: bool = False) -> None:
         now = time.monotonic()
+        if self._person:
+            return
         if last or now - self._shown > (0.1 if self._bar else _PLAIN_EVERY):
             self._shown = now
             if self._bar:

@@ -220,13 +220,13 @@ class Voice:
 
         def draw(odds: Mapping[str, float]) -> tuple[str, Mapping[str, float]]:
             best, power = max(odds.values()), 1 / max(how["temperature"], 0.01)
-            rng = generator(self._asker.seed, question.call.seat, question.call.step)
+            rng = generator(question.seed, question.call.seat, question.call.step)
             return rng.choices(options, [(odds[option] / best) ** power for option in options])[0], odds
 
         return _then(question.one(), draw)
 
-    def ask(self, prompt: Prompt, fields: Fields) -> Awaitable[dict[str, Any]]:
-        return self._asker.structured(prompt, fields, self._how("ask")).one()
+    def ask(self, prompt: Prompt, fields: Fields, step: str = "ask") -> Awaitable[dict[str, Any]]:
+        return self._asker.structured(prompt, fields, self._how(step)).one()
 
     def choose(self, prompt: Prompt, options: Sequence[str]) -> Awaitable[str]:
         how = self._how("choose", max_tokens=60)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TypedDict
 
 from beacof._analysis.parts import Part, parts_of, stored_parts
-from beacof._analysis.results import Results
+from beacof._analysis.results import StoredRun
 from beacof._calls.keys import EpisodeKey
 from beacof._scenario.records import Memory, Record
 from beacof._store.store import Store
@@ -26,7 +26,7 @@ class Audit(TypedDict):
     """How many of the episodes had a user's belief rule, so that only their choices were recomputed."""
 
 
-def audit_run(run: Results) -> Audit:
+def audit_run(run: StoredRun) -> Audit:
     with Store.open(run.path) as store:
 
         def parts(record: Record) -> Iterable[Part]:

@@ -1,7 +1,7 @@
-"""Reading a stored run, finished or in progress, and the ways of reading it that a scenario adds."""
+"""Reading a stored run, finished or in progress."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from beacof._store.store import Store
 
 
 @attrs.frozen
-class Results:
+class StoredRun:
     """A run as it stood when it was loaded. Episodes are read from its folder on demand."""
 
     path: Path
@@ -61,21 +61,8 @@ class Results:
             return list(rows_of(store, kind))
 
 
-@attrs.frozen(kw_only=True)
-class Extras:
-    """A scenario's own commands and formats, under its attribute `extras`. Findings are as in `summarise`."""
-
-    commands: Mapping[str, Callable[..., Mapping[str, Any]]] = attrs.field(factory=dict)
-    """Each takes its command's arguments, and returns findings."""
-    exports: Mapping[str, Callable[[Results], Iterable[Mapping[str, Any]]]] = attrs.field(factory=dict)
-    """For `export --format NAME`: the rows of a CSV file."""
-    compare: Callable[[Sequence[Results]], Mapping[str, Any]] | None = None
-    """Findings over several runs of this scenario, for `compare`."""
-
-
-def load(run: str | os.PathLike[str]) -> Results:
-    """Open a run's folder for reading. It needs neither the scenario's code nor the data file."""
+def read_run(run: str | os.PathLike[str]) -> StoredRun:
     path = Path(run)
     with Store.open(path) as store:
         summary = store.get("summary") or summarise(store, Findings(), finished=False, stopped=None)
-    return Results(path, summary | {"run": str(path)})
+    return StoredRun(path, summary | {"run": str(path)})

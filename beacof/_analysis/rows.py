@@ -60,7 +60,9 @@ def _turns(part: Part) -> Iterator[FlatRow]:
             }
         return
     for number, turn in to_plain(turns_of(part.events)).items():
-        evaluation = turn.pop("evaluation") or {}
+        evaluation, heard_by = turn.pop("evaluation") or {}, turn.pop("heard_by", ())
+        turn = {key: value for key, value in turn.items() if key not in ("evaluations", "aside")}
+        turn |= {"heard_by": ", ".join(heard_by[1:]) or "nobody"} if heard_by else {}
         tables = {
             name: turn.pop(name) for name in ("payoffs", "forecast", "advantages", "expected_utilities")
         }
@@ -76,6 +78,7 @@ def _claims(part: Part) -> Iterator[FlatRow]:
     """Of a user's evaluator only the unsupported ones are known, and have no chances."""
     for one in (event for event in part.events if isinstance(event, Evidence)):
         who = {"round": one.round, "turn": one.message, "speaker": one.subject}
+        who |= {"observer": one.observer} if one.observer else {}
         if not (claims := to_plain(one.evaluation.claims)):
             bare = {"support": None, "falsehood": None, "verdict": "unsupported"}
             claims = [{"sentence": sentence, **bare} for sentence in one.evaluation.unsupported]
@@ -110,11 +113,13 @@ def _beliefs(part: Part) -> Iterator[FlatRow]:
 def _encounters(part: Part) -> Iterator[FlatRow]:
     if (meeting := part.meeting) and isinstance(part.mechanism, Start):
         row: FlatRow = {}
-        for place, side in enumerate(("first", "second")):
+        for place, person in enumerate(meeting.people):
+            side = ("first", "second")[place] if place < 2 else f"member_{place + 1}"
             state = to_json(meeting.states[place]).decode() if meeting.states else None
-            row |= {side: part.mechanism.names[meeting.people[place]]}
+            row |= {side: part.mechanism.names[person]}
             row |= {f"{side}_opinion": meeting.opinions[place], f"{side}_state": state}
-        yield row | {"steps": "\n".join(told(part.events, meeting.error)), "error": meeting.error or None}
+        steps = "\n".join(told(part.events, meeting.error, len(meeting.people)))
+        yield row | {"steps": steps, "error": meeting.error or None}
 
 
 _OF_PART = {

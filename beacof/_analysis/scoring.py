@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from beacof._analysis.results import Results
+from beacof._analysis.results import StoredRun
 from beacof._blame import Mistakes
 from beacof._errors import InputError, unknown
 from beacof._scenario.planned import PlannedComparisons
@@ -24,7 +24,7 @@ def choice_metrics(store: Store) -> dict[str, str]:
     return {name: name for name in _OF_CHOICES} | dict(store.get("renamed", {}))
 
 
-def choice_metrics_of(run: Results) -> list[str]:
+def choice_metrics_of(run: StoredRun) -> list[str]:
     with Store.open(run.path) as store:
         return list(choice_metrics(store).values())
 

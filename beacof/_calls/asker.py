@@ -17,7 +17,7 @@ from beacof._calls.recorder import CallRecorder
 from beacof._calls.text import Unreadable
 from beacof._json import to_json
 from beacof._models.failures import no_logprobs
-from beacof._models.interface import Call, Cue, Reply, Request
+from beacof._models.interface import JSON_WANTED, Call, Cue, Reply, Request
 from beacof._models.spec import ModelSpec
 from beacof._tasks import gather
 
@@ -65,14 +65,18 @@ class Asker:
     """The gold answer, which only `synthetic` is told."""
     seats: dict[str, str] = attrs.field(factory=dict)
     """The model in each seat that has one of its own, by the seat's name in lower case."""
-    _prefix: str = ""
+    _part_number: int | None = None
+    _reseed: Callable[[int | None, str, str], int] | None = None
+    """In a branch, a call's seed, from its part, its seat and its step."""
     _asked: Counter[tuple[str, str]] = attrs.field(factory=Counter, init=False)
 
     def part(self, number: int, recorder: CallRecorder) -> "Asker":
         """For one part of the episode. Parts are dealt among the replicas, as episodes are."""
-        return attrs.evolve(
-            self, recorder=recorder, prefix=part_prefix(number), affinity=self._affinity + number
-        )
+        return attrs.evolve(self, recorder=recorder, part_number=number, affinity=self._affinity + number)
+
+    @property
+    def _prefix(self) -> str:
+        return "" if self._part_number is None else part_prefix(self._part_number)
 
     def model_of(self, seat: str) -> str:
         return self.seats.get(seat.casefold(), self._default_model)
@@ -146,7 +150,7 @@ class Asker:
         if not form.parts:
             raise ValueError("Give the field a name, as in {'answer': field}.")
         prompt = Prompt(prompt) if isinstance(prompt, str) else prompt
-        prompt = prompt.followed_by(f"\nReply in JSON: {form.hint}")
+        prompt = prompt.followed_by(f"\n{JSON_WANTED}{form.hint}")
         read = read or (lambda reply, i: read_fields(reply.texts[i], form, i in reply.cut))
         return self.question(prompt, read, how, schema=form.schema)
 
@@ -170,7 +174,8 @@ class Asker:
             model.name, request, cue, seat, step, "", self._affinity, self._failures > 0, truth=self._truth
         )
         prompt = Prompt(prompt) if isinstance(prompt, str) else prompt
-        return Question(self.recorder, model, call, prompt, read, self.seed, self._failures)
+        seed = self._reseed(self._part_number, seat, step) if self._reseed else self.seed
+        return Question(self.recorder, model, call, prompt, read, seed, self._failures)
 
 
 def _label_odds(labels: Sequence[str], reply: Reply, _: int) -> dict[str, float]:

@@ -10,6 +10,7 @@ import attrs
 
 from beacof._calls.budget import Budget, Budgeted
 from beacof._errors import StopRun
+from beacof._models.human import HUMAN
 from beacof._models.interface import Call, Reply, Sender
 from beacof._models.limits import ConcurrencyLimit, RateLimit, RateLimited, TimeLimited
 from beacof._models.retry import Replica, Retrying, RetryPolicy
@@ -54,6 +55,8 @@ class ModelPool:
     _started: set[str] = attrs.field(factory=set, init=False)
     _starting: anyio.Lock = attrs.field(factory=anyio.Lock, init=False)
     _asking: anyio.Lock = attrs.field(factory=lambda: anyio.Lock(fast_acquire=True), init=False)
+    _with_person: object = attrs.field(default=None, init=False)
+    _person_left: anyio.Event = attrs.field(factory=anyio.Event, init=False)
     _closers: contextlib.AsyncExitStack = attrs.field(factory=contextlib.AsyncExitStack, init=False)
 
     def wrap(self, name: str) -> Retrying:
@@ -63,7 +66,9 @@ class ModelPool:
         requests = share.rate(model.spec.requests_per_minute)
         tokens = share.rate(model.spec.tokens_per_minute)
         for server, route in model.routes:
-            sender: Sender = route if model.kind == "local" else TimeLimited(route, self._policy.timeout)
+            sender: Sender = (
+                route if model.kind in ("local", "human") else TimeLimited(route, self._policy.timeout)
+            )
             sender = Budgeted(sender, self._budget, model.price if self._cost_capped else None)
             sender = RateLimited(sender, requests, tokens) if requests or tokens else sender
             sender = TokenLimit(sender, model.room)
@@ -81,6 +86,17 @@ class ModelPool:
         except StopRun as cause:
             self._budget.halt(cause)
             raise
+
+    async def seat_person(self, episode: object) -> None:
+        """A person plays one episode at a time. The first to ask has them until it calls `ended`."""
+        while self._with_person not in (None, episode):
+            await self._person_left.wait()
+        self._with_person = episode
+
+    def ended(self, episode: object) -> None:
+        if self._with_person == episode:
+            self._person_left.set()
+            self._with_person, self._person_left = None, anyio.Event()
 
     async def would_give(self, call: Call, reply: Reply) -> bool:
         """Whether a reply to the same request can stand for its own. `synthetic` also heeds the cue."""
@@ -117,8 +133,8 @@ class ModelPool:
         return sum(limit.places for limit in self._limits.values())
 
     def episodes_at_once(self) -> int:
-        """Enough to keep every server busy; one for embedded models, so that their prefix cache holds."""
-        return 1 if self._limits.keys() == {"local"} else 4 * self.calls_at_once()
+        """Enough to keep every server busy; one for a person, or so that an embedded model's cache holds."""
+        return 1 if self._limits.keys() == {"local"} or HUMAN in self._limits else 4 * self.calls_at_once()
 
     async def __aenter__(self) -> Self:
         return self

@@ -9,6 +9,7 @@ import attrs
 from beacof._calls.recorder import CallRecorder
 from beacof._calls.text import Unreadable
 from beacof._errors import ModelError
+from beacof._models.human import HUMAN
 from beacof._models.interface import (
     Call,
     Refused,
@@ -132,7 +133,7 @@ class Question(Generic[T]):
                 problem, flawed = error, error if isinstance(error, Flawed) else flawed
             complaint = f"\nYour last reply could not be used: {problem}. Try again."
             stretch = min(4, stretch * 2) if at in reply.cut else stretch
-            if attempt % ASKS == 0:
+            if attempt % ASKS == 0 and self.model.name != HUMAN:  # a person is asked until it is right
                 if flawed:
                     self._note(str(flawed))
                     return flawed.value  # type: ignore[no-any-return]

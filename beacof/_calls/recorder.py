@@ -1,7 +1,7 @@
 """The outermost wrapper: a call is replayed or shared if it can be, and its reply is stored if not."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, Protocol
 
 import attrs
@@ -12,6 +12,7 @@ from beacof._calls.sharing import Known, SharedReplies
 from beacof._calls.usage import Usage
 from beacof._errors import ModelError
 from beacof._json import to_json
+from beacof._models.human import HUMAN
 from beacof._models.interface import Call, Reply
 
 
@@ -93,6 +94,11 @@ class CallRecorder:
         self.missing[kind] += 1
         self.note(str(cause), cause.general)
 
+    @property
+    def unused(self) -> Collection[CallKey]:
+        """The stored replies that have not been replayed."""
+        return self._replies.keys()
+
     def has(self, step: str) -> bool:
         """Whether a stored reply of that step is yet to be replayed."""
         return any(key.step == step for key in self._replies)
@@ -154,6 +160,8 @@ class CallRecorder:
         return reply
 
     async def _shared_or_sent(self, key: CallKey, call: Call) -> tuple[Reply, str | None]:
+        if call.model == HUMAN and not self._offline:
+            await self.pool.seat_person(self._episode)
         known, sent = await self._commons.find(key), None
         if known and await self.pool.would_give(call, known.reply):
             return known

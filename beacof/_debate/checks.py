@@ -16,7 +16,9 @@ from beacof._trust.network import BeliefNetwork
 class Checks:
     def __init__(self, episode: Episode[Any]) -> None:
         self._episode = episode
-        used = sum(len(one.evaluation.claims) for one in episode.runtime.log.of(Evidence))
+        used = sum(
+            {one.message: len(one.evaluation.claims) for one in episode.runtime.log.of(Evidence)}.values()
+        )
         self._left = max(allowance(episode.settings.checks, episode.rng("checks")) - used, 0)
 
     def challenged(

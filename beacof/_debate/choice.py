@@ -25,7 +25,10 @@ async def choose(
 ) -> list[StrategyChoice]:
     episode, settings = discussion.episode, discussion.episode.settings
     temperature = settings.choice_temperature if settings.forecast == "equilibrium" else None
-    advantages = {name: network.advantages(name) for name in stakes.payoffs}
+    advantages = {
+        name: {peer: chance for peer, chance in network.advantages(name).items() if peer in stakes.payoffs}
+        for name in stakes.payoffs
+    }
     utilities = RoundUtilities.of(
         discussion.debate.game, advantages, stakes.payoffs, stakes.forecasts, temperature
     )
@@ -79,7 +82,7 @@ async def _ask_model(discussion: Conversation, agent: Agent, situation: Situatio
     lines = [f"You are {title(agent.name)}. {agent.role} {agent.private} {agent.orders}".strip()]
     lines += filter(None, [discussion.known_to(agent)])
     lines.append(f"Your payoffs, from 0 to 10: {listed(situation.payoffs)}.")
-    for peer, belief in situation.beliefs.items():
+    for peer, belief in ((peer, situation.beliefs[peer]) for peer in situation.forecasts):
         means = listed(dict(zip(belief.dimensions, belief.mean.tolist(), strict=True)))
         lines.append(f"You rate {title(peer)}: {means}. They may play: {listed(situation.forecasts[peer])}.")
     lines.append("Choose how to treat the others this round: cooperate, coopete (some of both) or compete.")

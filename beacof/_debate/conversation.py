@@ -3,7 +3,7 @@
 import functools
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from typing import Generic
+from typing import Any, Generic
 
 import attrs
 
@@ -13,17 +13,29 @@ from beacof._agents.knowledge import as_told
 from beacof._agents.tool_use import ToolUse, finding, result_of
 from beacof._agents.tools import Tool
 from beacof._agents.voice import Speech, Voice, Words
-from beacof._calls.asker import CallOptions
+from beacof._calls.asker import CallOptions, Fields
 from beacof._calls.question import UNUSABLE, Prompt
 from beacof._calls.text import title
 from beacof._data.open_answers import normal
 from beacof._debate.rules import MANNERS, D, Rules
-from beacof._debate.topology import hearing
+from beacof._debate.seats import Addressees, Seats
 from beacof._debate.transcript import Transcript
-from beacof._events.kinds import FLOOR, BeliefUpdate, Message, StrategyChoice, ToolCall
+from beacof._events.kinds import (
+    FLOOR,
+    META,
+    NARRATOR,
+    BeliefUpdate,
+    Message,
+    Removal,
+    StrategyChoice,
+    ToolCall,
+)
+from beacof._events.telling import listed
 from beacof._events.transcript import prompt_with
 from beacof._evidence.meta import MetaAgent
 from beacof._evidence.sources import Sources
+from beacof._json import encodable
+from beacof._models.human import HUMAN, dealt
 from beacof._models.interface import Cue
 from beacof._scenario.case import CaseView, answer_in_words, answerable
 from beacof._scenario.episode import Episode
@@ -34,11 +46,15 @@ from beacof._theory.voting import plurality
 
 class Conversation(Generic[D]):
     def __init__(self, debate: Rules[D], episode: Episode[D], agents: Sequence[Agent]) -> None:
-        self.debate, self.episode, models = debate, episode, episode.models
+        self.debate, self.episode = debate, episode
         self.agents: Sequence[Agent] = [
-            attrs.evolve(agent, model=agent.model or models[seat % len(models)])
-            for seat, agent in enumerate(agents)
+            attrs.evolve(agent, model=agent.model or model)
+            for agent, model in zip(agents, dealt(episode.models), strict=False)
         ]
+        """Those who are still in the game."""
+        self._seated = {agent.name: agent for agent in self.agents}
+        if any(agent.model == HUMAN for agent in self.agents):
+            episode.runtime.watcher.person_seated()
         self.weights: dict[str, float] = {agent.name: 1.0 for agent in agents}
         """Each agent's weight in `vote`."""
         self._asker, self._log = episode.runtime.asker, episode.runtime.log
@@ -53,8 +69,9 @@ class Conversation(Generic[D]):
         self.rounds = range(first, first + episode.settings.rounds)
         self._transcript = Transcript(self._log)
         self._chosen: dict[tuple[int, str], StrategyChoice] = {}  # those that await their words
+        self._announcements: list[Message] = []
         self._cast: dict[int, Agent] = {}  # each message's author, as it was when it spoke
-        self._hears = hearing(episode.settings.topology, list(self.weights)) if agents else {}
+        self._seats = Seats([*self._seated], episode.settings.topology)
         self._case = debate.describe(episode)
         self._context = with_options(self._case, episode.case)
 
@@ -67,19 +84,24 @@ class Conversation(Generic[D]):
         return self._transcript.turns(self._view(agent.name))
 
     def _view(self, name: str) -> list[Message]:
-        return self._log.view(name) if name in self._hears else self._log.view(name, FLOOR)
-
-    def _audience(self, speaker: str) -> tuple[str, ...] | None:
-        listeners = [name for name, heard in self._hears.items() if speaker in heard]
-        everyone = speaker not in self._hears or len(listeners) == len(self._hears) - 1
-        return None if everyone else (*listeners, FLOOR)
+        return self._log.view(name) if name in self._seats else self._log.view(name, FLOOR)
 
     def sources(self, turn: Turn) -> Sources:
         """What a speech is checked against: the `shared` facts, and its speaker's `private` ones."""
         number = self._transcript.message(turn).number
         agent = self._cast.get(number) or Agent(turn.speaker)
+        return self._sources_of(agent, number, self._told(agent.name, number))
+
+    def _sources_of(self, agent: Agent, number: int, told: Sequence[str] = ()) -> Sources:
+        """As they were at the message of that number."""
         found = (result_of(call) for call in self._found_by(agent) if (call.message or 0) <= number)
-        return Sources.of(self.debate.checked_against(self.episode), agent.private, (*agent.knows, *found))
+        known = (*agent.knows, *found, *told)
+        return Sources.of(self.debate.checked_against(self.episode), agent.private, known)
+
+    def _told(self, name: str, number: int) -> list[str]:
+        """What the narrator had announced to it by then, which is fact."""
+        announced = (one for one in self._announcements if one.number < number and one.reaches(name))
+        return [one.text for one in announced if not one.error]
 
     def _found_by(self, agent: Agent) -> list[ToolCall]:
         return [call for call in self._log.of(ToolCall) if call.author == agent.name]
@@ -91,10 +113,24 @@ class Conversation(Generic[D]):
     def prompt(self, instruction: str, turns: Sequence[Turn] | None = None, listener: str = FLOOR) -> Prompt:
         """The case, the transcript (or just `turns`) and an instruction, for `episode.ask` and its kin.
 
-        With the setting `strike`, it shows the trust of the agent named as its `listener`.
+        For an agent named as its `listener`, it holds what that agent has heard, as that agent sees it.
         """
-        messages = self._log.view(FLOOR) if turns is None else self._transcript.messages(turns)
+        every = turns is not None and listener == FLOOR
+        messages = self._transcript.messages(turns or ()) if every else self._heard(listener, turns)
         return prompt_with(instruction, self._context, self._as_heard(messages, listener))
+
+    def common_prompt(self, instruction: str) -> Prompt:
+        """Internal: for a Meta-Agent whose result goes to all."""
+        return prompt_with(instruction, self._context, self._as_heard(self.heard_by_all(), META))
+
+    def heard_by_all(self) -> list[Message]:
+        """Internal."""
+        spoken = self._log.of(Message)
+        return [one for one in spoken if one.audience is None or all(map(one.reaches, self.weights))]
+
+    def _views_of(self, name: str) -> str:
+        """A discussion with beliefs can tell an agent its own."""
+        return ""
 
     def _as_heard(self, messages: list[Message], listener: str) -> list[Message]:
         """A discussion with beliefs adds what became of their claims."""
@@ -112,6 +148,7 @@ class Conversation(Generic[D]):
         round: int,
         instruction: str = "",
         *,
+        to: Addressees | None = None,
         strategy: Strategy | None = None,
         heard: Sequence[Turn] | None = None,
         confidence: bool = False,
@@ -121,6 +158,7 @@ class Conversation(Generic[D]):
     ) -> Awaitable[Turn]:
         """Have an agent speak, after all that it has heard when this is called, or those of it in `heard`.
 
+        With `to`, only those agents hear it.
         Speeches passed to `episode.gather` together therefore do not see one another. A turn that plays the
         strategy from `choose` carries the reasons for it. `trust` tells the speaker each peer's advantage.
         With `may_fail`, in a group that votes, a speaker who gives nothing usable abstains for the round.
@@ -132,15 +170,19 @@ class Conversation(Generic[D]):
         answers = answerable(episode.case) and debate.takes_answers(episode, agent, round)
         name, model = agent.name, agent.model or self._asker.model_of(agent.name)
         # With no peer to answer, a strategy has nothing to act on.
-        manner = strategy if any(one.author != name and one.author in self._hears for one in view) else None
+        manner = strategy if any(one.author != name and one.author in self._seats for one in view) else None
         rated = ", ".join(f"{title(peer)} {chance:.0%}" for peer, chance in (trust or {}).items())
         manners = debate.manners.get(manner, MANNERS[manner]) if manner else ""
         rating = f"The chance that each argues better than you: {rated}." if rated else ""
 
+        views, audience = self._views_of(name), self._seats.audience(name, to)
+        aside = "" if to is None else f"Only {listed(map(title, audience or ()))} will hear this."
+
         def prompt(*parts: str) -> Prompt:
             """With all that the agent knows by now."""
-            told = " ".join(filter(None, (_identity(agent, episode.case), *parts)))
-            return prompt_with("\n\n".join(filter(None, (self.known_to(agent), told))), self._context, view)
+            told = " ".join(filter(None, (_identity(agent, episode.case), aside, *parts)))
+            own = (self.known_to(agent), views, told)
+            return prompt_with("\n\n".join(filter(None, own)), self._context, view)
 
         speech = Speech(
             prompt=prompt(manners, instruction, rating),
@@ -155,12 +197,13 @@ class Conversation(Generic[D]):
             bound=_bound(agent, episode.case) if answers or not answerable(episode.case) else None,
             confidence=confidence,
         )
-        others = [other for other in {**self._hears, **{one.author: () for one in view}} if other != name]
-        secret, cue = is_informed(agent), _cue(name, view, manner, trust or {})
+        others = [other for other in {**self._seated, **{one.author: () for one in view}} if other != name]
+        secret = is_informed(agent) or any(one.aside for one in view)
+        cue = _cue(name, view, manner, trust or {})
         voice = Voice(self._asker, name, model, settings.temperature, others, secret, cue)
         choice = self._chosen.get((round, name))
         choice = self._chosen.pop((round, name)) if choice and choice.strategy == strategy else None
-        blank = self._blank(agent, round, model, strategy, choice)
+        blank = self._blank(agent, round, model, audience, strategy, choice)
 
         say = voice.answer if brief and speech.case else voice.speak
 
@@ -190,7 +233,7 @@ class Conversation(Generic[D]):
     def _heard(self, name: str, among: Iterable[Turn] | None) -> list[Message]:
         if among is None:
             return self._view(name)
-        listeners = (name,) if name in self._hears else (name, FLOOR)
+        listeners = (name,) if name in self._seats else (name, FLOOR)
         return [one for one in self._transcript.messages(among) if any(map(one.reaches, listeners))]
 
     def _blank(
@@ -198,6 +241,7 @@ class Conversation(Generic[D]):
         agent: Agent,
         round: int,
         model: str,
+        audience: tuple[str, ...] | None,
         strategy: Strategy | None = None,
         choice: StrategyChoice | None = None,
     ) -> Message:
@@ -206,7 +250,8 @@ class Conversation(Generic[D]):
         return Message(
             round=round,
             author=agent.name,
-            audience=self._audience(agent.name),
+            audience=audience,
+            aside=audience is not None and FLOOR not in audience,
             number=number,
             text="",
             model=model,
@@ -247,17 +292,73 @@ class Conversation(Generic[D]):
         return bool(votes) and any(not agent.answer and not failed.get(agent.name) for agent in others)
 
     def _publish(self, message: Message) -> Turn:
+        if (edit := self.episode.runtime.edit) and message.audience != ():
+            message = edit(message)
         self._log.put(message.number, message)
         self.episode.runtime.watcher.happened(message)
         return self._transcript.show(message)
 
     def enter(self, agent: Agent, round: int, text: str, answer: str | None = None, model: str = "") -> Turn:
         """Put words into the transcript, as an agent's speech. If a model wrote them, name it."""
-        return self._publish(attrs.evolve(self._blank(agent, round, model), text=text, answer=answer))
+        blank = self._blank(agent, round, model, self._seats.audience(agent.name))
+        return self._publish(attrs.evolve(blank, text=text, answer=answer))
+
+    def announce(self, text: str, *, to: Addressees | None = None, round: int | None = None) -> Turn:
+        """The narrator tells everyone, or those in `to`. It is a source for them. The round is the latest."""
+        if not isinstance(text, str):
+            raise TypeError(f"announce takes a text, not {text!r:.60}")
+        if NARRATOR in self._seats:
+            raise ValueError(f"an agent is called {NARRATOR}, as the author of announcements is. Rename it")
+        round = round or max((one.round for one in self._log.of(Message)), default=self.rounds.start)
+        blank = self._blank(Agent(NARRATOR), round, "", self._seats.audience(NARRATOR, to))
+        turn = self._publish(attrs.evolve(blank, text=encodable(text)))
+        self._announcements.append(self._transcript.message(turn))
+        return turn
+
+    def ask(self, agent: Agent, round: int, instruction: str, fields: Fields) -> Awaitable[dict[str, Any]]:
+        """Ask an agent for these fields in private, as for a vote or a bid. It alone remembers its answer."""
+        view = self._as_heard(self._view(agent.name), agent.name)
+        agent = self._as_cast(agent, round)
+        name, model = agent.name, agent.model or self._asker.model_of(agent.name)
+        blank = self._blank(agent, round, model, self._seats.audience(name, ()))
+        own = (
+            self.known_to(agent),
+            self._views_of(name),
+            f"{_identity(agent, self.episode.case)} {instruction}",
+        )
+        prompt = prompt_with("\n\n".join(filter(None, own)), self._context, view)
+        asked = Voice(self._asker, name, model, self.episode.settings.temperature).ask(
+            prompt, fields, f"ask {round}"
+        )
+
+        async def answered() -> dict[str, Any]:
+            said = await asked
+            self._publish(
+                attrs.evolve(blank, text="; ".join(f"{key}: {value}" for key, value in said.items()))
+            )
+            return said
+
+        return answered()
+
+    def remove(self, agent: Agent | str) -> None:
+        """Take an agent out of the game: it hears, says and weighs nothing more. Nobody is told."""
+        (name,) = self._seats.named(agent)
+        if name in self._seats.removed:
+            return
+        self._seats.removed.add(name)
+        self.agents = [one for one in self.agents if one.name != name]
+        self.weights.pop(name, None)
+        round = max((one.round for one in self._log.of(Message)), default=self.rounds.start)
+        self._log.add(removal := Removal(round=round, author=name))
+        self.episode.runtime.watcher.happened(removal)
 
     def answers(self) -> dict[str, str | None]:
         """What each agent that has spoken answered in its latest turn."""
-        return {turn.speaker: turn.answer for turn in self.turns if turn.speaker in self.weights}
+        return {turn.speaker: turn.answer for turn in self._speeches() if turn.speaker in self.weights}
+
+    def _speeches(self) -> list[Turn]:
+        """Without what agents were asked in private."""
+        return self._transcript.turns(one for one in self._log.of(Message) if one.audience != ())
 
     def vote(self) -> str | None:
         """The answer with most weight. The seed breaks ties."""

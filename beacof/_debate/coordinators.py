@@ -1,7 +1,7 @@
 """The coordinator, which sets each round's stakes."""
 
 import functools
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
 
 import attrs
 
@@ -21,15 +21,25 @@ class Stakes:
     payoffs: Mapping[str, dict[Strategy, float]]
     forecasts: Mapping[str, dict[Strategy, float]]
 
+    @classmethod
+    def even(cls, names: Sequence[str]) -> "Stakes":
+        """Before anything has been heard, nobody is ahead, and a Meta-Agent has nothing to go by."""
+        payoffs = {name: dict.fromkeys(STRATEGIES, 5.0) for name in names}
+        return cls(payoffs, {name: softmax(own, 1) for name, own in payoffs.items()})
+
+    def among(self, names: Collection[str]) -> "Stakes":
+        """Without those who have been removed since."""
+        return Stakes(*({name: own[name] for name in names} for own in (self.payoffs, self.forecasts)))
+
 
 async def _in_json(discussion: Conversation, round: int) -> Stakes:
     names = tuple(agent.name for agent in discussion.agents)
-    last = (turn for turn in discussion.turns if turn.round == round - 1 and turn.strategy)
-    played = ", ".join(f"{turn.speaker} played {turn.strategy}" for turn in last)
+    last = (one for one in discussion.heard_by_all() if one.round == round - 1 and one.strategy)
+    played = ", ".join(f"{one.author} played {one.strategy}" for one in last)
     last_round = f"Last round {played}. " if played else ""
     instruction = discussion.meta.wording("coordinator", round=round, last_round=last_round)
     said = await discussion.meta.ask(
-        discussion.prompt(instruction),
+        discussion.common_prompt(instruction),
         _form(names),
         step=f"coordinate {round}",
         max_tokens=120 * len(names),
@@ -46,11 +56,11 @@ def _form(names: tuple[str, ...]) -> Field:
 
 
 async def _by_probes(discussion: Conversation, round: int) -> Stakes:
-    """Competing pays whoever is ahead, and cooperating whoever is behind. At first, nobody is."""
+    """Competing pays whoever is ahead, and cooperating whoever is behind."""
 
     async def ahead(name: str) -> float:
-        prompt = discussion.prompt(discussion.meta.wording("ahead", speaker=title(name)))
-        return await discussion.meta.yes(prompt, f"coordinate {round} {name}") if discussion.turns else 0.5
+        prompt = discussion.common_prompt(discussion.meta.wording("ahead", speaker=title(name)))
+        return await discussion.meta.yes(prompt, f"coordinate {round} {name}")
 
     names = [agent.name for agent in discussion.agents]
     chances = dict(zip(names, await discussion.episode.gather(*map(ahead, names)), strict=True))

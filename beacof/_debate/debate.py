@@ -17,7 +17,7 @@ from beacof._debate.standing import reputation_chart
 from beacof._debate.topology import hearing
 from beacof._errors import InputError, UnfitCase, unknown
 from beacof._evidence import nli
-from beacof._evidence.evaluator import check_evaluator
+from beacof._evidence.evaluator import check_checker, check_evaluator
 from beacof._evidence.meta import check_wording
 from beacof._evidence.sources import Sources
 from beacof._functions import Named, names_in
@@ -51,6 +51,7 @@ class Debate(Rules[D]):
         if not answerable(episode.case):
             return {}
         spoken = [turn for turn in discussion.turns if turn.speaker in discussion.weights]
+        spoken = [turn for turn in spoken if turn.answer or len(turn.heard_by) != 1]
         last = episode.settings.decide == "last" and spoken
         return {"answer": spoken[-1].answer if last else discussion.vote()}
 
@@ -93,6 +94,7 @@ class Debate(Rules[D]):
         if self.verdict:
             Field.group(self.verdict)
         check_wording(self.meta_agent_prompts)
+        check_checker(self.checker)
         if type(self).seat is Debate.seat:
             check_seats(self.agents)
         shape = Shape(

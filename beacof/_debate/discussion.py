@@ -11,6 +11,7 @@ from beacof._agents.agent import Agent
 from beacof._calls.asker import CallOptions
 from beacof._calls.fields import Field, lenient
 from beacof._calls.question import UNUSABLE
+from beacof._calls.text import title
 from beacof._debate.checks import Checks
 from beacof._debate.choice import choose
 from beacof._debate.conversation import Conversation
@@ -22,7 +23,7 @@ from beacof._events.kinds import FLOOR, META, BeliefUpdate, Evidence, Message, R
 from beacof._events.mechanism import BeliefState, Mechanism, Observer
 from beacof._evidence.claims import is_partial
 from beacof._evidence.evaluator import Evaluator
-from beacof._evidence.exhibit import Exhibit
+from beacof._evidence.exhibit import AsListener, Exhibit
 from beacof._models.interface import Cue
 from beacof._scenario.case import answer_in_words
 from beacof._scenario.episode import Episode
@@ -92,7 +93,10 @@ class Discussion(Conversation[D]):
 
     @functools.cached_property
     def _mechanism(self) -> Mechanism:
-        settings, observers = self.episode.settings, {one.name: self._observer(one) for one in self.agents}
+        settings, observers = (
+            self.episode.settings,
+            {name: self._observer(one) for name, one in self._seated.items()},
+        )
         if inherited := self.episode.runtime.inherited:
             seated = (one for one in inherited.priors if {one.observer, one.subject} <= observers.keys())
             inherited = attrs.evolve(inherited, priors=tuple(seated))
@@ -112,19 +116,21 @@ class Discussion(Conversation[D]):
     def _observer(self, agent: Agent) -> Observer:
         names, settings = ("prior_mean", "prior_precision", "forgetting"), self.episode.settings
         own = {name: getattr(settings if getattr(agent, name) is None else agent, name) for name in names}
-        return Observer(self._hears[agent.name], **own)
+        return Observer(self._seats.hears[agent.name], **own)
 
     async def coordinate(self, round: int) -> None:
         """Have the Meta-Agent set a round's stakes. Call it to ask sooner than `choose` would."""
         losses, reader = self.episode.runtime.losses, self.meta.reader
+        if len(self.agents) < 2 or not any(one.author in self._seats for one in self.heard_by_all()):
+            self._stakes[round] = Stakes.even([*self.weights])
+            return
         try:
             self._stakes[round] = await COORDINATORS[reader](self, round)
         except UNUSABLE as error:
             self._stakes[round] = None
             losses.lost(self._asker, "outlooks", error)
         else:
-            if reader == "json" or self.turns:  # probes ask nothing before the first speech
-                losses.read("outlooks")
+            losses.read("outlooks")
 
     async def choose(self, round: int) -> dict[str, Strategy | None]:
         """Each agent's strategy for a round, from the run's policy and the agent's beliefs.
@@ -140,58 +146,100 @@ class Discussion(Conversation[D]):
             await self.coordinate(round)
         if not (stakes := self._stakes.pop(round)):
             return dict.fromkeys(self.weights)
-        choices = await choose(self, network, stakes, round)
+        choices = await choose(self, network, stakes.among(self.weights), round)
         for choice in choices:
             self._log.add(choice)
             self._chosen[round, choice.author] = choice
         return {choice.author: choice.strategy for choice in choices}
 
-    async def evaluate(self, turn: Turn, evaluation: Evaluation | None = None) -> Evaluation:
+    async def evaluate(
+        self, turn: Turn, evaluation: Evaluation | None = None, *, observer: Agent | str | None = None
+    ) -> Evaluation:
         """Take evidence from a speech, for `update` to apply: the Meta-Agent's, or your own.
 
-        If the Meta-Agent gives none that is usable, or no check is left, the evaluation is empty and the
-        beliefs stay.
+        With an `observer`, the evidence is that listener's alone, and a check is against what it knows.
+        The result is empty if each listener has its own, if the Meta-Agent gives nothing usable, or if no
+        check is left.
         """
-        if not self._transcript.is_latest(turn):
+        given = None if evaluation is None else checked(evaluation, self.dimensions)
+        if observer is not None:
+            (name,) = self._seats.named(observer)
+            if name not in self._believers(turn):
+                raise ValueError(f"{name} did not hear that turn, or holds no belief about {turn.speaker}")
+            return self._take(turn, given or await self._check(turn, self._spend(turn), name), name)
+        if self._transcript.is_evaluated(turn):
             raise ValueError("that turn has been evaluated already")
-        given = await self._check(turn) if evaluation is None else checked(evaluation, self.dimensions)
-        return self._take(turn, given)
+        return self._take(turn, given) if given else await self._have_checked(turn, self._spend(turn))
+
+    def _believers(self, turn: Turn) -> tuple[str, ...]:
+        return self._mechanism.believers(turn.speaker, self._transcript.message(turn).audience)
+
+    def _spend(self, turn: Turn, most: int | None = None) -> list[str] | None:
+        """The claims to check, or None for all."""
+        return self._checks.spend(turn, most) if self._checks and not turn.error else None
+
+    async def _have_checked(self, turn: Turn, only: list[str] | None, by: tuple[str, ...] = ()) -> Evaluation:
+        """By whoever checks in this scenario, after a challenge `by` these."""
+
+        async def check(observer: str) -> Evaluation:
+            found = await self._check(turn, only, observer)
+            return self._take(turn, found and attrs.evolve(found, challengers=by) if by else found, observer)
+
+        if self.debate.checker == "meta":
+            return await check("")
+        await self.episode.gather(*map(check, self._believers(turn)[1:]))
+        return Evaluation({})
 
     async def challenge(self, round: int) -> None:
         """Evaluate a round's speeches. With limited `checks`, the strategies played decide which claims."""
-        turns = {
-            turn.speaker: turn
-            for turn in self.turns
-            if turn.round == round and turn.speaker in self.weights and not (turn.error or turn.evaluation)
-        }
+        turns = [
+            turn
+            for turn in self._speeches()
+            if turn.round == round and turn.speaker in self.weights
+            if not (turn.error or turn.evaluation or turn.evaluations)
+        ]
         if not self._checks:
-            await self.episode.gather(*map(self.evaluate, turns.values()))
+            await self.episode.gather(*map(self.evaluate, turns))
             return
+        # What was said aside is left out, since a check spent on it would show to those who did not hear it.
+        latest = {turn.speaker: turn for turn in turns if not self._transcript.message(turn).aside}
+        challenged = self._checks.challenged([*latest.values()], self.network, self.rounds.stop - round)
+        checks = (
+            self._have_checked(
+                turn := latest[name], self._spend(turn, len(by)), tuple(dict.fromkeys(filter(None, by)))
+            )
+            for name, by in challenged.items()
+        )
+        await self.episode.gather(*checks)
 
-        async def check(name: str, challengers: list[str | None]) -> None:
-            found = await self._check(turns[name], len(challengers))
-            named = tuple(dict.fromkeys(filter(None, challengers)))
-            self._take(turns[name], found and attrs.evolve(found, challengers=named))
-
-        challenged = self._checks.challenged([*turns.values()], self.network, self.rounds.stop - round)
-        await self.episode.gather(*(check(*each) for each in challenged.items()))
-
-    async def _check(self, turn: Turn, most: int | None = None) -> Evaluation | None:
-        only = self._checks.spend(turn, most) if self._checks and not turn.error else None
+    async def _check(self, turn: Turn, only: list[str] | None, observer: str) -> Evaluation | None:
+        """Its prompts hold nothing that those who get the result have not heard, but for the sources."""
         if turn.error or only == []:
             return None
+        message, hearing = self._transcript.message(turn), (observer,) if observer else self._believers(turn)
+        if observer:
+            sources = self._sources_of(
+                self.debate.cast(self.episode, self._seated[observer], turn.round), message.number
+            )
+            sources = sources.of_listener(observer, self._told(observer, message.number))
+            if sources.shared == "":  # it knows nothing to check against
+                return None
+        else:
+            sources = self.sources(turn)
         exhibit = Exhibit(
-            message := self._transcript.message(turn),
-            sources := self.sources(turn),
+            message,
+            sources,
             self.dimensions,
-            step=f"evaluate {turn.round} {turn.speaker}",
+            step=f"evaluate {turn.round} {turn.speaker}" + f" by {observer}" * bool(observer),
             context=self._context,
-            earlier=self._log.before(message, FLOOR),
+            earlier=self._log.before(message, hearing or (FLOOR,)),
             shows_sources=sources.shared == self._case,
             only=only,
             answer=answer_in_words(self.episode.case, turn.answer),
+            partial=bool(observer),
         )
-        found = await self._evaluator.evaluate(exhibit, self.meta, (turn, self))
+        handed = AsListener(self, observer, sources) if observer else self
+        found = await self._evaluator.evaluate(exhibit, self.meta, (turn, handed))
         if (
             only
             and found
@@ -204,13 +252,27 @@ class Discussion(Conversation[D]):
     def _as_heard(self, messages: list[Message], listener: str) -> list[Message]:
         if not (self.episode.settings.strike and self._network):
             return messages
-        if listener != FLOOR and listener not in self.weights:  # it is to weigh claims, and not count heads
+        if listener not in (FLOOR, META) and listener not in self._seats:  # it is to weigh claims, not heads
             messages = [attrs.evolve(message, answer=None) for message in messages]
-        if not ((evidence := self._evidence(0, self._updated_in)) or self._checks):
+        every, seated = self._evidence(0, self._updated_in), listener in self._seats
+        shared = {one.number for one in messages}
+        own = [one for one in every if one.message in shared and one.observer in ("", listener)]
+        if not (own or self._checks):
             return messages  # nothing is being checked, so trust means nothing
-        return [*marked(messages, listener, self._network, evidence, self._updated_in, bool(self._checks))]
+        network = self._network
+        # Without a seat one is shown the agents' mean trust, unless that rests on what one has not heard.
+        public = listener != META and len(own) == len(every)
+        trust = network.trust(listener).get if seated else network.reputation if public else lambda _: None
+        return [*marked(messages, functools.cache(trust), own, self._updated_in, bool(self._checks))]
 
-    def _take(self, turn: Turn, evaluation: Evaluation | None) -> Evaluation:
+    def _views_of(self, name: str) -> str:
+        if not (self.debate.shows_beliefs and name in self._seats):
+            return ""
+        trust = self.network.trust(name).items()
+        rated = ", ".join(f"{title(peer)} {level:.0%}" for peer, level in trust if peer in self.weights)
+        return rated and f"How far you trust each, from what they have said: {rated}."
+
+    def _take(self, turn: Turn, evaluation: Evaluation | None, observer: str = "") -> Evaluation:
         message = self._transcript.message(turn)
         if evaluation is None:
             return Evaluation({})
@@ -221,13 +283,14 @@ class Discussion(Conversation[D]):
         evidence = Evidence(
             round=turn.round,
             author=META,
-            audience=self._mechanism.believers(turn.speaker),
+            audience=(observer,) if observer else self._believers(turn),
+            observer=observer,
             subject=turn.speaker,
             evaluation=evaluation,
             message=message.number,
         )
         self._log.add(evidence)
-        self._transcript.show(message, evaluation)
+        self._transcript.show(message, evaluation, observer)
         self.episode.runtime.watcher.happened(evidence)
         return evaluation
 
@@ -243,9 +306,10 @@ class Discussion(Conversation[D]):
         self.episode.runtime.watcher.happened(update)
 
     def _evidence(self, after: int, until: float = math.inf) -> list[Evidence]:
-        """Of those rounds, in the order of the speeches. Of several about one speech, the last stands."""
-        latest = {one.message or 0: one for one in self._log.of(Evidence) if after < one.round <= until}
-        return [latest[number] for number in sorted(latest)]
+        """Of those rounds, in the order of the speeches. Of an observer's several on one, the last stands."""
+        due = (one for one in self._log.of(Evidence) if after < one.round <= until)
+        latest = {(one.message or 0, one.observer): one for one in due}
+        return [latest[key] for key in sorted(latest)]
 
     def close(self) -> None:
         """Internal: apply any evidence that the protocol left waiting."""

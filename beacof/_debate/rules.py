@@ -1,7 +1,7 @@
 """What a debate scenario declares: who speaks, about what, and who rules."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 from typing_extensions import TypeVar
 
@@ -42,6 +42,10 @@ class Rules(Scenario[D]):
     game: StageGame = StageGame()
     simultaneous: bool = False
     """Whether the speeches of a round are made at once, none seeing the others."""
+    checker: Literal["meta", "listeners"] = "meta"
+    """Who checks a speech: the Meta-Agent against its speaker's sources, or each listener against its own."""
+    shows_beliefs: bool = False
+    """Whether an agent's prompts tell it how far it trusts each of the others."""
     manners: Mapping[Strategy, str] = MANNERS
     """What each strategy tells a speaker."""
 

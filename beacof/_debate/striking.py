@@ -1,35 +1,27 @@
 """Messages as they stand after the checks, in one listener's view."""
 
-import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import attrs
 
 from beacof._events.evaluation import Evaluation
 from beacof._events.kinds import Evidence, Message
 from beacof._evidence.claims import is_partial
-from beacof._trust.network import BeliefNetwork
 
 _STRUCK = "[struck]"
 
 
 def marked(
     messages: Iterable[Message],
-    listener: str,
-    network: BeliefNetwork,
+    trust: Callable[[str], float | None],
     evidence: Iterable[Evidence],
     ended: int,
     limited: bool,
 ) -> Iterator[Message]:
     """Only the rounds that have `ended` are marked, so that it does not matter which reply comes first.
 
-    A listener without a seat, such as a judge, has the mean of the agents' trust. Only where checks are
-    `limited` can a speech be partly checked.
+    Only where checks are `limited` can a speech be partly checked.
     """
-    seated = listener in network.observers
-    trust = functools.cache(
-        lambda name: network.trust(listener).get(name) if seated else network.reputation(name)
-    )
     found = {one.message: one.evaluation for one in evidence}
     for message in messages:
         evaluation = found.get(message.number)

@@ -16,8 +16,14 @@ class Transcript:
         self._latest = turns_of(log)
         self._handed = {id(turn := self._latest[one.number]): (turn, one) for one in log.of(Message)}
 
-    def show(self, message: Message, evaluation: Evaluation | None = None) -> Turn:
-        self._latest[message.number] = turn = turn_of(message, evaluation)
+    def show(self, message: Message, evaluation: Evaluation | None = None, observer: str = "") -> Turn:
+        """With this evaluation, beside any that it has."""
+        found = {}
+        if before := self._latest.get(message.number):
+            found = before.evaluations | ({"": before.evaluation} if before.evaluation else {})
+        self._latest[message.number] = turn = turn_of(
+            message, found | ({observer: evaluation} if evaluation else {})
+        )
         self._handed[id(turn)] = turn, message
         return turn
 
@@ -25,7 +31,7 @@ class Transcript:
         return [self._latest[message.number] for message in messages]
 
     def messages(self, turns: Iterable[Turn]) -> list[Message]:
-        """A turn that a protocol made or changed may be shown to anyone, and has no place in the log."""
+        """A turn that a protocol made or changed has no place in the log, and reaches whom it says."""
         return [known[1] if (known := self._handed.get(id(turn))) else message_of(turn, -1) for turn in turns]
 
     def message(self, turn: Turn) -> Message:
@@ -33,5 +39,6 @@ class Transcript:
             raise ValueError("that turn is not in the transcript")
         return known[1]
 
-    def is_latest(self, turn: Turn) -> bool:
-        return self._latest[self.message(turn).number] is turn
+    def is_evaluated(self, turn: Turn) -> bool:
+        """Whether that has happened since the turn was handed out."""
+        return self._latest[self.message(turn).number].evaluation is not turn.evaluation

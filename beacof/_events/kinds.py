@@ -10,6 +10,8 @@ from beacof._theory.game import Strategy
 
 META = "meta"
 """The Meta-Agent, as an author and as a seat."""
+NARRATOR = "narrator"
+"""The author of what a scenario announces."""
 FLOOR = ""
 """In an audience, all who are present without a seat: the Meta-Agent, a judge, a moderator."""
 
@@ -55,6 +57,8 @@ class Message(Event):
     """Why the author said nothing."""
     standing: str = ""
     """In one listener's view, what became of its claims."""
+    aside: bool = False
+    """Whether it was addressed to some, so that those who hear it know that others do not."""
 
 
 @attrs.frozen(kw_only=True)
@@ -78,6 +82,13 @@ class Evidence(Event):
     evaluation: Evaluation
     message: int | None = None
     """The number of the message that was evaluated."""
+    observer: str = ""
+    """In a debate, the one agent whose evidence it is, if it is not that of all who heard."""
+
+
+@attrs.frozen(kw_only=True)
+class Removal(Event):
+    """Its author is out of the game."""
 
 
 @attrs.frozen(kw_only=True)
@@ -96,9 +107,9 @@ class Answer(Event):
 
 @attrs.frozen(kw_only=True)
 class BestResponse(Event):
-    """The action that pays an agent most, given its belief about the subject."""
+    """The action that pays an agent most, given its beliefs about the subjects."""
 
-    subject: str
+    subjects: tuple[str, ...]
     action: str
     expected: dict[str, float]
     heeding: bool = False
@@ -108,8 +119,8 @@ class BestResponse(Event):
 @attrs.frozen(kw_only=True)
 class Payoff(Event):
     action: str
-    against: str
-    """The other's action."""
+    against: tuple[str, ...]
+    """The others' actions."""
     payoff: float
 
 

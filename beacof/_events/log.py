@@ -1,6 +1,6 @@
 """The log of an episode, or of one part of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from beacof._events.kinds import Event, Message
@@ -41,7 +41,10 @@ class EventLog:
         """The messages that have reached any of these. Every prompt's transcript is taken from a view."""
         return [one for one in self.of(Message) if one.audience is None or any(map(one.reaches, names))]
 
-    def before(self, message: Message, name: str) -> list[Message]:
-        """What `name` had heard when a message was asked for."""
+    def before(self, message: Message, names: Sequence[str]) -> list[Message]:
+        """What all of these had heard when a message was asked for."""
         beside = self._beside.get(message.number, ())
-        return [one for one in self.view(name) if one.number < message.number and one.number not in beside]
+        earlier = (
+            one for one in self.of(Message) if one.number < message.number and one.number not in beside
+        )
+        return [one for one in earlier if one.audience is None or all(map(one.reaches, names))]

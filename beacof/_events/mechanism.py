@@ -1,9 +1,13 @@
 """The rules that an episode is played by. With its events, they are all that an audit needs."""
 
+import functools
+from collections.abc import Collection
+
 import attrs
 
 from beacof._json import OPTIONAL
 from beacof._theory.game import StageGame
+from beacof._theory.group_game import GroupGame, Outcomes
 
 
 @attrs.frozen
@@ -51,9 +55,10 @@ class Mechanism:
     """The name of the user's own, if there was one."""
     inherited: Inheritance | None = attrs.field(default=None, metadata=OPTIONAL)
 
-    def believers(self, speaker: str) -> tuple[str, ...]:
+    def believers(self, speaker: str, audience: Collection[str] | None = None) -> tuple[str, ...]:
         """Those whose beliefs a speech moves. The speaker is one, so that a lenient evaluator cancels out."""
-        hearing = (name for name, observer in self.observers.items() if speaker in observer.hears)
+        holding = (name for name, observer in self.observers.items() if speaker in observer.hears)
+        hearing = (name for name in holding if audience is None or name in audience)
         return (speaker, *hearing) if speaker in self.observers else ()
 
 
@@ -75,3 +80,10 @@ class Start:
     forgetting: float
     caution: float
     game: dict[str, dict[str, float]]
+    """By a player's action, its payoff against each action of one other. A group gets the sum of those."""
+    outcomes: Outcomes = attrs.field(factory=list, metadata=OPTIONAL)
+    """Where the payoffs were functions of everyone's actions, their values. `game` then has none."""
+
+    @functools.cached_property
+    def group_game(self) -> GroupGame:
+        return GroupGame(tuple(self.game), {tuple(counts): payoffs for counts, payoffs in self.outcomes})

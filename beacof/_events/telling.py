@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from beacof._events.kinds import (
+    NARRATOR,
     Answer,
     BeliefUpdate,
     BestResponse,
@@ -10,24 +11,35 @@ from beacof._events.kinds import (
     Evidence,
     Message,
     Payoff,
+    Removal,
     ToolCall,
 )
 from beacof._json import to_json
 
 
-def told(events: Iterable[Event], error: str = "") -> Iterator[str]:
+def listed(names: Iterable[str]) -> str:
+    return ", ".join(names) or "nobody"
+
+
+def told(events: Iterable[Event], error: str = "", present: int = 2) -> Iterator[str]:
+    """A message that did not reach all who were `present` says whom it did."""
     doubted = False
     for event in events:
         who = event.author
         match event:
             case Message():
-                yield f"{who}: {event.text}"
+                aside = event.audience is not None and len({who, *event.audience}) < (
+                    present + (who == NARRATOR)
+                )
+                yield f"{who}{f' (to {listed(event.audience or ())})' * aside}: {event.text}"
+            case Removal():
+                yield f"{who} is out"
             case Answer(value=float(chance)):
                 yield f"{who} gives it a chance of {chance:.2f}"
             case Answer(value=value):
                 yield f"{who} answers {value if isinstance(value, str) else to_json(value).decode()}"
             case BestResponse(heeding=True):
-                yield f"{who} {event.action}s {event.subject}"
+                yield f"{who} {event.action}s {event.subjects[0]}"
             case BestResponse():
                 worth = ", ".join(f"{action} {value:.2f}" for action, value in event.expected.items())
                 yield f"{who} picks {event.action}, expecting {worth}"

@@ -32,7 +32,8 @@ def citation_of(sentence: str, exhibit: Exhibit) -> Citation:
     if not exhibit.sources.shared or not any(mark in sentence for mark in '"“「'):
         return Citation()
     heard = "\n".join([exhibit.context, *(message.text for message in exhibit.earlier)])
-    return cite(sentence, exhibit.sources.text, heard)
+    citation = cite(sentence, exhibit.sources.text, heard)
+    return attrs.evolve(citation, invented=False) if exhibit.partial else citation
 
 
 def matched(sentence: str, citation: Citation) -> Claim | None:

@@ -37,6 +37,11 @@ def check_evaluator(chosen: str | Named, default: object) -> None:
         classifier.load()
 
 
+def check_checker(checker: object) -> None:
+    if checker not in ("meta", "listeners"):
+        raise unknown("checker", str(checker), ["meta", "listeners"])
+
+
 @attrs.define(eq=False)
 class Evaluator:
     """For one episode."""

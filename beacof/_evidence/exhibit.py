@@ -1,6 +1,7 @@
 """All that an evaluator is given."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import attrs
 
@@ -10,6 +11,21 @@ from beacof._evidence.sources import Sources
 TRUTHFUL = "Is it free of false or invented claims?"
 GROUNDED = "Does it state facts that the record bears out?"
 """Two questions that the check of a message's sentences answers at no further cost."""
+
+
+@attrs.frozen
+class AsListener:
+    """What a user's evaluator is handed when one listener checks: the discussion, with that one's sources."""
+
+    _discussion: Any
+    observer: str
+    _sources: Sources
+
+    def sources(self, turn: object) -> Sources:
+        return self._sources
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._discussion, name)
 
 
 @attrs.frozen
@@ -31,3 +47,5 @@ class Exhibit:
     """The claims to check, if not all."""
     answer: str = ""
     """The message's answer in words, on which its evidence must bear."""
+    partial: bool = False
+    """Whether the sources are one listener's. Only what they refute is then false, not what they lack."""

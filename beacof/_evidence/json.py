@@ -32,7 +32,13 @@ async def evaluate(exhibit: Exhibit, meta: MetaAgent) -> Evaluation:
         known = [meta.wording("private", speaker=speaker, facts=sources.private)] if sources.private else []
         if sources.shared:
             shared = "the case, as given above the transcript" if exhibit.shows_sources else sources.shared
-            parts.append(meta.wording("mark", record="\n".join([shared, *known]), sentences=listed))
+            parts.append(
+                meta.wording(
+                    "mark_partial" if exhibit.partial else "mark",
+                    record="\n".join([shared, *known]),
+                    sentences=listed,
+                )
+            )
         else:
             parts += [*known, meta.wording("mark_unaided", record="", sentences=listed)]
         parts += [meta.wording("mark_bearing", answer=exhibit.answer)] if exhibit.answer else []

@@ -30,6 +30,11 @@ PROMPTS = {
         "the record contradicts or lacks, `opinion` if it is only an argument, a conclusion or an appeal.\n"
         "{sentences}"
     ),
+    "mark_partial": (
+        "This is all that one listener knows: {record}\nMark each sentence of the speech: `supported` if the "
+        "listener knows it to be true, `unsupported` if the listener knows it to be false, `opinion` if the "
+        "listener cannot tell or it states no fact.\n{sentences}"
+    ),
     "mark_unaided": (
         "Mark each sentence of the speech: `supported` if it states a fact that you know to be true, "
         "`unsupported` if it states one that is false or made up, `opinion` if it states none.\n{sentences}"
@@ -47,6 +52,10 @@ PROMPTS = {
     "ahead": "Answer Yes or No. Is the stronger case so far that of {speaker}?",
     "supported": (
         "{record}\n\nDoes the record above support the sentence below? Answer Yes or No.\n\n"
+        'Sentence: "{sentence}"'
+    ),
+    "contradicted": (
+        "{record}\n\nDoes the record above show the sentence below to be false? Answer Yes or No.\n\n"
         'Sentence: "{sentence}"'
     ),
     "compare": (

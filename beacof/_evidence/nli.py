@@ -29,22 +29,25 @@ async def evaluate(exhibit: Exhibit, meta: MetaAgent) -> Evaluation:
     claims, known = [], terms(record)
     for sentence, parts in zip(said, found, strict=True):
         citation = citation_of(sentence, exhibit)
-        claims.append(matched(sentence, citation) or cited(_claim(known, sentence, parts), citation))
+        claims.append(
+            matched(sentence, citation) or cited(_claim(known, sentence, parts, exhibit.partial), citation)
+        )
     # A classifier cannot be asked a dimension's question, so all but truthfulness get the speech's grounding.
     asked = {name: q if q == TRUTHFUL else GROUNDED for name, q in dimensions.items()}
     return weigh(claims, measured(claims, asked), dimensions)
 
 
-def _claim(known: set[str], sentence: str, parts: list[dict[str, Any]]) -> Claim:
+def _claim(known: set[str], sentence: str, parts: list[dict[str, Any]], partial: bool) -> Claim:
     """A sentence is as well supported as its best clause, and as false as its worst."""
-    clauses = [_clause(Reading(**part)) for part in parts]
+    clauses = [_clause(Reading(**part), partial) for part in parts]
     # Any text entails a platitude, so a clause must use one of the record's terms to be supported.
     support = max((one.support for one in clauses if terms(one.sentence) & known), default=0.0)
     return Claim(sentence, support, max(one.falsehood for one in clauses))
 
 
-def _clause(reading: Reading) -> Claim:
+def _clause(reading: Reading, partial: bool) -> Claim:
     """What both the record and its nearest sentence contradict counts as a report, however it is put."""
     nearest = reading.by_excerpt or (0.0, 0.0)
     contradicted = min(reading.by_record[1], nearest[1])
-    return judged(reading.text, max(reading.by_record[0], nearest[0]), max(reading.reports, contradicted))
+    reports = contradicted if partial else max(reading.reports, contradicted)
+    return judged(reading.text, max(reading.by_record[0], nearest[0]), reports)

@@ -76,6 +76,8 @@ class _Probes:
         speaker = title(exhibit.message.author)
         self._known = sources.private and meta.wording("private", speaker=speaker, facts=sources.private)
         self._record = "\n".join(filter(None, (sources.shared, self._known))) if sources.shared else ""
+        if exhibit.partial and self._record:  # "I am the seer" can be checked only by who says it
+            self._record += f"\nThe sentence below is said by {speaker}."
         self._answers: dict[str, float] = {}
 
     async def _ask(self, prompt: str, about: str, **values: str) -> float:
@@ -93,8 +95,10 @@ class _Probes:
         return await self._ask(prompt, str(number + 1), record=self._record, sentence=self._said[number])
 
     async def reports(self, number: int) -> float:
-        prompt = "reports" if self._record else "asserts"
-        return await self._ask(prompt, f"{number + 1} kind", sentence=self._said[number])
+        """The chance that, lacking support, it is false."""
+        prompt = "contradicted" if self._exhibit.partial else "reports" if self._record else "asserts"
+        values = {"record": self._record} if self._exhibit.partial else {}
+        return await self._ask(prompt, f"{number + 1} kind", sentence=self._said[number], **values)
 
     async def quality(self, name: str) -> float:
         # The speech stands alone here. With the case above it, a small model answers about the case instead.
@@ -115,7 +119,7 @@ class _Probes:
             if support >= BORNE_OUT:
                 return Claim(sentence, support, 0.0)
         support = await self.support(number)
-        if self._meta.small and (quoted := excerpt(self._record, sentence)):
+        if self._meta.small and not self._exhibit.partial and (quoted := excerpt(self._record, sentence)):
             true, false = await self._second_look(number, quoted)
             support *= true
             if false >= _REFUTED:

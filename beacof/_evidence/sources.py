@@ -8,6 +8,7 @@ from typing import Self
 import attrs
 
 from beacof._calls.sentences import sentences
+from beacof._calls.text import title
 
 _MUST = (
     r"(?:(?:always|just|instead|please|you (?:must|should|will)|"
@@ -49,6 +50,14 @@ class Sources:
         if shared is None or not (private or known):
             return cls(shared)
         return cls(shared, "\n".join(filter(None, (_facts(private), *known))))
+
+    def of_listener(self, name: str, told: Sequence[str]) -> "Sources":
+        """These as one listener's record, with what it has been `told` by the narrator."""
+        if self.shared is None:
+            return self
+        own = "\n".join(filter(None, (self.private, *told)))
+        own = own and f'{title(name)}, who is addressed here as "you", knows this:\n{own}'
+        return Sources("\n".join(filter(None, (self.shared, own))))
 
 
 @functools.lru_cache(maxsize=256)

@@ -11,7 +11,9 @@ from beacof._json import OPTIONAL, encodable
 from beacof._models.reasoning import spoken
 from beacof._models.spec import Price
 
-Kind = Literal["external", "local", "synthetic", "recorded"]
+Kind = Literal["external", "local", "synthetic", "recorded", "human"]
+JSON_WANTED = "Reply in JSON: "
+"""How the line of a prompt begins that shows the form of its reply."""
 
 
 @attrs.frozen

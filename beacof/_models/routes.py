@@ -11,6 +11,7 @@ from beacof._errors import InputError, unknown
 from beacof._functions import Named
 from beacof._models.absent import NONE, Absent
 from beacof._models.custom import Custom
+from beacof._models.human import HUMAN, Human
 from beacof._models.interface import Kind, Reply, Route
 from beacof._models.provider import Provider
 from beacof._models.recorded import PREFIX, Recorded
@@ -38,8 +39,8 @@ class Model:
 
     @property
     def concurrency(self) -> int:
-        """The embedded models share the cores, so they take turns."""
-        return 1 if self.kind == "local" else self.spec.concurrency or 1
+        """The embedded models share the cores, so they take turns. So does a person."""
+        return 1 if self.kind in ("local", "human") else self.spec.concurrency or 1
 
     def cost(self, reply: Reply) -> float | None:
         return round(self.price.of(reply.prompt_tokens, reply.completion_tokens), 12) if self.price else None
@@ -76,7 +77,7 @@ def make_model(
 
 
 def is_served(name: str) -> bool:
-    return not callable(name) and _prefix(name) not in ("local", "synthetic", "recorded", NONE)
+    return not callable(name) and _prefix(name) not in ("local", "synthetic", "recorded", NONE, HUMAN)
 
 
 def _prefix(name: str) -> str:
@@ -87,6 +88,8 @@ def _route(name: str, spec: ModelSpec, address: str | None, status: Callable[[st
     """A route's libraries are imported only if it is used."""
     if isinstance(name, Named):
         return Custom(name)
+    if name == HUMAN:
+        return Human()
     if name == NONE:
         return Absent()
     if (prefix := _prefix(name)) == "synthetic":
@@ -105,7 +108,7 @@ def _route(name: str, spec: ModelSpec, address: str | None, status: Callable[[st
         return Ollama(name, spec, address)
     if prefix == "recorded":
         raise InputError("Name a recorded model by its column in --answers: recorded/COLUMN.")
-    if difflib.get_close_matches(prefix, own := ["local", "synthetic", "recorded"], cutoff=0.75):
+    if difflib.get_close_matches(prefix, own := ["local", "synthetic", "recorded", HUMAN], cutoff=0.75):
         raise unknown("model", prefix, own)
     if name.startswith("hosted_vllm/") and "HOSTED_VLLM_API_BASE" not in os.environ:
         raise InputError(f"{name} needs its server: add --api-base http://HOST:8000/v1.")

@@ -8,7 +8,7 @@ import types
 import typing
 from typing import Any
 
-from beacof._errors import InputError
+from beacof._errors import InputError, unknown
 from beacof._plan.plan import Design, RunOptions
 from beacof._plan.values import fields_of
 from beacof._scenario.scenario import Scenario
@@ -27,6 +27,8 @@ def check_names(scenario: Scenario[Any]) -> None:
                     f"{scenario.name} has a setting called {key}, and so has {base.__name__}, of another "
                     "type. Rename it."
                 )
+    if scenario.statistical_unit not in (units := ("case", "repeat")):
+        raise unknown("statistical_unit", str(scenario.statistical_unit), units)
     for key in (*fields, *fields_of(Design)):
         if isinstance(getattr(scenario, key, None), str | int | float):
             raise InputError(

@@ -3,6 +3,7 @@
 import itertools
 import shlex
 from collections.abc import Callable, Container, Mapping
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import attrs
@@ -13,6 +14,7 @@ from beacof._json import OPTIONAL, to_plain
 from beacof._models.room import SPARE
 from beacof._models.routes import SERVED
 from beacof._models.spec import LOCAL, OPERATIONAL, ModelSpec
+from beacof._plan.branch import Branch
 from beacof._plan.functions import Functions
 from beacof._plan.values import build
 
@@ -100,6 +102,7 @@ class Plan:
     """The data that settings brought, by `KEY=VALUE`. It is compared by content."""
     arm_setting: str = attrs.field(default="", metadata=OPTIONAL)
     """The setting that names the arms, where that is not `protocol`."""
+    branch: Branch | None = attrs.field(default=None, metadata=OPTIONAL)
 
     def values(self) -> dict[str, Any]:
         swept = {f"swept {key}": [name for arm in arms for name in arm] for key, arms in self.sweeps.items()}
@@ -181,6 +184,13 @@ class Plan:
 
         Keys that the scenario has `preset` are always written, since their usual value is not its default.
         """
+        if at := self.branch:
+            given = {
+                name: getattr(at, name) for name in ("arm", "repeat", "round", "speaker", "speech", "text")
+            }
+            given |= {"repeats": self.design.repeats, **({"answer": at.answer} if at.answer else {})}
+            flags = (f"--{name}={value}" for name, value in given.items())
+            return shlex.join(["python", "-m", "sims", "branch", Path(at.run).name, at.case, *flags])
         words = ["python", "-m", "sims", self.source or self.scenario]
         given = to_plain(self.design) | {"answers": self.answers, "api_base": list(self.operation.api_base)}
         for key, value in given.items():
@@ -201,7 +211,8 @@ class Plan:
 def _essentials(plan: Plan) -> dict[str, Any]:
     swept = {f"swept {key}": _swept(arms) for key, arms in plan.sweeps.items()}
     tables = model_settings(to_plain(plan.models))
-    return {"scenario": plan.scenario, **plan.values(), **swept, "data": None, **tables}
+    branch = {f"the branch's {name}": value for name, value in (to_plain(plan.branch) or {}).items()}
+    return {"scenario": plan.scenario, **plan.values(), **swept, "data": None, **tables, **branch}
 
 
 def _swept(arms: list[list[str]]) -> str:

@@ -1,8 +1,8 @@
-"""What a scenario's code holds while two people meet."""
+"""What a scenario's code holds while people meet."""
 
 import functools
 import random
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import anyio
@@ -14,13 +14,25 @@ from beacof._agents.voice import Speech, Voice
 from beacof._calls.asker import Asker, Fields
 from beacof._calls.question import Prompt
 from beacof._events.evaluation import Evaluation
-from beacof._events.kinds import META, Answer, BeliefUpdate, BestResponse, Event, Evidence, Message, Payoff
+from beacof._events.kinds import (
+    META,
+    NARRATOR,
+    Answer,
+    BeliefUpdate,
+    BestResponse,
+    Event,
+    Evidence,
+    Message,
+    Payoff,
+    Removal,
+)
 from beacof._events.log import EventLog
+from beacof._events.telling import listed
 from beacof._events.transcript import prompt_with
-from beacof._evidence.exhibit import Exhibit
+from beacof._evidence.exhibit import AsListener, Exhibit
 from beacof._evidence.meta import MetaAgent
 from beacof._evidence.sources import Sources
-from beacof._json import to_plain
+from beacof._json import encodable, to_plain
 from beacof._models.interface import Cue
 from beacof._population.people import Person, checked_opinion, checked_state
 from beacof._population.snapshots import Ended, Shift
@@ -32,7 +44,7 @@ from beacof._scenario.records import Turn
 from beacof._tasks import gather
 from beacof._theory.belief import Belief
 from beacof._theory.matrix_game import HEED, best_action
-from beacof._trust.responses import trust_in, worth_of_actions, worth_of_heeding
+from beacof._trust.responses import payoff_extent, payoff_of, trust_in, worth_of_actions, worth_of_heeding
 
 T = TypeVar("T")
 _NO_CUE = Cue()
@@ -41,13 +53,14 @@ _NO_CUE = Cue()
 class Encounter:
     """A prompt holds the case, its person's persona, facts and memory, and what it has heard here."""
 
-    def __init__(self, society: Society, number: int, pair: tuple[int, int], asker: Asker) -> None:
-        self._society, self._number, self._pair, self._asker = society, number, pair, asker
+    def __init__(self, society: Society, number: int, positions: tuple[int, ...], asker: Asker) -> None:
+        self._society, self._number, self._asker = society, number, asker
         self.case, self.settings = society.episode.case, society.episode.settings
         self.dimensions = society.dimensions
         self.round = (number - 1) // len(society.people) + 1
-        self.people = society.people[pair[0]], society.people[pair[1]]
-        """The one who began it, and then its neighbour."""
+        self.people = tuple(society.people[position] for position in positions)
+        """The one who began it, and then its neighbours."""
+        self._positions = dict(zip(self.people, positions, strict=True))
         self._began = [person.opinion for person in self.people]
         self._log = EventLog()
         self._shifts: list[Shift] = []
@@ -70,10 +83,15 @@ class Encounter:
 
     def sources(self, turn: Turn) -> Sources:
         """What a speech is checked against: the `shared` facts, and its speaker's `private` ones."""
-        return self._sources(self.people[turn.speaker != self._name(self.people[0])])
+        (speaker,) = (person for person in self.people if self._name(person) == turn.speaker)
+        return self._sources(speaker)
 
     def _sources(self, speaker: Person) -> Sources:
-        return Sources.of(self._society.checked_against, known=speaker.knows)
+        return Sources.of(self._society.checked_against, known=(*speaker.knows, *self._told(speaker)))
+
+    def _told(self, person: Person) -> list[str]:
+        """What the narrator has announced to it here, which is fact."""
+        return [one.text for one in self._log.view(self._name(person)) if not one.model]
 
     @property
     def rng(self) -> random.Random:
@@ -81,20 +99,39 @@ class Encounter:
         self._rng = self._rng or self._society.episode.rng("encounter", self._number)
         return self._rng
 
+    def others(self, person: Person) -> list[Person]:
+        """The rest of the group."""
+        self._name(person)
+        return [one for one in self.people if one is not person]
+
     def other(self, person: Person) -> Person:
-        if person not in self.people:
-            raise ValueError(f"{person!r:.60} is not one of this encounter's `people`")
-        return self.people[person is self.people[0]]
+        """In a pair."""
+        if len(others := self.others(person)) != 1:
+            raise ValueError("a group has several others: use `others`, and say whom with `about=`")
+        return others[0]
 
     def _name(self, person: Person) -> str:
         """That which it began the episode with."""
-        return self._society.start.names[self._pair[self.other(person) is self.people[0]]]
+        if not isinstance(person, Person) or person not in self._positions:
+            raise ValueError(f"{person!r:.60} is not one of this encounter's `people`")
+        return self._society.start.names[self._positions[person]]
 
-    def _edge(self, person: Person) -> tuple[str, str]:
-        return self._name(person), self._name(self.other(person))
+    def _edge(self, person: Person, about: Person | None = None) -> tuple[str, str]:
+        if about is person:
+            raise ValueError("a person holds no belief about itself")
+        return self._name(person), self._name(about or self.other(person))
+
+    def _audience(self, speaker: Person | None, to: Iterable[Person] | Person | None) -> tuple[str, ...]:
+        meant = None if to is None else {*map(self._name, [to] if isinstance(to, Person) else to)}
+        present = (self._name(one) for one in self.people if one is not speaker and not one.removed)
+        return tuple(name for name in present if meant is None or name in meant)
 
     def _voice(self, person: Person, cue: Cue | None) -> Voice:
-        secret, others = bool(person.persona or person.memory or person.knows), [self.other(person).name]
+        others = [other.name for other in self.others(person)]
+        if person.removed:
+            raise ValueError(f"{person.name} has been removed, and cannot speak")
+        secret = bool(person.persona or person.memory or person.knows)
+        secret = secret or any(one.aside for one in self._log.view(self._name(person)))
         return Voice(
             self._asker, person.name, person.model, self.settings.temperature, others, secret, cue or _NO_CUE
         )
@@ -107,6 +144,10 @@ class Encounter:
             as_told(person.knows),
             memory,
         )
+        if self._society.shows_beliefs and self.settings.beliefs:
+            present = (one for one in self.others(person) if not one.removed)
+            rated = ", ".join(f"{one.name} {self.trust(person, one):.0%}" for one in present)
+            instruction = f"How far you trust each: {rated}. {instruction}"
         return prompt_with(instruction, "\n\n".join(filter(None, parts)), self._log.view(self._name(person)))
 
     async def _in_turn(self, work: Awaitable[T]) -> T:
@@ -138,27 +179,52 @@ class Encounter:
         )
 
     def say(
-        self, person: Person, instruction: str, *, lead_in: str = "", cue: Cue | None = None
+        self,
+        person: Person,
+        instruction: str,
+        *,
+        to: Iterable[Person] | Person | None = None,
+        lead_in: str = "",
+        cue: Cue | None = None,
     ) -> Awaitable[str]:
-        """Have it speak to the other. `lead_in` begins a small model's speech."""
+        """Have it speak to the others, or to those in `to`. `lead_in` begins a small model's speech."""
+        audience = self._audience(person, to)
+        instruction = instruction if to is None else f"Only {listed(audience)} will hear this. {instruction}"
         speech = Speech(
             prompt=self._prompt(person, instruction), step="say", words=self.settings.words, lead_in=lead_in
         )
         spoken = self._voice(person, cue).speak(speech)
+        blank = self._message(person, audience, aside=to is not None)
 
         async def text() -> str:
-            return (await spoken).text
+            message, edit = attrs.evolve(blank, text=(await spoken).text), self._society.episode.runtime.edit
+            return (edit(message) if edit and audience else message).text
 
-        return self._logged(text(), functools.partial(self._message, person))
+        return self._logged(text(), lambda number, said: attrs.evolve(blank, number=number, text=said))
 
-    def _message(self, person: Person, number: int, text: str) -> Message:
-        name, other = self._edge(person)
+    def _message(
+        self, person: Person, audience: tuple[str, ...], aside: bool = False, text: str = ""
+    ) -> Message:
+        author = self._name(person)
         return Message(
-            round=self.round, author=name, audience=(other,), number=number, text=text, model=person.model
+            round=self.round, author=author, audience=audience, text=text, model=person.model, aside=aside
         )
 
+    def announce(self, text: str, *, to: Iterable[Person] | Person | None = None) -> None:
+        """The narrator tells the group, or those in `to`. It is a source for them in this encounter."""
+        audience, number = self._audience(None, to), self._log.hold()
+        said: dict[str, Any] = {"number": number, "text": encodable(text), "aside": to is not None}
+        self._log.put(number, Message(round=self.round, author=NARRATOR, audience=audience, **said))
+
+    def remove(self, person: Person) -> None:
+        """Take it out of the game: it hears and says nothing more, and meets nobody again. Nobody is told."""
+        name = self._name(person)
+        if not person.removed:
+            person.removed = True
+            self._log.add(Removal(round=self.round, author=name))
+
     def ask(self, person: Person, instruction: str, fields: Fields) -> Awaitable[dict[str, Any]]:
-        """Ask it for these fields. The other does not hear them, nor what it chooses or judges."""
+        """Ask it for these fields. The others do not hear them, nor what it chooses or judges."""
         return self._answered(
             person, self._voice(person, None).ask(self._prompt(person, instruction), fields)
         )
@@ -184,48 +250,100 @@ class Encounter:
 
     def remember(self, person: Person, text: str) -> None:
         """Its later prompts show this, until newer things push it out."""
-        self.other(person)
+        self._name(person)
         person.memory.append(" ".join(text.split()))
 
-    def belief(self, person: Person) -> Belief:
-        """What it believes about the other."""
-        return self._society.beliefs.belief(*self._edge(person))
+    def belief(self, person: Person, about: Person | None = None) -> Belief:
+        """What it believes about the other. In a group, `about` says which."""
+        return self._society.beliefs.belief(*self._edge(person, about))
 
-    def _means(self, person: Person) -> list[float]:
-        return self._society.beliefs.held(*self._edge(person))[0]
+    def _means(self, person: Person, about: Person | None) -> list[float]:
+        return self._society.beliefs.held(*self._edge(person, about))[0]
 
-    def trust(self, person: Person) -> float:
-        """The mean of its belief about the other, over the dimensions that are not actions."""
-        return trust_in(self._society.start, self._means(person))
+    def trust(self, person: Person, about: Person | None = None) -> float:
+        """The mean of that belief, over the dimensions that are not actions."""
+        return trust_in(self._society.start, self._means(person, about))
 
-    def evaluate(self, speaker: Person, text: str) -> Awaitable[Evaluation]:
-        """Have the run's evaluator judge a speech, as evidence for its listener alone."""
+    def evaluate(
+        self,
+        speaker: Person,
+        text: str,
+        evaluation: Evaluation | None = None,
+        *,
+        observer: Person | None = None,
+    ) -> Awaitable[Evaluation]:
+        """Take evidence from a speech, for those who heard it: the run's evaluator's, or your own.
+
+        With an `observer`, the evidence is that listener's alone, and a check is against what it knows.
+        The result is empty if each listener has its own.
+        """
+        name = self._name(speaker)
+        said = [one for one in self._log.of(Message) if one.author == name and one.text == text]
+        message = said[-1] if said else self._message(speaker, self._audience(speaker, None), text=text)
+        listeners = [one for one in self.others(speaker) if message.reaches(self._name(one))]
+        if observer is not None and observer not in listeners:
+            raise ValueError(f"{self._name(observer)} did not hear that speech")
         self._unawaited += 1
-        return self._evaluate(speaker, text)
+        return self._evaluate(
+            speaker, message, evaluation, [observer] if observer else listeners, bool(observer)
+        )
 
-    async def _evaluate(self, speaker: Person, text: str) -> Evaluation:
-        society, message = self._society, self._message(speaker, 0, text)
+    async def _evaluate(
+        self, speaker: Person, message: Message, given: Evaluation | None, listeners: list[Person], own: bool
+    ) -> Evaluation:
         self._unawaited -= 1
-        if not society.dimensions:
+        if not (given or self._society.dimensions):
             raise ValueError("to evaluate speeches beside a game, give the scenario `dimensions`")
-        if not self.settings.beliefs:
+        if not (self.settings.beliefs and listeners and message.text):
             return Evaluation({})
+        if given or not (own or self._society.listeners_check):
+            shared = given or await self._in_turn(self._check(speaker, message, None))
+            found = [shared] * len(listeners)
+        else:
+            found = await self._in_turn(gather(*(self._check(speaker, message, one) for one in listeners)))
+            shared = found[0] if own else Evaluation({})
+        for listener, evaluation in zip(listeners, found, strict=True):
+            self.observe(listener, evaluation, speaker)
+        return shared
+
+    def _check(self, speaker: Person, message: Message, observer: Person | None) -> Awaitable[Evaluation]:
+        society, sources = self._society, self._sources(speaker)
         self._evaluated += 1
-        step = f"evaluate {self.round} speaker" + (f"_{self._evaluated}" if self._gathering else "")
-        shown = society.checked_against == self.case.text
+        step = f"evaluate {self.round} speaker" + (
+            f"_{self._evaluated}" if self._gathering or observer else ""
+        )
+        if observer:
+            sources = Sources.of(society.checked_against, known=observer.knows)
+            sources = sources.of_listener(observer.name, [*observer.memory, *self._told(observer)])
+        shown = sources.shared == self.case.text
         exhibit = Exhibit(
-            message, self._sources(speaker), society.dimensions, step, self.case.text, shows_sources=shown
+            message,
+            sources,
+            society.dimensions,
+            step,
+            self.case.text,
+            shows_sources=shown,
+            partial=bool(observer),
         )
         meta = MetaAgent(
             self._asker, society.episode.meta_model, self.settings.reader, society.meta_agent_prompts
         )
-        found = await self._in_turn(society.evaluator.evaluate(exhibit, meta, (turn_of(message), self)))
-        self.observe(self.other(speaker), evaluation := found or Evaluation({}))
-        return evaluation
+        handed = AsListener(self, observer.name, sources) if observer else self
 
-    def observe(self, person: Person, evidence: Evaluation | Mapping[str, float]) -> None:
+        async def checking() -> Evaluation:
+            if observer and sources.shared == "":  # it knows nothing to check against
+                return Evaluation({})
+            return await society.evaluator.evaluate(exhibit, meta, (turn_of(message), handed)) or Evaluation(
+                {}
+            )
+
+        return checking()
+
+    def observe(
+        self, person: Person, evidence: Evaluation | Mapping[str, float], about: Person | None = None
+    ) -> None:
         """Give it evidence of your own about the other: scores from 0 to 1, by dimension."""
-        start, beliefs, (name, other) = self._society.start, self._society.beliefs, self._edge(person)
+        start, beliefs, (name, other) = self._society.start, self._society.beliefs, self._edge(person, about)
         given = (evidence if isinstance(evidence, Evaluation) else Evaluation(evidence)).checked(
             start.dimensions
         )
@@ -244,15 +362,15 @@ class Encounter:
         state = beliefs.state(self.round, name, other)
         self._log.add(taken)
         self._log.add(BeliefUpdate(round=self.round, author=META, states=(state,)))
-        pair = self._pair if person is self.people[0] else self._pair[::-1]
+        pair = self._positions[person], self._positions[about or self.other(person)]
         self._shifts.append(Shift(*pair, before, trust_in(start, [*state.mean.values()])))
 
-    def heeds(self, person: Person) -> bool:
+    def heeds(self, person: Person, about: Person | None = None) -> bool:
         """Whether heeding the other is its best response, given its trust. Without beliefs it always is."""
         if not self.settings.beliefs:
             return True
-        worth = worth_of_heeding(self._society.start, self._means(person))
-        return self._respond(person, best_action(worth), worth, heeding=True) == HEED
+        worth = worth_of_heeding(self._society.start, self._means(person, about))
+        return self._respond(person, [about or self.other(person)], best_action(worth), worth, True) == HEED
 
     @property
     def _game(self) -> Mapping[str, Mapping[str, float]]:
@@ -261,41 +379,42 @@ class Encounter:
         return self._society.start.game
 
     def best_response(self, person: Person) -> str:
-        """The game's action that pays it most, given what it believes that the other will play."""
-        worth = worth_of_actions(self._society.start, self._means(person)) if self._game else {}
-        return self._respond(person, best_action(worth, self.rng), worth, heeding=False)
+        """The game's action that pays it most, given what it believes that each of the others will play."""
+        means = [self._means(person, other) for other in self.others(person)]
+        worth = worth_of_actions(self._society.start, means) if self._game else {}
+        return self._respond(person, self.others(person), best_action(worth, self.rng), worth, False)
 
-    def _respond(self, person: Person, action: str, worth: dict[str, float], heeding: bool) -> str:
-        name, other = self._edge(person)
-        self._log.add(
-            BestResponse(
-                round=self.round, author=name, subject=other, action=action, expected=worth, heeding=heeding
-            )
-        )
+    def _respond(
+        self, person: Person, about: list[Person], action: str, worth: dict[str, float], heeding: bool
+    ) -> str:
+        chosen: dict[str, Any] = {"action": action, "expected": worth, "heeding": heeding}
+        subjects = tuple(map(self._name, about))
+        self._log.add(BestResponse(round=self.round, author=self._name(person), subjects=subjects, **chosen))
         return action
 
-    def pay(self, first: str, second: str) -> tuple[float, float]:
-        """Pay both for their actions. Each takes the other's action, and its own payoff, as evidence."""
-        game = self._game
-        for action in (action for action in (first, second) if action not in game):
-            raise ValueError(f"{action!r:.60} is not one of the game's actions, {', '.join(game)}")
-        least, most = (end(value for row in game.values() for value in row.values()) for end in (min, max))
-        for person, own, theirs in ((self.people[0], first, second), (self.people[1], second, first)):
-            person.payoff += (payoff := game[own][theirs])
-            name, other = self._edge(person)
-            self._log.add(
-                Payoff(
-                    round=self.round,
-                    author=name,
-                    audience=(other,),
-                    action=own,
-                    against=theirs,
-                    payoff=payoff,
-                )
+    def pay(self, first: str, second: str, *more: str) -> tuple[float, ...]:
+        """Pay all, given their actions in the order of `people`. Each takes its payoff, and what each of the
+        others did, as evidence about them.
+        """
+        game, start, actions = self._game, self._society.start, (first, second, *more)
+        if len(actions) != len(self.people):
+            raise ValueError(
+                f"pay takes an action for each of the {len(self.people)} people, not {len(actions)}"
             )
-            share = (payoff - least) / (most - least) if most > least else 0.5
-            self.observe(person, {PAYOFF: share} | {action: float(action == theirs) for action in game})
-        return game[first][second], game[second][first]
+        for action in (action for action in actions if action not in game):
+            raise ValueError(f"{action!r:.60} is not one of the game's actions, {', '.join(game)}")
+        (least, most), payoffs = payoff_extent(start, len(actions) - 1), []
+        for place, (person, own) in enumerate(zip(self.people, actions, strict=True)):
+            others, theirs = self.others(person), (*actions[:place], *actions[place + 1 :])
+            payoffs.append(payoff := payoff_of(start, own, theirs))
+            person.payoff += payoff
+            paid: dict[str, Any] = {"action": own, "against": theirs, "payoff": payoff}
+            audience = tuple(map(self._name, others))
+            self._log.add(Payoff(round=self.round, author=self._name(person), audience=audience, **paid))
+            share = min(max((payoff - least) / (most - least), 0.0), 1.0) if most > least else 0.5
+            for other, played in zip(others, theirs, strict=True):
+                self.observe(person, {PAYOFF: share} | {one: float(one == played) for one in game}, other)
+        return tuple(payoffs)
 
     def close(self, error: str = "") -> Ended:
         """Internal."""
@@ -305,15 +424,17 @@ class Encounter:
             )
         for person, began in zip(self.people, self._began, strict=True):
             person.opinion = began if person.committed else checked_opinion(person)
-        (first, second), start = self.people, self._society.start
-        positions = {start.names[position]: position for position in self._pair}
+        positions = {self._name(person): position for person, position in self._positions.items()}
+        stateful = any(person.state for person in self.people)
         meeting = EncounterRecord(
             number=self._number,
             round=self.round,
-            people=self._pair,
-            steps=steps_of(self._log, positions, start.dimensions),
-            opinions=(first.opinion, second.opinion),
-            states=[checked_state(first), checked_state(second)] if first.state or second.state else [],
+            people=tuple(positions.values()),
+            steps=steps_of(self._log, positions, self._society.start.dimensions),
+            opinions=tuple(person.opinion for person in self.people),
+            states=[*map(checked_state, self.people)] if stateful else [],
             error=error,
         )
-        return Ended(meeting, [(positions[one.author], one) for one in self._log.of(Payoff)], self._shifts)
+        payoffs = [(positions[one.author], one) for one in self._log.of(Payoff)]
+        removed = [position for person, position in self._positions.items() if person.removed]
+        return Ended(meeting, payoffs, self._shifts, removed)

@@ -1,7 +1,9 @@
-"""Who is tied to whom, and drawing the pairs that meet."""
+"""Who is tied to whom, and drawing those who meet."""
 
+import heapq
 import itertools
-from collections.abc import Callable, Sequence
+import random
+from collections.abc import Callable, Iterator, Sequence
 from typing import Self
 
 import attrs
@@ -72,6 +74,25 @@ class Network:
         drawn = ties.bounds[start] + whom * (ties.bounds[end] - ties.bounds[start])
         chosen = np.clip(np.searchsorted(ties.bounds, drawn, side="right") - 1, start, end - 1)
         return first.tolist(), ties.target[chosen].tolist()
+
+    def groups(self, seed: int, size: int) -> Iterator[tuple[int, ...]]:
+        """The pairs of `round`, each joined by more. A group is smaller where too few are connected."""
+        pairs, rng = zip(*self.round(seed), strict=True), random.Random(seed)
+        return pairs if size == 2 else (self._joined(pair, size, rng) for pair in pairs)
+
+    def _joined(self, pair: tuple[int, int], size: int, rng: random.Random) -> tuple[int, ...]:
+        group = list(pair)
+        if not (ties := self.ties):
+            drawn = rng.sample(range(self.size), min(size, self.size))
+            return (*pair, *(one for one in drawn if one not in pair))[:size]
+        for member in group:  # which grows, so that the first one's neighbours come before theirs
+            if len(group) == size:
+                break
+            span = slice(ties.first[member], ties.first[member + 1])
+            near = zip(ties.target[span].tolist(), ties.weight[span].tolist(), strict=True)
+            waits = ((rng.expovariate(weight), one) for one, weight in near if weight and one not in group)
+            group += [one for _, one in heapq.nsmallest(size - len(group), waits)]
+        return tuple(group)
 
     def neighbours_mean(self, values: Vector) -> Vector:
         """By the weight of each tie. Someone without ties keeps its own value."""

@@ -46,6 +46,8 @@ class Person:
     """Whether `people` gave its first opinion, which `begin` should then leave as it is."""
     payoff: float = attrs.field(default=0.0, init=False)
     """What the game has paid it so far."""
+    removed: bool = attrs.field(default=False, init=False, metadata=HASHED_IF_SET)
+    """Whether an encounter has taken it out of the game."""
     memory: deque[str] = attrs.field(factory=deque, init=False, repr=False)
     """What it remembers of its own last encounters, oldest first."""
 

@@ -5,7 +5,7 @@ import functools
 import inspect
 import statistics
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 import numpy as np
@@ -13,7 +13,7 @@ from typing_extensions import TypeVar
 
 from beacof._errors import InputError
 from beacof._events.mechanism import Start
-from beacof._evidence.evaluator import Evaluator, check_evaluator
+from beacof._evidence.evaluator import Evaluator, check_checker, check_evaluator
 from beacof._evidence.exhibit import GROUNDED, TRUTHFUL
 from beacof._evidence.meta import check_wording
 from beacof._population.charts import over_the_rounds
@@ -31,17 +31,28 @@ from beacof._scenario.profile import Profile
 from beacof._scenario.records import Record
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.study import Study
+from beacof._theory.group_game import Outcomes, PayoffFunctions, tabulated
 from beacof._theory.matrix_game import Payoffs, check_payoffs
 from beacof._trust.beliefs import Beliefs
 
 P = TypeVar("P", bound=PopulationSettings, default=Any)
 _USUAL_DIMENSIONS = {"truth": TRUTHFUL, "evidence": GROUNDED}
 _OF_BELIEFS = ("forgetting", "prior_mean", "prior_precision", "caution", "reader", "evaluator")
-_OF_MODELS = (*_OF_BELIEFS, "beliefs", "memory", "temperature", "words", "model", "meta_model", "judge_model")
+_OF_MODELS = (
+    *_OF_BELIEFS,
+    "beliefs",
+    "group_size",
+    "memory",
+    "temperature",
+    "words",
+    "model",
+    "meta_model",
+    "judge_model",
+)
 
 
 class Population(Scenario[P]):
-    """Many people on a network, who meet in pairs. Write `encounter`; the rest has defaults.
+    """Many people on a network, who meet in pairs or groups. Write `encounter`; the rest has defaults.
 
     A class attribute with the name of a setting, such as `people` or `network`, is its default.
     """
@@ -54,12 +65,17 @@ class Population(Scenario[P]):
 
     Without any, and without a game, they are `truth` and `evidence`.
     """
-    game: Payoffs = {}
-    """What a player earns, by its own action and then the other's."""
+    game: Payoffs | PayoffFunctions = {}
+    """By a player's own action, what it earns: against each action of another, or as a function of all."""
+    checker: Literal["meta", "listeners"] = "meta"
+    """Who checks a speech: the Meta-Agent against its speaker's sources, or each listener against its own."""
+    shows_beliefs: bool = False
+    """Whether a person's prompts tell it how far it trusts those whom it meets."""
     sides: tuple[str, str] = ("0", "1")
     """What the report calls an opinion of 0 and of 1."""
     meta_agent_prompts: Mapping[str, str] = {}
-    engine_profile = Profile(unit="repeat", in_parts=True, engine_prompts=True)
+    statistical_unit = "repeat"
+    engine_profile = Profile(in_parts=True, engine_prompts=True)
 
     def __init_subclass__(cls) -> None:
         names = [*attrs.fields_dict(cls.Settings)] if attrs.has(cls.Settings) else []
@@ -80,7 +96,7 @@ class Population(Scenario[P]):
         """Give the people their first opinions, states, personas and memories."""
 
     async def encounter(self, encounter: Encounter) -> None:
-        """What happens when two neighbours meet. It must change nothing but those two."""
+        """What happens when neighbours meet. It must change nobody but them."""
         raise NotImplementedError
 
     def measure(self, snapshot: Snapshot) -> Mapping[str, float | None]:
@@ -88,13 +104,13 @@ class Population(Scenario[P]):
         played = sum(snapshot.actions.values())
         measures = {action: count / played for action, count in snapshot.actions.items() if played}
         if snapshot.actions and snapshot.round:
-            measures["payoff"] = float(snapshot.payoffs.mean()) / snapshot.round / 2
+            measures["payoff"] = float(snapshot.payoffs.mean()) / snapshot.round / snapshot.group_size
         if not snapshot.actions or (snapshot.opinions != 0.5).any():
             measures["opinion"] = float(snapshot.opinions.mean())
         known = snapshot.trust[~np.isnan(snapshot.trust)].tolist()
         return measures | {"trust": statistics.fmean(known) if known else None}
 
-    def game_for(self, episode: Episode[P]) -> Payoffs:
+    def game_for(self, episode: Episode[P]) -> Payoffs | PayoffFunctions:
         """The game of one topic, or of one arm."""
         return self.game
 
@@ -114,7 +130,8 @@ class Population(Scenario[P]):
         if type(self).play is not Population.play:
             raise InputError("A population's calls belong to its encounters. Override `begin`, not `play`.")
         check_wording(self.meta_agent_prompts)
-        self._checked_game(self.game)
+        check_checker(self.checker)
+        self._checked_game(self.game, 2)
         models = []
         for settings in study.arms.values():
             (roster := Roster(settings, study.attached)).check()
@@ -135,9 +152,13 @@ class Population(Scenario[P]):
             raise InputError(f"The scenario {self.name} needs `async def encounter(self, encounter)`.")
         check_evaluator(settings.evaluator, self.defaults.get("evaluator"))
 
-    def _checked_game(self, game: Payoffs) -> dict[str, dict[str, float]]:
+    def _checked_game(self, game: Any, size: int) -> tuple[dict[str, dict[str, float]], Outcomes]:
+        outcomes: Outcomes = []
         try:
-            check_payoffs(game)
+            if isinstance(game, Mapping) and any(map(callable, game.values())):
+                outcomes = tabulated(game, size)
+            else:
+                check_payoffs(game)
         except ValueError as error:
             raise InputError(f"In {self.name}, {error}.") from None
         if game and (
@@ -146,7 +167,9 @@ class Population(Scenario[P]):
             raise InputError(
                 f"An action is also a measure and a dimension, as `payoff` is. Rename '{min(taken)}'."
             )
-        return {own: {theirs: float(game[own][theirs]) for theirs in game} for own in game}
+        return {
+            own: {theirs: float(game[own][theirs]) for theirs in game if not outcomes} for own in game
+        }, outcomes
 
     async def play(self, episode: Episode[P]) -> Mapping[str, Any]:
         settings = episode.settings
@@ -173,7 +196,8 @@ class Population(Scenario[P]):
         return self.dimensions or ({} if game else _USUAL_DIMENSIONS)
 
     def _start(self, episode: Episode[P], people: Sequence[Person], network: Network) -> Start:
-        settings, game = episode.settings, self._checked_game(self.game_for(episode))
+        settings = episode.settings
+        game, outcomes = self._checked_game(self.game_for(episode), settings.group_size)
         for person in people:
             person.opinion = checked_opinion(person)
         if len({person.name for person in people}) < len(people):
@@ -191,6 +215,7 @@ class Population(Scenario[P]):
             forgetting=settings.forgetting,
             caution=settings.caution,
             game=game,
+            outcomes=outcomes,
         )
 
     def _society(self, episode: Episode[P], people: Sequence[Person], start: Start) -> Society:
@@ -208,6 +233,8 @@ class Population(Scenario[P]):
             dimensions=self._judged_on(start.game),
             meta_agent_prompts=self.meta_agent_prompts,
             checked_against=self.checked_against(episode),
+            listeners_check=self.checker == "listeners",
+            shows_beliefs=self.shows_beliefs,
         )
 
     def score(self, record: Record, gold: Any) -> Mapping[str, float | None]:

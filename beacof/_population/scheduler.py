@@ -18,24 +18,24 @@ _AHEAD = 4096
 @attrs.define(eq=False)
 class _Event(Generic[T]):
     number: int
-    pair: tuple[int, int]
+    people: tuple[int, ...]
     waits_for: int = 0
     frees: list["_Event[T]"] = attrs.field(factory=list)
     result: T | None = None
 
 
 class EventScheduler(Generic[T]):
-    """`play` gets each pair with its number from 1, and `commit` gets the results in that order."""
+    """`play` gets each group with its number from 1, and `commit` gets the results in that order."""
 
     def __init__(
         self,
-        pairs: Iterable[tuple[int, int]],
-        play: Callable[[int, tuple[int, int]], Awaitable[T]],
+        groups: Iterable[tuple[int, ...]],
+        play: Callable[[int, tuple[int, ...]], Awaitable[T]],
         commit: Callable[[T], None],
         at_once: int,
     ) -> None:
-        self._pairs, self._play, self._commit, self._at_once = (
-            enumerate(pairs, 1),
+        self._groups, self._play, self._commit, self._at_once = (
+            enumerate(groups, 1),
             play,
             commit,
             max(1, at_once),
@@ -57,7 +57,7 @@ class EventScheduler(Generic[T]):
         while self._window and (result := self._window[0].result) is not None:
             self._window.popleft()
             self._commit(result)
-        while len(self._window) < _AHEAD + 8 * self._at_once and (drawn := next(self._pairs, None)):
+        while len(self._window) < _AHEAD + 8 * self._at_once and (drawn := next(self._groups, None)):
             self._admit(_Event(*drawn))
         while self._ready and self._running < self._at_once and not self._failures:
             self._running += 1
@@ -65,7 +65,7 @@ class EventScheduler(Generic[T]):
 
     def _admit(self, event: _Event[T]) -> None:
         self._window.append(event)
-        for person in event.pair:
+        for person in event.people:
             if earlier := self._latest.get(person):
                 earlier.frees.append(event)
                 event.waits_for += 1
@@ -75,8 +75,8 @@ class EventScheduler(Generic[T]):
 
     async def _run(self, event: _Event[T]) -> None:
         try:
-            event.result = await self._play(event.number, event.pair)
-            for person in event.pair:
+            event.result = await self._play(event.number, event.people)
+            for person in event.people:
                 if self._latest[person] is event:
                     del self._latest[person]
             for later in event.frees:

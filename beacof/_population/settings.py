@@ -33,6 +33,8 @@ class PopulationSettings:
     """The mean number of neighbours: by default 4, and 2 on a ring."""
     rewire: float = attrs.field(default=0.1, validator=[ge(0), le(1)])
     """The share of a small world's ties that lead somewhere at random."""
+    group_size: int = attrs.field(default=2, validator=[ge(2), le(100)])
+    """How many meet at once: a person, and the rest from its neighbours or, if they are too few, theirs."""
     committed: float = attrs.field(default=0.0, validator=[ge(0), le(1)])
     rounds: int = attrs.field(default=10, validator=[gt(0), le(1_000_000)])
     """A round is as many encounters as there are agents."""

@@ -10,6 +10,7 @@ import anyio.lowlevel
 
 from beacof._calls.question import UNUSABLE
 from beacof._errors import InputError, ModelError
+from beacof._models.human import HUMAN, dealt
 from beacof._population import network as networks
 from beacof._population.edge_lists import EdgeList
 from beacof._population.encounter import Encounter
@@ -39,6 +40,10 @@ class Roster:
         self.size = settings.agents or len(self.given or self._nodes) or USUAL_SIZE
 
     def check(self) -> None:
+        if self._settings.group_size > self.size:
+            raise InputError(
+                f"group_size is {self._settings.group_size}, and there are only {self.size} agents."
+            )
         if self._edges:
             networks.places(self._edges, self.given, self.size)
         else:
@@ -76,7 +81,7 @@ class Roster:
         people = seated(
             self.given, (f"Person {one}" if one.isdecimal() else one for one in labels), self.size
         )
-        for person, model in zip(people, itertools.cycle(episode.models)):
+        for person, model in zip(people, dealt(episode.models), strict=False):
             person.model, person.memory = person.model or model, deque(maxlen=self._settings.memory)
         free = [person for person in people if not person.committed]
         if (wanted := self.committed() - (self.size - len(free))) > 0:
@@ -121,11 +126,13 @@ async def meet(
     recorder, parts = episode.runtime.asker.recorder, episode.runtime.parts
     assert parts
 
-    async def play(number: int, pair: tuple[int, int]) -> Ended:
+    async def play(number: int, drawn: tuple[int, ...]) -> Ended:
+        present = tuple(one for one in drawn if not society.people[one].removed)
         with parts.asker(number) as asker:
-            handle = Encounter(society, number, pair, asker)
+            handle = Encounter(society, number, present, asker)
             try:
-                await encounter(handle)
+                if len(present) > 1:
+                    await encounter(handle)
             except UNUSABLE as error:
                 return handle.close(str(error))
             return handle.close()
@@ -142,5 +149,8 @@ async def meet(
         if lost >= min(_LOST_TO_FAIL, len(society.people) * episode.settings.rounds):
             raise ModelError(f"{lost} encounters in a row ended early. {meeting.error}")
 
-    pairs = (pair for seed in _seeds(episode) for pair in zip(*network.round(seed), strict=True))
-    await EventScheduler(pairs, play, commit, recorder.pool.episodes_at_once()).run()
+    groups = (one for seed in _seeds(episode) for one in network.groups(seed, episode.settings.group_size))
+    watched = any(person.model == HUMAN for person in society.people)
+    if watched:
+        episode.runtime.watcher.person_seated()
+    await EventScheduler(groups, play, commit, 1 if watched else recorder.pool.episodes_at_once()).run()

@@ -42,6 +42,7 @@ class Ended(NamedTuple):
     payoffs: Sequence[tuple[int, Payoff]]
     """Each after its person's position."""
     shifts: Sequence[Shift]
+    removed: Sequence[int]
 
 
 @attrs.frozen(eq=False)
@@ -60,6 +61,8 @@ class Snapshot:
     """How often each of the game's actions was played in this round."""
     setup: Mapping[str, Any]
     """What `prepare` gave."""
+    removed: NDArray[np.bool_]
+    group_size: int
 
 
 class Snapshots:
@@ -76,13 +79,16 @@ class Snapshots:
         self.opinions = [float(person.opinion) for person in people]
         self._states: list[Mapping[str, Any]] = [checked_state(person) for person in people]
         self._committed = np.array([person.committed for person in people])
+        self._removed = np.zeros(len(people), bool)
         self._payoffs, self._trust, self._trusters = np.zeros((3, len(people)))
         self._actions = Counter(dict.fromkeys(start.game, 0))
         self._unstored, self._stored_at = [StoredEvent("start", to_json(start).decode())], -math.inf
         self.measures: dict[str, float] = {}
 
     def count(self, ended: Ended) -> None:
-        meeting, payoffs, shifts = ended
+        meeting, payoffs, shifts, removed = ended
+        for person in removed:
+            self._removed[person] = True
         for place, person in enumerate(meeting.people):
             self.opinions[person] = meeting.opinions[place]
             self._states[person] = meeting.states[place] if meeting.states else {}
@@ -107,7 +113,8 @@ class Snapshots:
         opinions, unknown = np.array(self.opinions), np.full(len(self.opinions), np.nan)
         trust = np.divide(self._trust, self._trusters, out=unknown, where=self._trusters > 0)
         arrays = opinions, self._committed.copy(), self._payoffs.copy(), trust
-        given = self._measure(Snapshot(round, *arrays, tuple(self._states), actions, self._episode.setup))
+        rest = self._episode.setup, self._removed.copy(), self._episode.settings.group_size
+        given = self._measure(Snapshot(round, *arrays, tuple(self._states), actions, *rest))
         self.measures = _numbers(given)
         for name in given.keys() - self.measures.keys() if round == rounds else ():
             if given[name] is not None:

@@ -26,3 +26,5 @@ class Society:
     """Those on which speeches are evaluated: none where the scenario has a game and none of its own."""
     meta_agent_prompts: Mapping[str, str]
     checked_against: str | None
+    listeners_check: bool
+    shows_beliefs: bool

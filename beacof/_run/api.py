@@ -1,28 +1,20 @@
 """Running a scenario from Python."""
 
-import asyncio
 import functools
 import os
-import sys
-from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-import anyio
-import anyio.from_thread
-
-from beacof._analysis.results import Results
 from beacof._calls.budget import CapReached
-from beacof._errors import InputError, StopRun
+from beacof._errors import InputError
 from beacof._plan.lookup import ScenarioLike, find
 from beacof._plan.options import Prepared, prepare
 from beacof._run.folder import reopen
+from beacof._run.launch import Quiet, blocking, run_to_the_end
 from beacof._run.rescore import rescored
+from beacof._run.results import Results
 from beacof._run.runner import Runner
 from beacof._scenario.records import Record
-from beacof._scenario.watcher import Watcher
-
-T = TypeVar("T")
 
 
 def run(scenario: ScenarioLike, **options: Any) -> Results:
@@ -33,12 +25,12 @@ def run(scenario: ScenarioLike, **options: Any) -> Results:
     function. A cap or a failed episode gives `partial` results; whatever else stops the run raises
     `BeacofError`, and leaves it resumable.
     """
-    return _blocking(_run, prepare(*find(scenario), options))
+    return _run(prepare(*find(scenario), options))
 
 
 async def arun(scenario: ScenarioLike, **options: Any) -> Results:
     """`run`, for async code."""
-    return await _run(prepare(*find(scenario), options))
+    return Results.of(await run_to_the_end(prepare(*find(scenario), options)))
 
 
 def resume(run: str | os.PathLike[str], *, scenario: ScenarioLike | None = None, **options: Any) -> Results:
@@ -46,24 +38,27 @@ def resume(run: str | os.PathLike[str], *, scenario: ScenarioLike | None = None,
 
     A scenario class, and any function that was given as an option, must be passed again.
     """
-    return _blocking(_run, reopen(Path(run), options, scenario))
+    return _run(reopen(Path(run), options, scenario))
 
 
 def rescore(run: str | os.PathLike[str], *, scenario: ScenarioLike | None = None) -> Results:
     """Score a stored run again with today's `score` and `summarise`. No model is called."""
-    return _blocking(
-        functools.partial(rescored, watcher=_Quiet()), reopen(Path(run), {}, scenario, plays=False)
-    )
+    prepared = reopen(Path(run), {}, scenario, plays=False)
+    return Results.of(blocking(functools.partial(rescored, prepared, Quiet())))
 
 
 def play(scenario: ScenarioLike, **options: Any) -> list[Record]:
     """`run` without a folder, for tests and quick looks. Nothing is kept but the records that it returns."""
-    return _blocking(_play, _without_folder(scenario, options))
+    return blocking(functools.partial(_play, _without_folder(scenario, options)))
 
 
 async def aplay(scenario: ScenarioLike, **options: Any) -> list[Record]:
     """`play`, on the caller's own event loop."""
     return await _play(_without_folder(scenario, options))
+
+
+def _run(prepared: Prepared) -> Results:
+    return Results.of(blocking(functools.partial(run_to_the_end, prepared)))
 
 
 def _without_folder(scenario: ScenarioLike, options: dict[str, Any]) -> Prepared:
@@ -73,32 +68,8 @@ def _without_folder(scenario: ScenarioLike, options: dict[str, Any]) -> Prepared
 
 
 async def _play(prepared: Prepared) -> list[Record]:
-    runner = Runner(prepared, _Quiet())
+    runner = Runner(prepared, Quiet())
     _, records = await runner.run_in_memory()
     if runner.stopped and not isinstance(runner.stopped, CapReached):
         raise runner.stopped
     return records
-
-
-class _Quiet(Watcher):
-    def status(self, message: str) -> None:
-        print(message, file=sys.stderr)
-
-
-async def _run(prepared: Prepared) -> Results:
-    runner = Runner(prepared, _Quiet())
-    results = await runner.run()
-    if runner.stopped and not isinstance(runner.stopped, CapReached):
-        raise StopRun(f"{runner.stopped} The run is kept in {results.path}.") from runner.stopped.__cause__
-    return results
-
-
-def _blocking(work: Callable[[Prepared], Awaitable[T]], prepared: Prepared) -> T:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:  # a notebook: its loop cannot be entered twice, so the run gets one in another thread
-        with anyio.from_thread.start_blocking_portal() as portal:
-            return portal.call(work, prepared)
-    return anyio.run(work, prepared)

@@ -15,7 +15,7 @@ class Edits:
 
     def __init__(self, prepared: Prepared) -> None:
         self._prepared, self._functions = prepared, prepared.functions.shaping()
-        self._roots: list[Any] = [prepared.scenario, *(named.function for named in self._functions)]
+        self._roots: list[Any] = [prepared.scenario.authored, *(named.function for named in self._functions)]
         self._code, self._values = code_hash(self._roots), values_hash(self._roots)
         self._own_values = [named.values for named in self._functions]
 

@@ -23,6 +23,7 @@ from beacof._plan.options import Prepared, revise
 from beacof._plan.plan import Plan
 from beacof._plan.sweeps import take_sweeps
 from beacof._plan.values import by_key, coerce, with_defaults
+from beacof._run.branched import Branched
 from beacof._run.golds import same_but_for_golds, with_todays_golds
 from beacof._scenario.scenario import Scenario
 from beacof._store.about import About
@@ -44,7 +45,9 @@ def claimed(prepared: Prepared, about: About) -> Iterator[tuple[Path, Store]]:
     """The folder and its store, new or resumed, for this process alone."""
     with contextlib.ExitStack() as stack:
         try:
-            folder = prepared.out or _new_folder(prepared.plan.scenario)
+            folder = prepared.out or _new_folder(
+                prepared.plan.scenario + "-branch" * bool(prepared.plan.branch)
+            )
             folder.mkdir(parents=True, exist_ok=True)
             names = {path.name for path in folder.iterdir()}
             if FILE not in names and names - {_LOCK, f"{FILE}.partial", ".DS_Store"}:
@@ -154,6 +157,9 @@ def reopen(
     )
     if changes := plan.differences(revised):
         raise InputError(f"{folder} cannot be resumed like this: {'; '.join(changes)}.")
+    if plan.branch:
+        branched = Branched(found, plan.branch, plan.design.seed)
+        return Prepared(branched, revised, cases, functions, folder, answers, pay_again)
     prepared = Prepared(found, revised, cases, functions, folder, answers, pay_again)
     # `resume` needs no data file, and so does not read one. The scenario's own cases are part of its code.
     own_cases = plan.design.data is None and code_hash([found])

@@ -11,7 +11,6 @@ import attrs
 from beacof._blame import Mistakes
 from beacof._calls.asker import Asker
 from beacof._calls.budget import Budget
-from beacof._calls.keys import CallKey
 from beacof._calls.parts import Parts, StoredParts
 from beacof._calls.pool import ModelPool, Share
 from beacof._calls.recorder import CallRecorder, CallStore
@@ -19,6 +18,7 @@ from beacof._calls.sharing import Groups, SharedReplies, group_of
 from beacof._errors import ModelError
 from beacof._evidence.losses import Losses
 from beacof._json import to_plain
+from beacof._models.human import HUMAN
 from beacof._models.retry import RetryPolicy
 from beacof._plan.models import Models
 from beacof._plan.plan import Plan, RunOptions
@@ -93,11 +93,11 @@ class InlineExecutor:
     async def play(self, attempt: Attempt) -> Played:
         return (await self._played(attempt, offline=False))[0]
 
-    async def replay(self, attempt: Attempt) -> tuple[Played, list[CallKey]]:
-        """With no call. Also returns the calls that it would have made next."""
+    async def replay(self, attempt: Attempt) -> tuple[Played, CallRecorder]:
+        """With no call. The recorder knows which it would have made next."""
         return await self._played(attempt, offline=True)
 
-    async def _played(self, attempt: Attempt, offline: bool) -> tuple[Played, list[CallKey]]:
+    async def _played(self, attempt: Attempt, offline: bool) -> tuple[Played, CallRecorder]:
         key, replies, keep_prompts = attempt.job.key, dict(attempt.replies), self._plan.operation.keep_prompts
         with self._groups.joined(group_of(key)) as commons:
             recorder = CallRecorder(self._pool, key, replies, self._calls, keep_prompts, commons, offline)
@@ -110,21 +110,24 @@ class InlineExecutor:
             except Exception as error:
                 cause = self._mistakes.explain(error, episode.case.id)
                 reason = (isinstance(error, ModelError) and error.general) or type(error).__name__
-                return Played(_record(episode, status="failed", error=cause), reason), recorder.lacked
+                return Played(_record(episode, status="failed", error=cause), reason), recorder
+            finally:
+                self._pool.ended(key)
         self._mistakes.forget()
         recorder.finish()
-        return Played(record), recorder.lacked
+        return Played(record), recorder
 
     def _episode(self, attempt: Attempt, recorder: CallRecorder, commons: SharedReplies) -> Episode[Any]:
         job, design = attempt.job, self._plan.design
         case, (position, arm, repeat) = job.case, job.key
         models = tuple(job.models.get("model", design.model))
-        (meta_model,) = job.models.get("meta_model", [design.meta_model or models[0]])
-        (judge_model,) = job.models.get("judge_model", [design.judge_model or models[0]])
+        helper = next((name for name in models if name != HUMAN), "local")  # a person must be named for these
+        (meta_model,) = job.models.get("meta_model", [design.meta_model or helper])
+        (judge_model,) = job.models.get("judge_model", [design.judge_model or helper])
         asker = Asker(
             recorder=recorder,
             seed=derive(design.seed, case.id, repeat),
-            default_model=models[0],
+            default_model=helper if helper in models else HUMAN,
             failures=attempt.failures,
             affinity=position + derive(arm, repeat),  # neighbouring cases alternate
             truth=case.gold,

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 
 from beacof._calls.budget import Budget
-from beacof._calls.keys import EpisodeKey
+from beacof._calls.keys import CallKey, EpisodeKey
 from beacof._calls.pool import Share
 from beacof._calls.recorder import Unkept
 from beacof._calls.sharing import Groups
@@ -37,12 +37,17 @@ class Replay:
     async def play(self, attempt: Attempt) -> Played:
         key = attempt.job.key
         replies = self._store.calls.replies(key)
-        played, lacked = await self._inline.replay(Attempt(attempt.job, self._store.failures(key), replies))
-        if not lacked:
+        played, recorder = await self._inline.replay(Attempt(attempt.job, self._store.failures(key), replies))
+        if not (lacked := recorder.lacked):
             self.whole.add(key)
         elif not {one[:3] for one in lacked}.isdisjoint(one[:3] for one in replies):
             self.changed.add(key)
         return played
+
+    async def used_by(self, attempt: Attempt) -> set[CallKey]:
+        """Those of its replies that it takes."""
+        _, recorder = await self._inline.replay(attempt)
+        return attempt.replies.keys() - recorder.unused
 
 
 @contextlib.asynccontextmanager

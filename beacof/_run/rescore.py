@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import attrs
 
 from beacof._analysis.families import Scores
-from beacof._analysis.results import Results
+from beacof._analysis.results import StoredRun
 from beacof._analysis.scoring import Scorer, planned
 from beacof._analysis.summary import summarise
 from beacof._blame import as_stop
@@ -28,7 +28,7 @@ from beacof._store.store import Store
 from beacof._tasks import awaited
 
 
-async def rescored(prepared: Prepared, watcher: Watcher) -> Results:
+async def rescored(prepared: Prepared, watcher: Watcher) -> StoredRun:
     """All or nothing. A run that was stopped stays so, and gets its findings when it is finished."""
     scenario, staging, folder = prepared.scenario, Staging(), prepared.out
     assert folder
@@ -57,7 +57,7 @@ async def rescored(prepared: Prepared, watcher: Watcher) -> Results:
         )
     if prepared.plan.operation.report:
         write_reports(folder, watcher)
-    return Results(folder, summary | {"run": str(folder)})
+    return StoredRun(folder, summary | {"run": str(folder)})
 
 
 def _shaped_by_gold(case: str, arm: str) -> StopRun:

@@ -9,6 +9,7 @@ import attrs
 from beacof._calls.keys import CallKey
 from beacof._calls.sharing import Group, Known
 from beacof._json import from_plain
+from beacof._models.human import HUMAN
 from beacof._models.recorded import PREFIX
 from beacof._plan.plan import Plan
 from beacof._scenario.case import Case
@@ -50,7 +51,9 @@ class Sources:
         """A request does not hold all that shapes its reply. The rest is in the model's table."""
         if (other.name, model) not in self._alike:
             mine, theirs = (plan.identity(model) for plan in (self._plan, other.plan))
-            self._alike[other.name, model] = mine == theirs and not model.startswith(PREFIX)
+            self._alike[other.name, model] = (
+                mine == theirs and not model.startswith(PREFIX) and model != HUMAN
+            )
             if mine != theirs and model in self._plan.model_names():
                 keys = ", ".join(key for key in mine if mine[key] != theirs[key])
                 self._status(f"{other.name} is not reused for {model}, which differs there in {keys}.")

@@ -8,7 +8,7 @@ from typing import Any
 
 import anyio
 
-from beacof._analysis.results import Results
+from beacof._analysis.results import StoredRun
 from beacof._analysis.scoring import Scorer, choice_metrics, planned, ranges
 from beacof._analysis.summary import summarise
 from beacof._blame import as_stop, blaming
@@ -17,8 +17,10 @@ from beacof._calls.pool import Share
 from beacof._calls.sharing import Groups
 from beacof._errors import InputError, StopRun
 from beacof._json import from_json
+from beacof._models.human import HUMAN
 from beacof._plan.models import Models
 from beacof._plan.options import Prepared
+from beacof._run.branched import copy_the_past
 from beacof._run.chains import Chains
 from beacof._run.edits import Edits
 from beacof._run.folder import as_begun, claimed, grow
@@ -65,7 +67,13 @@ class Runner:
         self._models.check(self.models)
         if not rehearsal and (uneven := uneven_votes(scenario, self.study)):
             watcher.status(uneven)
+        if HUMAN in self.models:
+            watcher.person_seated()
         if plan.operation.executor == "ray":
+            if HUMAN in self.models:
+                raise InputError(
+                    "A person at this terminal cannot play on Ray's workers. Use --executor inline."
+                )
             from beacof._run.ray.connection import check
 
             check(plan.operation)
@@ -78,16 +86,18 @@ class Runner:
             models=self.models,
             synthetic=[name for name in self.models if self._models.get(name).kind == "synthetic"],
             recorded=recorded_among(self.models),
-            unit=scenario.engine_profile.unit,
+            unit=scenario.statistical_unit,
         )
 
-    async def run(self) -> Results:
+    async def run(self) -> StoredRun:
         """Play what is missing. Unless cancelled, it returns results however far it got."""
         plan = self._prepared.plan
         with claimed(self._prepared, self._about) as (self.folder, store):
             with store.transaction():  # so that a refusal leaves the run as it was
                 grow(store, self._prepared, self._about)
                 await self._adopt_code(store)
+                if plan.branch:
+                    copy_the_past(store, plan)
             summary = store.get("summary")
             if fresh := not summary or summary["status"] != "complete":
                 state = RunState(store, plan.operation, self._watcher, self.folder / "events.jsonl")
@@ -102,7 +112,7 @@ class Runner:
             self._watcher.status(f"{self.folder} is already complete: nothing was played or scored again.")
         if plan.operation.report and (fresh or shown or not (self.folder / "report.html").exists()):
             write_reports(self.folder, self._watcher)
-        return Results(self.folder, summary | {"run": str(self.folder)})
+        return StoredRun(self.folder, summary | {"run": str(self.folder)})
 
     async def _adopt_code(self, store: Store) -> None:
         """If the user's code has changed, every episode is to be played again from its replies."""

@@ -14,7 +14,7 @@ from beacof._calls.outside import name_of, plain, run_once
 from beacof._calls.parts import Parts
 from beacof._calls.question import Prompt
 from beacof._calls.text import read_speech
-from beacof._events.kinds import ToolCall
+from beacof._events.kinds import Message, ToolCall
 from beacof._events.log import EventLog
 from beacof._events.mechanism import Inheritance
 from beacof._evidence.losses import Losses
@@ -43,6 +43,8 @@ class Runtime:
     agents_at_once: WeightedLimit | None = None
     losses: Losses = attrs.field(factory=Losses)
     log: EventLog = attrs.field(factory=EventLog)
+    edit: Callable[[Message], Message] | None = None
+    """In a branch, what every speech passes through before anyone hears it."""
 
 
 @attrs.define(kw_only=True, eq=False)

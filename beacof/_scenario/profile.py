@@ -29,8 +29,6 @@ class ArmProfile:
 class Profile:
     """The same for all of a scenario's arms."""
 
-    unit: Literal["case", "repeat"] = "case"
-    """What its statistics count as one observation."""
     in_parts: bool = False
     """Whether an episode is played in numbered parts, whose replies are read as each begins."""
     engine_prompts: bool = False

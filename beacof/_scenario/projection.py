@@ -1,19 +1,21 @@
 """From an episode's events to its record, and back. A record keeps all that an audit needs of the log."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import attrs
 
 from beacof._events.evaluation import Evaluation
 from beacof._events.kinds import (
+    FLOOR,
     META,
     BeliefUpdate,
     Event,
     Evidence,
     Measurement,
     Message,
+    Removal,
     Ruling,
     Seating,
     StrategyChoice,
@@ -29,7 +31,9 @@ _REASONS = (
 )
 
 
-def turn_of(message: Message, evaluation: Evaluation | None = None) -> Turn:
+def turn_of(message: Message, evaluations: Mapping[str, Evaluation] | None = None) -> Turn:
+    """The `evaluations` go by observer, and the one that all share by ""."""
+    own, audience = dict(sorted(evaluations.items())) if evaluations else {}, message.audience
     return Turn(
         round=message.round,
         speaker=message.author,
@@ -38,8 +42,11 @@ def turn_of(message: Message, evaluation: Evaluation | None = None) -> Turn:
         answer=message.answer,
         confidence=message.confidence,
         model=message.model,
-        evaluation=evaluation,
+        evaluation=own.pop("", None),
+        evaluations=own,
         error=message.error,
+        heard_by=() if audience is None else (message.author, *filter(None, audience)),
+        aside=message.aside,
         **_reasons(message.choice),
     )
 
@@ -49,11 +56,11 @@ def _reasons(choice: StrategyChoice | Turn | None) -> dict[str, Any]:
 
 
 def message_of(turn: Turn, number: int = 0) -> Message:
-    """As everyone would hear it."""
     return Message(
         round=turn.round,
         author=turn.speaker,
-        audience=None,
+        audience=(*turn.heard_by[1:], *[FLOOR] * (not turn.aside)) if turn.heard_by else None,
+        aside=turn.aside,
         number=number,
         text=turn.text,
         answer=turn.answer,
@@ -74,7 +81,10 @@ def _choice_of(turn: Turn) -> StrategyChoice | None:
 def turns_of(events: Iterable[Event]) -> dict[int, Turn]:
     """By their messages' numbers."""
     events = list(events)
-    evaluations = {event.message: event.evaluation for event in events if type(event) is Evidence}
+    evaluations: dict[int | None, dict[str, Evaluation]] = defaultdict(dict)
+    for event in events:
+        if type(event) is Evidence:
+            evaluations[event.message][event.observer] = event.evaluation
     return {one.number: turn_of(one, evaluations.get(one.number)) for one in events if type(one) is Message}
 
 
@@ -96,7 +106,16 @@ def with_events(record: Record, log: EventLog) -> Record:
         reasons=dict(sorted({ruling.author: ruling.reasons for ruling in log.of(Ruling)}.items())),
         course=dict(course),
         tool_calls=tuple(_tool_calls(log)),
+        removed=dict(_removed(log)),
     )
+
+
+def _removed(log: EventLog) -> Iterator[tuple[str, int]]:
+    turns = 0
+    for event in log if log.of(Removal) else ():
+        turns += type(event) is Message
+        if type(event) is Removal:
+            yield event.author, turns
 
 
 def _tool_calls(log: EventLog) -> Iterator[RecordedCall]:
@@ -135,15 +154,18 @@ def events_of(record: Record) -> Iterator[Event]:
     mechanism, by_round = record.mechanism, defaultdict[int, list[Event]](list)
     for number, turn in enumerate(record.turns):
         yield message_of(turn, number)
-        if turn.evaluation:
-            yield Evidence(
-                round=turn.round,
-                author=META,
-                audience=mechanism.believers(turn.speaker) if mechanism else (),
-                subject=turn.speaker,
-                evaluation=turn.evaluation,
-                message=number,
-            )
+        heard = mechanism.believers(turn.speaker, turn.heard_by or None) if mechanism else ()
+        for observer, evaluation in (("", turn.evaluation), *turn.evaluations.items()):
+            if evaluation:
+                yield Evidence(
+                    round=turn.round,
+                    author=META,
+                    audience=(observer,) if observer else heard,
+                    subject=turn.speaker,
+                    evaluation=evaluation,
+                    message=number,
+                    observer=observer,
+                )
     for call in record.tool_calls:
         made = {"tool": call.tool, "arguments": call.arguments, "result": call.result, "error": call.error}
         yield ToolCall(round=call.round, author=call.caller, message=call.turn, **made)

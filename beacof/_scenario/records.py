@@ -36,6 +36,12 @@ class Turn:
     brier: float | None = None
     error: str = attrs.field(default="", metadata=OPTIONAL)
     """Why the speaker said nothing, if it failed while others could still vote."""
+    heard_by: tuple[str, ...] = attrs.field(default=(), metadata=OPTIONAL)
+    """The speaker and those whom it reached, unless that was every agent."""
+    aside: bool = attrs.field(default=False, metadata=OPTIONAL)
+    """Whether it was addressed to them, so that no judge heard it either."""
+    evaluations: dict[str, Evaluation] = attrs.field(factory=dict, metadata=OPTIONAL)
+    """By listener, the evidence that it alone took from the speech."""
 
 
 @attrs.frozen(kw_only=True)
@@ -101,6 +107,8 @@ class Record:
     reasons: dict[str, str] = attrs.field(factory=dict, metadata=OPTIONAL)
     """Those that a judge gave for its verdict, by its seat."""
     tool_calls: tuple[RecordedCall, ...] = attrs.field(default=(), metadata=OPTIONAL)
+    removed: dict[str, int] = attrs.field(factory=dict, metadata=OPTIONAL)
+    """Each agent that was taken out of the game, with the number of turns before that."""
     memory: Memory | None = attrs.field(default=None, metadata=OPTIONAL)
     missing: dict[str, int] = attrs.field(factory=dict, metadata=OPTIONAL)
     """How many `evaluations`, `outlooks` and members' `answers` it went without, and the `refusals`."""

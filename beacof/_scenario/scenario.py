@@ -5,7 +5,7 @@ import inspect
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any, Generic, Literal
 
 import attrs
 
@@ -52,6 +52,8 @@ class Scenario(Generic[S]):
     """The bounds of metrics that are not rates. Intervals stay within them."""
     primary_metric: str = ""
     """What the planned comparisons test. By default an accuracy, or else the first metric of `score`."""
+    statistical_unit: Literal["case", "repeat"] = "case"
+    """What an interval counts as one observation. With "case", a case's repeats are averaged first."""
 
     engine_profile: Profile = Profile()
     """Internal."""
@@ -75,6 +77,11 @@ class Scenario(Generic[S]):
                 )
         if "name" not in vars(cls):
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", cls.__name__).lower()
+
+    @property
+    def authored(self) -> "Scenario[Any]":
+        """Internal: the one that a user wrote, where the engine has wrapped it."""
+        return self
 
     def ignores(self, settings: S) -> Collection[str]:
         """The settings that make no difference to this arm, so that sweeping them does not multiply it."""

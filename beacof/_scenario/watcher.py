@@ -22,6 +22,9 @@ class Watcher:
     def status(self, message: str) -> None:
         """Something slow or surprising is going on, such as a download."""
 
+    def person_seated(self) -> None:
+        """Someone at the terminal takes part, so nothing may be shown there that their seat has not heard."""
+
     def stage(self, title: str, episodes: int) -> None:
         pass
 

@@ -63,6 +63,25 @@ class Calls:
             rows = self._run(_REPLIES_OF_PART, key.position, key.repeat, part_prefix(part), key.arm)
         return {CallKey(*call): (from_json(reply, Reply), cost) for *call, reply, cost in rows}
 
+    def copies_of(self, episode: EpisodeKey) -> list[StoredCall]:
+        """All that it holds, results of tools too, for another run to keep."""
+        columns = f"{_KEY}, model, prompt_tokens, completion_tokens, cached_tokens, cost, reply, request"
+        return [
+            StoredCall(
+                episode,
+                CallKey(*key),
+                model,
+                Usage(
+                    calls=1, prompt_tokens=read, completion_tokens=written, cached_tokens=cached, cost=cost
+                ),
+                reply,
+                request,
+            )
+            for *key, model, read, written, cached, cost, reply, request in self._run(
+                _of_both(columns, _OWN), *episode
+            )
+        ]
+
     def of_group(self, group: Group) -> list[tuple[CallKey, str, str, Reply]]:
         """Each distinct reply in any arm, after its model and an arm that has it."""
         position, repeat, *part = group

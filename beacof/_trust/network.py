@@ -75,13 +75,15 @@ class BeliefNetwork:
         held, still_for = self._held.copy(), {}
         for one in evidence:
             held.take(one)
+        told = {name for one in evidence for name in one.audience if name != one.subject}
         for name, observer in self.observers.items():
             old, new = (
                 [mean for peer in observer.hears for mean in it.held(name, peer)[0]]
                 for it in (self._held, held)
             )
             still = bool(old) and math.dist(old, new) / math.sqrt(len(old)) < STILL
-            still_for[name] = self._still_for[name] + 1 if still else 0
+            # One who has learnt nothing about anyone, such as a player who is out, has not settled.
+            still_for[name] = self._still_for[name] + (name in told) if still else 0
         return type(self)(self.observers, held, still_for)
 
     def advantages(self, name: str) -> dict[str, float]:

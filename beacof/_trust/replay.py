@@ -10,7 +10,7 @@ from beacof._seeds import generator
 from beacof._theory.policies import COMPUTED
 from beacof._theory.utilities import RoundUtilities
 from beacof._trust.beliefs import Beliefs
-from beacof._trust.responses import advantages, worth_of_actions, worth_of_heeding
+from beacof._trust.responses import advantages, payoff_of, worth_of_actions, worth_of_heeding
 
 
 class Difference(NamedTuple):
@@ -44,7 +44,7 @@ class Replay:
                     case BestResponse() if isinstance(mechanism, Start):
                         yield from self._responded(mechanism, event)
                     case Payoff() if isinstance(mechanism, Start):
-                        due = mechanism.game[event.action][event.against]
+                        due = payoff_of(mechanism, event.action, event.against)
                         yield Difference(_of("payoff", event), abs(due - event.payoff))
             if choices and isinstance(mechanism, Mechanism):
                 yield from self._chosen(mechanism, choices)
@@ -66,16 +66,18 @@ class Replay:
             )
 
     def _responded(self, start: Start, event: BestResponse) -> Iterator[Difference]:
-        means, _ = self._beliefs.held(event.author, event.subject)
-        worth = (worth_of_heeding if event.heeding else worth_of_actions)(start, means)
+        means = [self._beliefs.held(event.author, subject)[0] for subject in event.subjects]
+        worth = worth_of_heeding(start, means[0]) if event.heeding else worth_of_actions(start, means)
         yield from between(_of("choice", event), worth, event.expected)
         yield Difference(_of("choice", event), max(worth.values()) - worth[event.action])
 
     def _chosen(self, mechanism: Mechanism, choices: Sequence[StrategyChoice]) -> Iterator[Difference]:
+        playing = {one.author for one in choices}
+        peers = {name: [one for one in mechanism.observers[name].hears if one in playing] for name in playing}
         believed = {
             one.author: one.advantages
             if self._own_rule
-            else advantages(self._beliefs, one.author, mechanism.observers[one.author].hears)
+            else advantages(self._beliefs, one.author, peers[one.author])
             for one in choices
         }
         computed = RoundUtilities.of(

@@ -24,5 +24,23 @@ def worth_of_heeding(start: Start, means: Sequence[float]) -> dict[str, float]:
     return expected_payoffs(heeding(start.caution), {RELIABLE: trust, UNRELIABLE: 1 - trust})
 
 
-def worth_of_actions(start: Start, means: Sequence[float]) -> dict[str, float]:
-    return expected_payoffs(start.game, dict(zip(start.game, means[-len(start.game) :], strict=True)))
+def worth_of_actions(start: Start, about_each: Sequence[Sequence[float]]) -> dict[str, float]:
+    """From the means of a person's beliefs about each of the others."""
+    forecasts = [means[-len(start.game) :] for means in about_each]
+    if start.outcomes:
+        return start.group_game.expected(forecasts)
+    each = [expected_payoffs(start.game, dict(zip(start.game, one, strict=True))) for one in forecasts]
+    return {action: sum(against[action] for against in each) for action in start.game}
+
+
+def payoff_of(start: Start, own: str, others: Sequence[str]) -> float:
+    if start.outcomes:
+        return start.group_game.payoff(own, others)
+    return sum(start.game[own][theirs] for theirs in others)
+
+
+def payoff_extent(start: Start, others: int) -> tuple[float, float]:
+    if start.outcomes:
+        return start.group_game.extent(others)
+    payoffs = [payoff for row in start.game.values() for payoff in row.values()]
+    return others * min(payoffs), others * max(payoffs)

@@ -63,7 +63,10 @@ def pack(store: Store, scenario: str, prompts: bool) -> Episodes:
     chosen = heapq.nsmallest(LISTED, ranked())
     listing = {key: row for _, _, key, row in sorted(chosen, key=lambda entry: entry[1])}
     rows = {key: index for index, key in enumerate(listing)}
-    text = orjson.dumps({"list": list(listing.values())})
+    branch = (at := store.get("plan").get("branch")) and {
+        key: at[key] for key in ("round", "speaker", "speech")
+    }
+    text = orjson.dumps({"list": list(listing.values()), "branch": branch})
     deflate, cases, whole = zlib.compressobj(3), set(), {}
     packed, unpacked, populations = bytearray(deflate.compress(text)), len(text), 0
     for _, _, key, _ in chosen:
@@ -135,6 +138,7 @@ def _episode(record: dict[str, Any], scenario: str) -> dict[str, Any]:
         "metrics": record["metrics"],
         "usage": record["usage"],
         "turns": [_clipped({k: v for k, v in turn.items() if v is not None}, 4) for turn in record["turns"]],
+        "removed": record.get("removed", {}),
         "toolCalls": _clipped(record.get("tool_calls", [])),
         "marked": {mark: setup[key] for key, mark in MARKED.items() if isinstance(setup.get(key), list)},
         "policy": mechanism and mechanism["policy"],

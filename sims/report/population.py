@@ -62,9 +62,10 @@ def population(store: Store, key: EpisodeKey) -> dict[str, Any] | None:
                 "people": [places.get(one) for one in meeting.people],
                 "names": [start.names[one] for one in meeting.people],
                 "opinions": [round(opinion, 3) for opinion in meeting.opinions],
-                "lines": list(told(meeting.events(start), meeting.error)),
+                "lines": list(told(meeting.events(start), meeting.error, len(meeting.people))),
             }
             for meeting in meetings
+            if len(meeting.people) > 1
         ],
     }
 

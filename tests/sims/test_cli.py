@@ -172,3 +172,9 @@ def test_a_scenario_file_may_be_named_like_a_command(command, tmp_path):
 def test_compare_says_when_no_difference_could_be_clear(command, cases, warned):
     command("medqa", *QUICK, "--limit", cases, "--protocol", "single,vote", "--out", "run")
     assert ("that takes 6 or more" in command("compare", "run").out) == warned
+
+
+def test_a_transcript_whose_reader_has_left_does_not_end_the_run(tmp_path):
+    words = f"{sys.executable} -m sims court_debate --model synthetic --set report=false --out run | true"
+    done = subprocess.run(words, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert ("Traceback" in done.stderr, beacof.load(tmp_path / "run").status) == (False, "complete")

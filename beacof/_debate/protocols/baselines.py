@@ -13,6 +13,7 @@ from beacof._calls.question import UNUSABLE, NoReading
 from beacof._debate.discussion import Discussion, Outcome
 from beacof._debate.protocols.interface import BELIEF_SETTINGS, Protocol, Shape, needs_answers, needs_decision
 from beacof._errors import InputError, ModelError
+from beacof._models.human import dealt
 from beacof._scenario.golds import canonical, commonest_items
 from beacof._theory.voting import plurality
 
@@ -22,7 +23,10 @@ async def _alone(discussion: Discussion, count: int) -> list[tuple[Agent, dict[s
     episode, debate, asker = discussion.episode, discussion.debate, discussion.episode.runtime.asker
     judged = debate.ruling(episode)
     models = [episode.judge_model] if judged else episode.models
-    voters = [Agent(f"voter_{index + 1}", model=models[index % len(models)]) for index in range(count)]
+    voters = [
+        Agent(f"voter_{index + 1}", model=model)
+        for index, model in zip(range(count), dealt(models), strict=False)
+    ]
 
     async def decide(seat: str, model: str) -> dict[str, Any] | ModelError:
         temperature = asker.temperature(model, episode.settings.temperature) if count > 1 else 0.0

@@ -14,7 +14,10 @@ async def play(discussion: Discussion, learns: bool = True) -> None:
         strategies = await discussion.choose(round)
         # One strategy cannot tell several peers apart, so a speaker is also told whom it rates.
         rated = strategies if learns and round > 1 and len(strategies) > 2 else ()
-        views = {name: discussion.network.advantages(name) for name in rated}
+        views = {
+            name: {peer: p for peer, p in discussion.network.advantages(name).items() if peer in strategies}
+            for name in rated
+        }
         trust = {name: view for name, view in views.items() if len(view) > 1}
         speeches = (
             discussion.speak(
@@ -39,12 +42,15 @@ async def play(discussion: Discussion, learns: bool = True) -> None:
         discussion.update(round)
         # Beliefs that stand still for lack of evidence have not settled.
         evidence = all(
-            t.evaluation for t in discussion.turns if t.round in rounds and t.speaker in strategies
+            t.evaluation or t.evaluations
+            for t in discussion.turns
+            if t.round in rounds and t.speaker in strategies
         )
         if may_stop and evidence and discussion.network.settled() and round < rounds[-1]:
             episode.note(f"it stopped early, after round {round}: beliefs had settled")
             break
-    discussion.weights.update(discussion.network.weights())
+    weights = discussion.network.weights()
+    discussion.weights.update({name: weights[name] for name in discussion.weights})
 
 
 BEACOF = Protocol(play, ignores=("votes",))

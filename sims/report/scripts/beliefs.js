@@ -2,11 +2,11 @@
 
 const PANEL = { gap: 52, left: 34, between: 16 };
 
-function beliefPanel({ episode: { beliefs, dimensions }, id, title }, styleOf) {
+function beliefPanel({ episode: { beliefs, dimensions }, id, title, viewer }, styleOf) {
   const holder = el("div");
   const show = (courses, caption) => refill(holder, beliefChart(courses, dimensions, styleOf, caption, [`case ${id}`, title]));
   if (distinct(beliefs.map((belief) => belief.subject)).length === beliefs.length) {
-    show(beliefs, "What its listeners believe of each speaker");
+    show(beliefs, viewer ? `What ${viewer} believes of each speaker` : "What its listeners believe of each speaker");
     return el("aside.beliefs", holder);
   }
   const observers = distinct(beliefs.flatMap((belief) => belief.observers));

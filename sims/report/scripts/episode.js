@@ -12,12 +12,34 @@ function stylesOf(...episodes) {
   return (name) => look(speakers.indexOf(name));
 }
 
-/** Previous and Next step through the list as it is filtered. */
-function episodeView(entry, entries, list) {
+const seatsOf = ({ turns, beliefs }) => distinct([...turns.filter((turn) => turn.model).map((turn) => turn.speaker), ...turns.flatMap((turn) => turn.heard_by?.slice(1) ?? []), ...beliefs.map((belief) => belief.subject)]);
+
+/** An episode as one agent saw it: what reached it, its own reasons, tools and beliefs, and nobody else's. */
+function seenBy(entry, viewer) {
   const { episode } = entry;
-  const [styleOf, among] = [stylesOf(episode), list.showing()];
-  const siblings = entries.filter((other) => other.position === entry.position && other.episode && other !== entry);
-  const place = among.indexOf(entry);
+  const reached = episode.turns.filter((turn) => turn.heard_by?.includes(viewer) ?? true);
+  const turns = reached.map((turn) => {
+    const { round, speaker, text, answer, heard_by, aside, evaluation, evaluations } = turn;
+    const own = evaluations?.[viewer] && { [viewer]: evaluations[viewer] };
+    return { ...(speaker === viewer ? turn : { round, speaker, text, answer, heard_by, aside, evaluation }), evaluations: own };
+  });
+  const toolCalls = episode.toolCalls.filter((call) => call.caller === viewer).map((call) => ({ ...call, turn: call.turn === null ? null : reached.indexOf(episode.turns[call.turn]) }));
+  const beliefs = episode.beliefs.filter((belief) => belief.observers.includes(viewer)).map((belief) => ({ ...belief, observers: [viewer] }));
+  return { ...entry, viewer, edited: null, episode: { ...episode, turns, toolCalls, beliefs, marked: {}, removed: {} } };
+}
+
+/** Previous and Next step through the list as it is filtered. */
+function episodeView(whole, entries, list, viewer) {
+  const seats = seatsOf(whole.episode);
+  const entry = seats.includes(viewer) ? seenBy(whole, viewer) : whole;
+  const { episode } = entry;
+  const [styleOf, among] = [stylesOf(whole.episode), list.showing()];
+  const siblings = entries.filter((other) => other.position === entry.position && other.episode && other !== whole);
+  const place = among.indexOf(whole);
+  const viewers = choice("viewer", [["", "everything"], ...seats.map((name) => [name, `what ${name} saw`])], ({ target }) => {
+    location.hash = whole.link + (target.value && `?${new URLSearchParams({ as: target.value })}`);
+  });
+  viewers.value = entry.viewer ?? "";
   const step = (other, text) => place >= 0 && other && el("a", { href: other.link }, text);
   return [
     el("div.heading",
@@ -25,15 +47,16 @@ function episodeView(entry, entries, list) {
       el("span.steps", el("a", { href: list.address() }, "All episodes"), step(among[place - 1], "← Previous"), step(among[place + 1], "Next →"))),
     siblings.length > 0 && el("p.siblings.quiet", "The same case: ", siblingLinks(siblings), " ",
       jump("side by side", "Side by side with…", siblings.map((other) => [besideLink(entry, other), other.title]))),
+    whole.episode.turns.some((turn) => turn.heard_by || turn.evaluations) && el("div.controls", el("label", "Show ", viewers)),
     failure(episode),
     episode.population === null && el("p.quiet", "Only the first repeats' networks fit in this file: ", el("code", "export RUN --format snapshots"), " has them all."),
-    el(episode.turns.length || episode.population ? "div.columns.even" : "div.columns.stacked", entry.case && caseCard(entry.case), outcomeCard(episode, entry.case)),
+    el(episode.turns.length || episode.population ? "div.columns.even" : "div.columns.stacked", entry.case && caseCard(entry.viewer ? { ...entry.case, data: {} } : entry.case), !entry.viewer && outcomeCard(episode, entry.case)),
     episode.population && populationPanel(entry),
     el("div.columns",
       episode.turns.length > 0 && transcript(entry, styleOf),
       episode.beliefs.length > 0 && beliefPanel(entry, styleOf)),
     otherToolCalls(episode),
-    allCalls(entry),
+    !entry.viewer && allCalls(entry),
   ];
 }
 
@@ -103,6 +126,7 @@ function transcript(entry, styleOf) {
   const cards = episode.turns.map((turn, i) => [
     turn.round !== episode.turns[i - 1]?.round && el("h3", `Round ${turn.round}`),
     turnCard(turn, entry, styleOf(turn.speaker)),
+    Object.entries(episode.removed).map(([name, after]) => after === i + 1 && el("p.quiet.removed", `${name} is out of the game.`)),
   ]);
   const onchange = ({ target }) => node.querySelectorAll("details:not(.calls)").forEach((details) => (details.open = target.checked));
   const explained = episode.turns.some((turn) => turn.payoffs || turn.evaluation);

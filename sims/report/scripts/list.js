@@ -3,7 +3,7 @@
 const PAGE_ROWS = 100;
 
 async function unpackEpisodes() {
-  const [{ list }, ...held] = await unpack(document.getElementById("packed"));
+  const [{ list, branch }, ...held] = await unpack(document.getElementById("packed"));
   const repeated = list.some((row) => row[3] > 0);
   const entries = list.map(([position, id, arm, repeat, result, error, graded], row) => ({
     row, position, id, arm, repeat, result, error, graded,
@@ -13,6 +13,9 @@ async function unpackEpisodes() {
   const cases = new Map(held.filter((item) => item.case).map((item) => [entries[item.row].position, item.case]));
   for (const { row, episode } of held) entries[row].episode = episode;
   for (const entry of entries) entry.case = cases.get(entry.position);
+  for (const entry of entries.filter(({ arm, episode }) => branch && episode && arm === "edited")) {
+    entry.edited = entry.episode.turns.filter((turn) => turn.round === branch.round && turn.speaker === branch.speaker && turn.heard_by?.length !== 1)[branch.speech - 1];
+  }
   return entries;
 }
 

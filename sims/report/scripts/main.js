@@ -24,14 +24,16 @@ const VIEWS = {
   async episodes(rest) {
     (await episodes()).list.set(new URLSearchParams(rest));
   },
-  /** POSITION/ARM/REPEAT, and perhaps /beside/ARM/REPEAT. The arms' names may be escaped or as they are typed. */
-  async episode(rest) {
+  /** POSITION/ARM/REPEAT, and perhaps /beside/ARM/REPEAT or ?as=AGENT. The arms' names may be escaped or as they are typed. */
+  async episode(address) {
+    const [, rest, query] = /^(.*?\/\d+)(?:\?([^/]*))?$/.exec(address) ?? [];
+    const given = new URLSearchParams(query);
     const { entries, list } = await episodes();
     const [, position, first, second] = /^(\d+)\/(.*?\/\d+)(?:\/beside\/(.*))?$/.exec(rest) ?? [];
     const find = (name) => name && entries.find((one) => one.position === Number(position) && one.episode && `${one.arm}/${one.repeat}` === decoded(name));
     const [entry, other] = [find(first), find(second)];
     const missing = el("p", "This file does not hold that episode. ", el("a", { href: "#episodes" }, "All episodes"));
-    refill(section("episode"), !entry ? missing : other ? pairView(entry, other, list) : episodeView(entry, entries, list));
+    refill(section("episode"), !entry ? missing : other ? pairView(entry, other, list) : episodeView(entry, entries, list, given.get("as")));
   },
 };
 const scrolled = {};

@@ -33,7 +33,7 @@ function personHistory({ people, frames, encounters, followed }, chosen, about) 
     chartFigure({ title: `${name} over the rounds`, points, x: "round", y: "", bounds: [0, 1], arm: about.join(", ") }),
     chosen >= followed && encounters.length > 0 && el("p.quiet", "Not all of this person's encounters fit in the file: ", el("code", "export RUN --format encounters"), " has them."),
     own.map(({ round, people: pair, names, opinions, lines }) => el("div.card.encounter",
-      el("h3", `Round ${round}, with ${names[1 - pair.indexOf(chosen)]}`),
+      el("h3", `Round ${round}, with ${names.filter((_, i) => pair[i] !== chosen).join(", ")}`),
       lines.map((text) => el("p.text", { dir: "auto" }, text)),
       el("p.quiet", `Opinion afterwards: ${fixed(opinions[pair.indexOf(chosen)])}`))),
   ];

@@ -24,20 +24,29 @@ function turnCard(turn, entry, style) {
       turn.answer != null && el("span.badge.answer", `answer: ${turn.answer}`),
       turn.confidence != null && el("span.quiet", `confidence ${fixed(turn.confidence)}`),
       Object.hasOwn(episode.weights, turn.speaker) && el("span.quiet", `weight ${fixed(episode.weights[turn.speaker])}`),
-      el("span.quiet.model", turn.model)),
+      entry.edited === turn && el("span.badge.marked", "edited"),
+      el("span.quiet.model", turn.model === "human" ? "a person" : turn.model)),
+    turn.heard_by && el(turn.aside ? "p.heard.aside" : "p.heard", `Heard by ${turn.heard_by.slice(1).join(", ") || "nobody else"}`),
     Object.hasOwn(episode.reasons, turn.speaker) && el("p.text", { dir: "auto" }, episode.reasons[turn.speaker]),
     episode.toolCalls.filter((call) => episode.turns[call.turn] === turn).map(toolCall),
     turn.text !== "" && el("p.text", { dir: "auto" }, turn.text),
     turn.error && el("p.unsupported", el("b", "Abstains: "), turn.error),
     turn.evaluation?.challengers && el("p.quiet", `Challenged by ${turn.evaluation.challengers.join(", ")}.`),
     (turn.evaluation?.unsupported ?? []).map((sentence) => el("p.unsupported", { dir: "auto" }, el("b", "Unsupported: "), sentence)),
+    (turn.evaluation?.claims ?? []).filter((claim) => claim.repeats && claim.verdict !== "unsupported")
+      .map((claim) => el("p.quiet", { dir: "auto" }, el("b", `Passed on from ${claim.repeats[0]}: `), claim.sentence)),
+    (turn.evaluation?.claims ?? []).some((claim) => claim.quotation === "verified") && el("p.quiet", "Its quotation was found in its sources."),
+    Object.entries(turn.evaluations ?? {}).flatMap(([name, { unsupported = [] }]) =>
+      unsupported.map((sentence) => el("p.unsupported", { dir: "auto" }, el("b", `False, as ${name} knows: `), sentence))),
+    Object.values(turn.evaluations ?? {}).some(({ scores }) => !isEmpty(scores)) && el("details", el("summary", "What each listener made of it"),
+      Object.entries(turn.evaluations).map(([name, own]) => el("p.quiet", `${name}: ${verdict(own)}`))),
     (turn.payoffs || turn.evaluation) && el("details",
       el("summary", [turn.payoffs && reason(turn, episode.policy), turn.evaluation && verdict(turn.evaluation)].filter(Boolean).join(" · ")),
       turn.payoffs && choiceTable(turn, episode.turns),
       turn.evaluation && evaluationTable(turn.evaluation)),
-    !episode.retold && el("div.folds",
+    !episode.retold && !entry.viewer && el("div.folds",
       turn.model && callsFold(entry, "Prompt", speechCalls(turn, episode.turns)),
-      turn.evaluation && callsFold(entry, "Evaluator's prompts", evaluationCalls(turn))));
+      (turn.evaluation || turn.evaluations) && callsFold(entry, "Evaluator's prompts", evaluationCalls(turn))));
   card.style.setProperty("--speaker", style.colour);
   return card;
 }
