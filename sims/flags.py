@@ -77,6 +77,8 @@ class RunningFlags(SettingFlags):
     """Another run, whose replies are taken wherever the request is the same; repeatable."""
     pay_again: bool | None = None
     """Go on although the scenario's code was edited, and now makes other requests."""
+    trust_evaluator: bool | None = None
+    """Go on although a hosted Meta-Agent failed its trial, or without one."""
     executor: Literal["inline", "ray"] | None = None
     """Where episodes are played; by default in this process."""
     ray_address: str | None = None

@@ -19,7 +19,7 @@ from beacof._run.dry_run import estimate
 from beacof._run.runner import Runner
 from beacof._store.store import FILE
 from sims.output import Format, print_json, tell
-from sims.tables import saved_line, show_summary, usage_line
+from sims.tables import cache_line, saved_line, show_summary, usage_line
 from sims.watcher import TerminalWatcher
 
 INTERRUPTED = 130
@@ -46,7 +46,7 @@ def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
         show_summary(results, format)
     report = results.path / "report.html"
     tell(
-        f"\n{usage_line(summary.usage)}.{saved_line(results.summary['usage'])}"
+        f"\n{usage_line(summary.usage)}.{cache_line(results.summary['usage'])}{saved_line(results.summary['usage'])}"
         + (f"\nReport: {report}" if report.exists() else "")
     )
     if results.status != "complete":
@@ -82,6 +82,8 @@ def rehearse(prepared: Prepared, json: bool) -> int:
         usage = usage_line(from_plain(expected["usage"], Usage))
         saved = expected["usage"].get("saved", {}).get("calls")
         shared = f" Sharing between arms saves {saved:,} more calls." if saved else ""
+        saving = expected["usage"].get("cache_saving", 0)
+        shared += f" That allows for prompt caching, which saves about {saving:.4f}." * (saving > 0)
         print(f"{expected['episodes']['total']:,} episodes would use about {usage}.{shared}")
     if prepared.plan.operation.reuse or (prepared.out and (prepared.out / FILE).is_file()):
         tell("That is the whole study. Replies that --out or --reuse already hold will come off it.")

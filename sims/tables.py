@@ -52,6 +52,14 @@ def usage_line(usage: Usage) -> str:
     return f"{usage.calls:,} call{'s' * (usage.calls != 1)}, {tokens}, {cost}"
 
 
+def cache_line(usage: Mapping[str, Any]) -> str:
+    if not (saving := usage.get("cache_saving")):
+        return ""
+    if saving < 0:
+        return f" Writing to the provider's prompt cache cost {-saving:.4f} more than reading it saved."
+    return f" Prompt caching saved {saving:.4f}, which is {saving / (usage['cost'] + saving):.0%}."
+
+
 def saved_line(usage: Mapping[str, Any]) -> str:
     """What sharing and reuse saved, if anything."""
     if not (saved := from_plain(usage.get("saved", {}), Usage)).calls:

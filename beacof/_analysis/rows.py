@@ -148,7 +148,12 @@ def _calls(store: Store) -> Iterator[FlatRow]:
     for key in store.calls.episodes():
         for call in store.calls.told(key, superseded=True):
             request, reply = call.pop("request"), call.pop("reply")
-            yield {"case": ids[key.position], "arm": key.arm, "repeat": key.repeat, **call} | {
+            yield {
+                "case": ids[key.position] if key.position >= 0 else None,
+                "arm": key.arm,
+                "repeat": key.repeat,
+                **call,
+            } | {
                 "paid": not call["source"],
                 "prompt": request and prompt_text(request),
                 "reply": reply["texts"][0] if len(reply["texts"]) == 1 else to_json(reply["texts"]).decode(),

@@ -19,6 +19,7 @@ from beacof._store.store import Store
 
 _EXAMPLES = 5
 _ENOUGH_EVALUATIONS = 6
+_ENOUGH_SENTENCES = 8
 _FLAT = 0.03
 
 
@@ -76,6 +77,7 @@ class _Arm:
     episodes: Counter[str] = attrs.field(factory=lambda: Counter(done=0, failed=0))
     finished: set[tuple[str, int]] = attrs.field(factory=set)
     missing: Counter[str] = attrs.field(factory=Counter)
+    verdicts: Counter[str] = attrs.field(factory=Counter)
     usage: Usage = attrs.field(factory=Usage)
     evaluations: list[float] = attrs.field(factory=list)
     values: dict[str, list[Observation]] = attrs.field(factory=lambda: defaultdict(list))
@@ -94,6 +96,7 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
         arm.usage += digest.usage
         arm.episodes["failed" if digest.error else "done"] += 1
         arm.evaluations += digest.evaluations
+        arm.verdicts.update(digest.verdicts)
         arm.missing.update(digest.missing)
         notes.update(digest.notes)
         if digest.error:
@@ -143,6 +146,8 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     )
     printed = beside(to_plain(summary), findings.plain)
     printed["usage"]["replayed"] = store.get("replayed", 0)
+    if summary.usage.cost and (saving := store.calls.cache_saving()):
+        printed["usage"]["cache_saving"] = saving
     if (saved := store.calls.saved()).calls:
         printed["usage"]["saved"] = to_plain(saved)
     episodes, missing = (
@@ -151,6 +156,8 @@ def summarise(store: Store, findings: Findings, finished: bool, stopped: str | N
     )
     warnings = [*unevenness(finishes, unit_of(store)), *losses(values, episodes, missing)]
     warnings += [warning for name, arm in arms.items() for warning in _if_flat(name, arm.evaluations)]
+    if about.synthetic != about.models:
+        warnings += [warning for name, arm in arms.items() for warning in _if_credulous(name, arm.verdicts)]
     if 0 < (earlier := store.get("earlier", {}).get("done", 0)) < done:
         warnings.append(
             f"{earlier:,} of the {done:,} episodes were played by an earlier version of beacof, whose "
@@ -181,6 +188,14 @@ def _if_flat(arm: str, scores: Sequence[float]) -> Iterator[str]:
         yield (
             f"The {len(scores):,} evaluations in {arm} hardly vary (mean {np.mean(scores):.2f}, SD "
             f"{deviation:.2f}), so beliefs cannot tell speakers apart. Run evaluator_check on it."
+        )
+
+
+def _if_credulous(arm: str, verdicts: Counter[str]) -> Iterator[str]:
+    if verdicts["supported"] == verdicts.total() >= _ENOUGH_SENTENCES:
+        yield (
+            f"The Meta-Agent marked all {verdicts.total():,} sentences in {arm} as supported, and none "
+            "even as an opinion, so it may be passing anything. Run evaluator_check on it."
         )
 
 

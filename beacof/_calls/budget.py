@@ -8,7 +8,7 @@ import anyio
 import attrs
 
 from beacof._errors import StopRun
-from beacof._models.interface import Call, Reply, Request, Sender, stamp
+from beacof._models.interface import LEAST_LIMIT, Call, Reply, Request, Sender, cost_of, stamp
 from beacof._models.spec import Price
 
 _TOOL_PREAMBLE = 1000  # tokens; providers add instructions of their own to a request that has tools
@@ -99,15 +99,15 @@ class Budgeted:
         except BaseException:
             self.budget.settle(1, most)
             raise
-        cost = self.price.of(reply.prompt_tokens, reply.completion_tokens) if self.price else 0.0
+        cost = cost_of(reply, self.price) if self.price else 0.0
         self.budget.settle(0, most - cost)
         return stamp(reply, "seconds", round(time.monotonic() - sent_at, 6))
 
 
 def _most_cost(request: Request, price: Price) -> float:
-    """No token is shorter than a byte."""
+    """No token is shorter than a byte, and any may be written to a cache."""
     prompt = sum(len(message["content"].encode()) + 32 for message in request.messages)
     tools = len(str(request.tools).encode()) + _TOOL_PREAMBLE if request.tools else 0
-    return round(
-        price.of(prompt + len(str(request.schema or "")) + tools, request.n * request.max_tokens), 12
-    )
+    prompt += len(str(request.schema or "").encode()) + tools
+    output = request.n * max(request.max_tokens, LEAST_LIMIT)
+    return round(max(price.of(prompt, output), price.of(prompt, output, written=prompt)), 12)

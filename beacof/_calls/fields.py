@@ -188,6 +188,10 @@ def _read_text(value: Any) -> str:
 
 
 def _read_group(fields: Mapping[str, Field], value: Any) -> dict[str, Any]:
+    if isinstance(value, list) and [*fields] == [str(number + 1) for number in range(len(fields))]:
+        if len(value) != len(fields):
+            raise Unreadable(f"it must have {len(fields)} entries, by their numbers")
+        value = dict(zip(fields, value, strict=True))
     if not isinstance(value, dict):
         raise Unreadable("it must be a JSON object")
     values = {}

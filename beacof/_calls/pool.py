@@ -119,6 +119,8 @@ class ModelPool:
                 for _, route in self.model(name).routes:
                     await route.start()
                     self._closers.push_async_callback(route.close)
+                    if not self.model(name).spec.small:
+                        self.model(name).room.fits_in(await route.context())
                 self._started.add(name)
 
     async def give_way(self) -> None:

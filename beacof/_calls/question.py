@@ -1,8 +1,9 @@
 """Asking until the reply can be read: at most three times, saying what was wrong."""
 
+import functools
 import itertools
 from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 import attrs
 
@@ -12,6 +13,7 @@ from beacof._errors import ModelError
 from beacof._models.human import HUMAN
 from beacof._models.interface import (
     Call,
+    Layout,
     Refused,
     Rejected,
     Reply,
@@ -29,6 +31,7 @@ from beacof._tasks import gather
 T = TypeVar("T")
 E = TypeVar("E", bound=ModelError)
 ASKS = 3
+Recurs = Literal["", "context", "own", "history"]
 
 
 class NoReading(ModelError):
@@ -60,14 +63,27 @@ class Prompt:
     history: Sequence[str] = ()
     keep: int = 0
     """How many of the latest turns are being judged or answered, and so are never left out."""
+    own: str = ""
+    """What follows the case for one speaker, and changes seldom."""
+    recurs: Recurs = ""
+    """The last of its parts that a later request of its kind will have too."""
 
     def followed_by(self, words: str) -> "Prompt":
-        return Prompt(self.instruction + words, self.context, self.history, self.keep)
+        return Prompt(self.instruction + words, self.context, self.history, self.keep, self.own, self.recurs)
 
     def render(self, forget: int) -> str:
         kept = ["(Earlier turns are left out.)", *self.history[forget:]] if forget else self.history
-        parts = (self.context, "\n".join(["Transcript:", *kept]) if kept else "", self.instruction)
+        parts = (self.context, self.own, "\n".join(["Transcript:", *kept]) if kept else "", self.instruction)
         return "\n\n".join(part for part in parts if part)
+
+    def layout(self, forget: int) -> Layout:
+        lengths = (len(part) + 2 for part in (self.context, self.own) if part)
+        stable = [end - 2 for end in itertools.accumulate(lengths)]
+        lines = () if forget else self.history
+        start = (stable[-1] + 2 if stable else 0) + len("Transcript:")
+        spoken = [*itertools.accumulate((len(line) + 1 for line in lines), initial=start)][1:]
+        recurring = {"": [], "context": stable[:1], "own": stable, "history": [*stable, *spoken[-1:]]}
+        return Layout((*stable, *spoken), tuple(recurring[self.recurs]))
 
 
 @attrs.define
@@ -92,6 +108,8 @@ class Question(Generic[T]):
 
     async def many(self, n: int) -> list[T | None]:
         """`n` samples, from as few requests as the server allows; None for each that stays unusable."""
+        if n > 1 and not self.prompt.recurs and self.model.routes[0][1].one_sample:
+            self.prompt = attrs.evolve(self.prompt, recurs="history")
         batch, rejected = await self._whole("all", "", 1, n), []
 
         async def settle(index: int) -> T | None:
@@ -188,7 +206,7 @@ class Question(Generic[T]):
             samples = range(len(reply.texts))
             reasoning = all(self._still_reasoning(reply, index) for index in samples)
             doubtful = limit < AMPLE and all(self._may_be_reasoning(reply, index) for index in samples)
-            grows = limit > outgrown and self.model.room.can_exceed(limit)
+            grows = limit > outgrown and self.model.room.can_exceed(limit, reply.prompt_tokens)
             if not reasoning and not (doubtful and grows):
                 break
             if not grows and not (self.failures and self._replayed(name)):
@@ -215,7 +233,15 @@ class Question(Generic[T]):
             messages = ({"role": "user", "content": self.prompt.render(self._forget) + complaint},)
             request = request_with(base, limit, messages, seed, n)
             try:
-                call = self.call._replace(request=request, sample=name, needed=needed, outgrown=outgrown)
+                layout = functools.partial(self.prompt.layout, self._forget)
+                call = self.call._replace(
+                    request=request,
+                    sample=name,
+                    needed=needed,
+                    outgrown=outgrown,
+                    layout=layout,
+                    again=bool(complaint),
+                )
                 reply = await self.recorder.send(call)
             except Refused:
                 self.recorder.missing["refusals"] += 1

@@ -13,7 +13,7 @@ from beacof._calls.usage import Usage
 from beacof._errors import ModelError
 from beacof._json import to_json
 from beacof._models.human import HUMAN
-from beacof._models.interface import Call, Reply
+from beacof._models.interface import Call, Reply, stamp
 
 
 class StoredCall(NamedTuple):
@@ -149,7 +149,11 @@ class CallRecorder:
         else:
             # Nothing yields between a reply's arrival and its storing, so a cancellation cannot lose it.
             reply, source = await self._shared_or_sent(key, call)
-            usage, paid = _usage(reply, self.pool.model(call.model).cost(reply)), source is None
+            model = self.pool.model(call.model)
+            usage, paid = _usage(reply, model.cost(reply)), source is None
+            if paid and model.price and (reply.cached_tokens or reply.written_tokens):
+                in_full = model.price.of(reply.prompt_tokens, reply.completion_tokens)
+                stamp(reply, "cache_saving", round(in_full - (usage.cost or 0), 12))
             body, request = to_json(reply).decode(), text.decode() if self._keep_prompts else None
             self._store.add(StoredCall(self._episode, key, call.model, usage, body, request, source))
         self.usage += usage

@@ -14,7 +14,7 @@ from beacof._agents.tool_use import ToolUse, finding, result_of
 from beacof._agents.tools import Tool
 from beacof._agents.voice import Speech, Voice, Words
 from beacof._calls.asker import CallOptions, Fields
-from beacof._calls.question import UNUSABLE, Prompt
+from beacof._calls.question import UNUSABLE, Prompt, Recurs
 from beacof._calls.text import title
 from beacof._data.open_answers import normal
 from beacof._debate.rules import MANNERS, D, Rules
@@ -42,6 +42,8 @@ from beacof._scenario.episode import Episode
 from beacof._scenario.records import Turn
 from beacof._theory.game import Strategy
 from beacof._theory.voting import plurality
+
+_LONG = 4000  # characters, from which a provider may cache them
 
 
 class Conversation(Generic[D]):
@@ -119,9 +121,12 @@ class Conversation(Generic[D]):
         messages = self._transcript.messages(turns or ()) if every else self._heard(listener, turns)
         return prompt_with(instruction, self._context, self._as_heard(messages, listener))
 
-    def common_prompt(self, instruction: str) -> Prompt:
+    def common_prompt(self, instruction: str, round: int) -> Prompt:
         """Internal: for a Meta-Agent whose result goes to all."""
-        return prompt_with(instruction, self._context, self._as_heard(self.heard_by_all(), META))
+        recurs = self._recurs(self.agents[-1].name, round)
+        return prompt_with(
+            instruction, self._context, self._as_heard(self.heard_by_all(), META), recurs=recurs
+        )
 
     def heard_by_all(self) -> list[Message]:
         """Internal."""
@@ -168,7 +173,7 @@ class Conversation(Generic[D]):
         view = self._as_heard([one for one in self._heard(agent.name, heard) if not one.error], agent.name)
         agent = self._as_cast(agent, round)
         answers = answerable(episode.case) and debate.takes_answers(episode, agent, round)
-        name, model = agent.name, agent.model or self._asker.model_of(agent.name)
+        name, model = agent.name, self._model_of(agent)
         # With no peer to answer, a strategy has nothing to act on.
         manner = strategy if any(one.author != name and one.author in self._seats for one in view) else None
         rated = ", ".join(f"{title(peer)} {chance:.0%}" for peer, chance in (trust or {}).items())
@@ -178,11 +183,10 @@ class Conversation(Generic[D]):
         views, audience = self._views_of(name), self._seats.audience(name, to)
         aside = "" if to is None else f"Only {listed(map(title, audience or ()))} will hear this."
 
+        recurs = self._recurs(name, round, heard is None, model)
+
         def prompt(*parts: str) -> Prompt:
-            """With all that the agent knows by now."""
-            told = " ".join(filter(None, (_identity(agent, episode.case), aside, *parts)))
-            own = (self.known_to(agent), views, told)
-            return prompt_with("\n\n".join(filter(None, own)), self._context, view)
+            return self._prompt_of(agent, view, (aside, *parts), views, recurs)
 
         speech = Speech(
             prompt=prompt(manners, instruction, rating),
@@ -220,6 +224,36 @@ class Conversation(Generic[D]):
             return await say(attrs.evolve(speech, prompt=prompt(manners, instruction, rating)))
 
         return self._deliver(agent, words, blank, may_fail)
+
+    def _prompt_of(
+        self, agent: Agent, view: list[Message], parts: Sequence[str], views: str, recurs: Recurs
+    ) -> Prompt:
+        """With all that the agent knows by now. Long documents go before the transcript, which grows."""
+        own = ""
+        if (
+            len(agent.private) + sum(map(len, agent.knows)) >= _LONG
+            and not self._asker.spec(self._model_of(agent)).small
+        ):
+            own = "\n\n".join(filter(None, (as_told(agent.knows), agent.private)))
+            agent = attrs.evolve(agent, knows=(), private="")
+        told = " ".join(filter(None, (_identity(agent, self.episode.case), *parts)))
+        instruction = "\n\n".join(filter(None, (self.known_to(agent), views, told)))
+        return prompt_with(instruction, self._context, view, own=own, recurs=recurs)
+
+    def _model_of(self, agent: Agent) -> str:
+        return agent.model or self._asker.model_of(agent.name)
+
+    def _recurs(self, name: str, round: int, whole: bool = True, model: str | None = None) -> Recurs:
+        """How much of a prompt about `name`'s turn will be sent again, for a later turn (of that `model`).
+
+        A transcript recurs only if it is `whole`, all hear the same, and no trust is written into it.
+        """
+        seats = [agent.name for agent in self.agents if model in (None, agent.model)]
+        if name not in seats or (round >= self.rounds[-1] and name == seats[-1]):
+            return ""
+        settings = self.episode.settings
+        steady = whole and settings.checks == "all" and settings.topology == "complete"
+        return "history" if steady else "own" if round < self.rounds[-1] else "context"
 
     def _as_cast(self, agent: Agent, round: int) -> Agent:
         agent = self.debate.cast(self.episode, agent, round)
@@ -319,14 +353,9 @@ class Conversation(Generic[D]):
         """Ask an agent for these fields in private, as for a vote or a bid. It alone remembers its answer."""
         view = self._as_heard(self._view(agent.name), agent.name)
         agent = self._as_cast(agent, round)
-        name, model = agent.name, agent.model or self._asker.model_of(agent.name)
+        name, model = agent.name, self._model_of(agent)
         blank = self._blank(agent, round, model, self._seats.audience(name, ()))
-        own = (
-            self.known_to(agent),
-            self._views_of(name),
-            f"{_identity(agent, self.episode.case)} {instruction}",
-        )
-        prompt = prompt_with("\n\n".join(filter(None, own)), self._context, view)
+        prompt = self._prompt_of(agent, view, [instruction], self._views_of(name), "")
         asked = Voice(self._asker, name, model, self.episode.settings.temperature).ask(
             prompt, fields, f"ask {round}"
         )

@@ -39,7 +39,7 @@ async def _in_json(discussion: Conversation, round: int) -> Stakes:
     last_round = f"Last round {played}. " if played else ""
     instruction = discussion.meta.wording("coordinator", round=round, last_round=last_round)
     said = await discussion.meta.ask(
-        discussion.common_prompt(instruction),
+        discussion.common_prompt(instruction, round),
         _form(names),
         step=f"coordinate {round}",
         max_tokens=120 * len(names),
@@ -59,7 +59,7 @@ async def _by_probes(discussion: Conversation, round: int) -> Stakes:
     """Competing pays whoever is ahead, and cooperating whoever is behind."""
 
     async def ahead(name: str) -> float:
-        prompt = discussion.common_prompt(discussion.meta.wording("ahead", speaker=title(name)))
+        prompt = discussion.common_prompt(discussion.meta.wording("ahead", speaker=title(name)), round)
         return await discussion.meta.yes(prompt, f"coordinate {round} {name}")
 
     names = [agent.name for agent in discussion.agents]

@@ -17,7 +17,7 @@ from beacof._debate.standing import reputation_chart
 from beacof._debate.topology import hearing
 from beacof._errors import InputError, UnfitCase, unknown
 from beacof._evidence import nli
-from beacof._evidence.evaluator import check_checker, check_evaluator
+from beacof._evidence.evaluator import check_checker, check_evaluator, is_json
 from beacof._evidence.meta import check_wording
 from beacof._evidence.sources import Sources
 from beacof._functions import Named, names_in
@@ -78,7 +78,10 @@ class Debate(Rules[D]):
                 f"members discuss under {settings.protocol}. Use --protocol single, vote or reputation"
             )
         kind = memory_of(self, settings)
+        evaluates = "evaluator" not in self.ignores(settings) and is_json(settings.evaluator, settings.reader)
+        speeches = settings.rounds * max(len(self.agents), 2) if "rounds" not in self.ignores(settings) else 0
         return ArmProfile(
+            json_evaluations=speeches * evaluates,
             memory=kind and MemoryRule(kind, settings.reputation_forgetting, settings.feedback),
             needs_words=needs_words,
             voters=settings.votes if protocol in (VOTE, REPUTATION) else None,

@@ -10,7 +10,7 @@ import attrs
 from beacof._agents.agent import Agent
 from beacof._calls.asker import CallOptions
 from beacof._calls.fields import Field, lenient
-from beacof._calls.question import UNUSABLE
+from beacof._calls.question import UNUSABLE, Recurs
 from beacof._calls.text import title
 from beacof._debate.checks import Checks
 from beacof._debate.choice import choose
@@ -118,10 +118,14 @@ class Discussion(Conversation[D]):
         own = {name: getattr(settings if getattr(agent, name) is None else agent, name) for name in names}
         return Observer(self._seats.hears[agent.name], **own)
 
+    def _has_begun(self) -> bool:
+        """Until all have heard one of the agents, the Meta-Agent has nothing to set stakes by."""
+        return any(one.author in self._seats for one in self.heard_by_all())
+
     async def coordinate(self, round: int) -> None:
         """Have the Meta-Agent set a round's stakes. Call it to ask sooner than `choose` would."""
         losses, reader = self.episode.runtime.losses, self.meta.reader
-        if len(self.agents) < 2 or not any(one.author in self._seats for one in self.heard_by_all()):
+        if len(self.agents) < 2 or not self._has_begun():
             self._stakes[round] = Stakes.even([*self.weights])
             return
         try:
@@ -237,6 +241,7 @@ class Discussion(Conversation[D]):
             only=only,
             answer=answer_in_words(self.episode.case, turn.answer),
             partial=bool(observer),
+            recurs=self._recurs(turn.speaker, turn.round, not (message.aside or self.debate.simultaneous)),
         )
         handed = AsListener(self, observer, sources) if observer else self
         found = await self._evaluator.evaluate(exhibit, self.meta, (turn, handed))
@@ -316,7 +321,7 @@ class Discussion(Conversation[D]):
         if rounds := [evidence.round for evidence in self._evidence(self._updated_in)]:
             self.update(max(*rounds, self._chosen_in))
 
-    async def rule(self, **how: Unpack[CallOptions]) -> dict[str, Any]:
+    async def rule(self, recurs: Recurs = "", /, **how: Unpack[CallOptions]) -> dict[str, Any]:
         """Have the judge give its reasons and then its verdict, in one call. The record keeps the reasons."""
         episode, fields = self.episode, self.debate.ruling(self.episode)
         added = {} if "reasons" in fields else _REASONS
@@ -324,7 +329,9 @@ class Discussion(Conversation[D]):
             model=episode.judge_model, seat="judge", max_tokens=400, cue=Cue(aside=list(added))
         )
         verdict = await episode.ask(
-            self.judging(self.debate.judge), lenient({**added, **fields}, added), **usual | how
+            attrs.evolve(self.judging(self.debate.judge), recurs=recurs),
+            lenient({**added, **fields}, added),
+            **usual | how,
         )
         if added and "reasons" in verdict:
             round = max((turn.round for turn in self.turns), default=0)

@@ -37,6 +37,11 @@ def check_evaluator(chosen: str | Named, default: object) -> None:
         classifier.load()
 
 
+def is_json(chosen: str | Named, reader: str) -> bool:
+    """On a hosted model."""
+    return not callable(chosen) and (chosen == "json" or (chosen == "auto" and reader != "probe"))
+
+
 def check_checker(checker: object) -> None:
     if checker not in ("meta", "listeners"):
         raise unknown("checker", str(checker), ["meta", "listeners"])

@@ -5,6 +5,7 @@ from typing import Any
 
 import attrs
 
+from beacof._calls.question import Recurs
 from beacof._events.kinds import Message
 from beacof._evidence.sources import Sources
 
@@ -47,5 +48,7 @@ class Exhibit:
     """The claims to check, if not all."""
     answer: str = ""
     """The message's answer in words, on which its evidence must bear."""
+    recurs: Recurs = ""
+    """How much of its prompt the next evaluation will share."""
     partial: bool = False
     """Whether the sources are one listener's. Only what they refute is then false, not what they lack."""

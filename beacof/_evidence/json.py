@@ -45,7 +45,7 @@ async def evaluate(exhibit: Exhibit, meta: MetaAgent) -> Evaluation:
     questions = "\n".join(f"- {name}: {question}" for name, question in dimensions.items())
     parts.append(meta.wording("score", questions=questions))
     reply = await meta.ask(
-        prompt_with("\n".join(parts), exhibit.context, [*exhibit.earlier, message]),
+        prompt_with("\n".join(parts), exhibit.context, [*exhibit.earlier, message], recurs=exhibit.recurs),
         _form(len(said), tuple(dimensions), bool(exhibit.answer)),
         exhibit.step,
         max_tokens=20 * (len(dimensions) + len(said)) + 20,

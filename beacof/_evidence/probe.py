@@ -39,7 +39,7 @@ async def suits(asker: Asker, model: str) -> bool:
     def answers(reply: Reply, _: int) -> bool:
         return _chance(reply, "yes") + _chance(reply, "no") >= 0.5
 
-    how = CallOptions(model=model, seat=META, step=_TRIAL_STEP, max_tokens=1)
+    how = CallOptions(model=model, seat=META, step=_TRIAL_STEP, max_tokens=1, cue=Cue(trial=True))
     try:
         suited = await asker.question(_TRIAL, answers, how, logprobs=True).one()
     except UNUSABLE:

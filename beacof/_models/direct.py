@@ -29,6 +29,7 @@ class Direct(Served):
         self._base = address.rstrip("/").removesuffix("/chat/completions")
         # A hosted gateway counts max_tokens against its rate limit, so only one's own gets room on a guess.
         self.reasons = None if address.startswith("http://") else False
+        self.hosted = address.startswith("https://")
         self._query = {"api-version": spec.api_version} if spec.api_version else None
         self._pages: dict[str, Any] = {}
         self._headers = {"content-type": "application/json"}
@@ -53,6 +54,16 @@ class Direct(Served):
             case {"data": [{"owned_by": str(owner)}, *_]}:
                 return owner in _SELF_HOSTED
         return False
+
+    async def context(self) -> int | None:
+        """vLLM and SGLang list it, and refuse a limit that does not fit beside the prompt."""
+        page = await self._page("models")
+        listed = page.get("data") if isinstance(page, dict) else None
+        for one in listed if isinstance(listed, list) else ():
+            match one:
+                case {"id": self._model, "max_model_len": int(length)}:
+                    return length
+        return None
 
     async def _takes_tools(self) -> bool:
         """Where the chat template has no place for tools, llama-server drops them without a word."""

@@ -7,11 +7,12 @@ import time
 from collections.abc import Mapping
 
 from beacof._errors import StopRun
-from beacof._models.interface import OutOfTokens, OverCap, Refused, Rejected, TooLong, Transient
+from beacof._models.interface import OutOfTokens, OverCap, OverRate, Refused, Rejected, TooLong, Transient
 
 _NO_CREDIT = re.compile(r"insufficient.(quota|balance|credit|funds)|credit balance", re.I)
 _QUOTA = re.compile(r"exceeded your current quota", re.I)  # also said of quotas that renew each minute
-_DAILY = re.compile(r"quotaId\W+\w*PerDay|limit: 0,")  # Gemini names a delay of seconds for these too
+_DAILY = re.compile(r"quotaId\W+\w*PerDay|limit: 0,|free-models-per-day")  # whatever delay is named
+_OVER_RATE = re.compile(r"request too large", re.I)
 _DELAY = re.compile(r"(?:retryDelay\W+|retry in )(\d+(?:\.\d+)?)s")
 _CROWDED = "Context size has been exceeded"  # llama-server: by all the requests in flight together
 _BAD_KEY = re.compile(
@@ -22,7 +23,7 @@ _UPSTREAM = re.compile(r"provider returned error|provider_name", re.I)  # behind
 _NO_MODEL = re.compile(r"model.{0,80}(not.found|not exist)|(unknown|invalid|no such) model", re.I)
 _TOO_LONG = re.compile(
     r"context.?(length|size|window|limit)|(prompt|input) is too long|maximum model length|input length"
-    r"|tokens \+ `?max_new_tokens|`inputs` must have less than|input token count.{0,20}exceeds",
+    r"|max_model_len|tokens \+ `?max_new_tokens|`inputs` must have less than|input token count.{0,20}exceeds",
     re.I,
 )
 _OVER_CAP = re.compile(
@@ -38,6 +39,8 @@ def failure(model: str, status: int, message: str, headers: Mapping[str, str], b
     wait = _retry_after(headers, whole)
     if status == 429 and _DAILY.search(whole):
         return StopRun(f"Today's quota for {model} is used up ({said}). Raise it, or resume tomorrow.")
+    if status in (413, 429) and _OVER_RATE.search(message) and "per min" in message:
+        return OverRate(f"One request is more than the account's limit for {model} ({said}).")
     if status == 402 or _NO_CREDIT.search(message) or (_QUOTA.search(message) and wait is None):
         return StopRun(f"The quota for {model} is used up ({said}). Add credit, then resume.")
     if status in (400, 403, 422, 451) and _MODERATED.search(message):

@@ -1,6 +1,6 @@
 """What goes to a model, what comes back, and the ways a call can fail."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, SupportsInt
 
 import attrs
@@ -110,16 +110,35 @@ class Reply:
     tool_calls: tuple[Wanted, ...] = attrs.field(default=(), kw_only=True, metadata=OPTIONAL)
     reasoning_tokens: int = attrs.field(default=0, kw_only=True, metadata=OPTIONAL)
     """Those among `completion_tokens` that are in no text."""
+    written_tokens: int = attrs.field(default=0, kw_only=True, converter=_count, metadata=OPTIONAL)
+    """Those among `prompt_tokens` that were written to the provider's cache."""
+    cache_saving: float = attrs.field(default=0.0, kw_only=True, eq=False, repr=False, metadata=OPTIONAL)
+    """What it would have cost more without that cache. A write alone makes this negative."""
     limit: int = attrs.field(default=0, kw_only=True, metadata=OPTIONAL)
     """The `max_tokens` that was sent, if it was not the request's."""
     seconds: float = attrs.field(default=0.0, kw_only=True, eq=False, repr=False, metadata=OPTIONAL)
     """How long the attempt that gave it took."""
 
 
-def stamp(reply: Reply, name: Literal["limit", "seconds"], value: float) -> Reply:
+def stamp(reply: Reply, name: Literal["limit", "seconds", "cache_saving"], value: float) -> Reply:
     """For the wrappers, on a reply that a route has just made and that nobody else holds yet."""
     object.__setattr__(reply, name, value)
     return reply
+
+
+def cost_of(reply: Reply, price: Price) -> float:
+    read = min(reply.cached_tokens, reply.prompt_tokens)
+    written = min(reply.written_tokens, reply.prompt_tokens - read)
+    return round(price.of(reply.prompt_tokens, reply.completion_tokens, read, written), 12)
+
+
+class Layout(NamedTuple):
+    """Which beginnings of a prompt other requests may share, as lengths in characters."""
+
+    ends: tuple[int, ...] = ()
+    """Where each of its stable parts ends."""
+    recurs: tuple[int, ...] = ()
+    """Those of them up to which a later request of its kind will be the same."""
 
 
 class Asked(Protocol):
@@ -153,6 +172,8 @@ class Cue:
     speech: str | None = None
     """The one that is being evaluated."""
     stakes: bool = False
+    trial: bool = False
+    """Whether the call only finds out if the model gives token probabilities."""
     aside: Sequence[str] = ()
     """Fields that are no part of the verdict."""
     case: Asked | None = None
@@ -177,6 +198,10 @@ class Call(NamedTuple):
     """A limit within which the model did not finish reasoning about this request."""
     truth: Any = None
     """The gold answer, which only `synthetic` reads."""
+    layout: Callable[[], Layout] = Layout
+    """Only a route with a cache works it out."""
+    again: bool = False
+    """Whether an earlier reply to this question could not be used."""
 
 
 class Sender(Protocol):
@@ -191,6 +216,8 @@ class Route(Sender):
     kind: Kind = "external"
     price: Price | None = None
     """The provider's listed price."""
+    hosted = False
+    """Whether it leads to a provider, and not to a server of the user's own."""
     one_sample = False
     """Whether it is known to ignore `Request.n`."""
     reasons: bool | None = False
@@ -202,6 +229,10 @@ class Route(Sender):
     async def self_hosted(self) -> bool:
         """Whether its server is one that gives log-probabilities and bills no call. Ask after `start`."""
         return False
+
+    async def context(self) -> int | None:
+        """How many tokens a prompt and its reply may have, if its server tells. Ask after `start`."""
+        return None
 
     async def close(self) -> None:
         """Let go of what `start` opened."""
@@ -241,8 +272,16 @@ class OverCap(TooLong):
     """The model cannot write as many tokens as the request allows."""
 
 
+class OverRate(OverCap):
+    """One request is larger than the account's limit for a whole minute."""
+
+
 class OutOfTokens(Exception):
     """The limit was reached during reasoning, and the server says so with an error."""
+
+
+LEAST_LIMIT = 16
+"""Some of OpenAI's models refuse a lower `max_tokens`."""
 
 
 def rough_tokens(text: str) -> int:

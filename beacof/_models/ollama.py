@@ -1,4 +1,4 @@
-"""Ollama's own API. Unlike its `/v1`, it takes a context length and can be told not to truncate."""
+"""Ollama's own API. Unlike its `/v1`, it takes a context length and can be told to discard nothing."""
 
 import math
 import os
@@ -25,6 +25,9 @@ class Ollama(Direct):
     async def self_hosted(self) -> bool:
         return isinstance(page := await self._page("api/version"), dict) and "version" in page
 
+    async def context(self) -> int | None:
+        return None
+
     def _switch(self, think: bool) -> wire.Body:
         return {"think": think}
 
@@ -37,7 +40,7 @@ class Ollama(Direct):
             sent["format"] = enforceable(form["json_schema"]["schema"])
         options |= {"num_predict": options.pop("max_tokens"), "num_ctx": self._spec.context}
         data = await self._exchange(
-            "api/chat", sent | {"options": options, "stream": False, "truncate": False}
+            "api/chat", sent | {"options": options, "stream": False, "truncate": False, "shift": False}
         )
         match data:
             case {"message": dict(message)}:

@@ -7,9 +7,10 @@ from typing import Any
 
 from beacof._errors import InputError, StopRun
 from beacof._models import wire
-from beacof._models.failures import bad_certificate, failure, no_logprobs
-from beacof._models.interface import Call, Reply, Transient, Unreachable
-from beacof._models.served import Served
+from beacof._models.caching import ANTHROPIC, OPENAI, PromptCache
+from beacof._models.failures import bad_certificate, failure
+from beacof._models.interface import Transient, Unreachable
+from beacof._models.served import USUAL_LEAST, Served
 from beacof._models.spec import ModelSpec, Price, redact
 
 # litellm reports a refused connection as a server error, so only the wording tells them apart.
@@ -17,6 +18,17 @@ _NOT_THERE = re.compile(
     r"cannot connect|connection refused|connect call failed|connection attempts failed|"
     r"name or service not known|name resolution|nodename nor",
     re.IGNORECASE,
+)
+
+
+_PASS_BREAKPOINTS = (
+    "anthropic",
+    "bedrock",
+    "vertex_ai",
+    "azure_ai",
+    "openrouter",
+    "databricks",
+    "litellm_proxy",
 )
 
 
@@ -40,7 +52,21 @@ def _listed_price(name: str) -> Price | None:
     prices = entry.get("input_cost_per_token"), entry.get("output_cost_per_token")
     if None in prices or not any(prices):
         return None
-    return Price(input=prices[0] * 1e6, output=prices[1] * 1e6)
+    cached = entry.get("cache_read_input_token_cost"), entry.get("cache_creation_input_token_cost")
+    read, write = (rate * 1e6 if rate else None for rate in cached)
+    return Price(input=prices[0] * 1e6, output=prices[1] * 1e6, cache_read=read, cache_write=write)
+
+
+def _cache(name: str, provider: str, price: Price | None) -> PromptCache | None:
+    """Claude needs breakpoints wherever it is served, and so do those of OpenAI's models that take them."""
+    entry, breakpoint = _listed(name), None
+    if "claude" in name.lower() and provider in _PASS_BREAKPOINTS:
+        breakpoint = ANTHROPIC
+    elif provider == "openai" and entry.get("supports_prompt_cache_breakpoint"):
+        breakpoint = OPENAI
+    elif not price or price.cache_read is None:
+        return None
+    return PromptCache(breakpoint, int(entry.get("prompt_cache_min_tokens", USUAL_LEAST)))
 
 
 class Provider(Served):
@@ -72,16 +98,18 @@ class Provider(Served):
         self._templated = provider == "hosted_vllm"
         self.reasons = bool(_listed(name).get("supports_reasoning"))
         self._supported = litellm.get_supported_openai_params(model, provider) or ()
-        self._refused |= {"n", "seed", "response_format", "tools"}.difference(self._supported)
+        self._refused |= {"n", "seed", "response_format", "tools", "logprobs"}.difference(self._supported)
         self.one_sample, self.price = "n" in self._refused, _listed_price(name)
+        self.hosted, self.cache = not self._templated, _cache(name, provider, spec.price or self.price)
+        if spec.thinking not in (None, self.reasons) and not self._switch(bool(spec.thinking)):
+            raise InputError(
+                f"{name} cannot be told {'' if spec.thinking else 'not '}to think, so thinking = "
+                f"{str(spec.thinking).lower()} would have no effect. Leave it out, and put the provider's "
+                "own switch in extra_body."
+            )
 
     async def start(self) -> None:
         Provider._open += 1
-
-    async def send(self, call: Call) -> Reply:
-        if call.request.logprobs and "logprobs" not in self._supported:
-            raise no_logprobs()
-        return await super().send(call)
 
     def _switch(self, think: bool) -> wire.Body:
         if self._templated:
@@ -91,7 +119,13 @@ class Provider(Served):
 
     async def _post(self, body: wire.Body) -> Any:
         own = {name: body[name] for name in body.keys() & {"chat_template_kwargs"}}
-        if extra := wire.merged(own, self._spec.extra_body):
+        # Left to itself, such a model writes every whole prompt to its cache, at a premium.
+        explicit = (
+            {"prompt_cache_options": {"mode": "explicit"}}
+            if self.cache and self.cache.breakpoint is OPENAI
+            else {}
+        )
+        if extra := wire.merged(own | explicit, self._spec.extra_body):
             body = {name: value for name, value in body.items() if name not in own} | {"extra_body": extra}
         try:
             return (await self._litellm.acompletion(**self._fixed, **body)).model_dump()

@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import attrs
 
@@ -10,12 +10,14 @@ from beacof._data.answers import Answers
 from beacof._errors import InputError, unknown
 from beacof._functions import Named
 from beacof._models.absent import NONE, Absent
+from beacof._models.caching import Rehearsed
 from beacof._models.custom import Custom
 from beacof._models.human import HUMAN, Human
-from beacof._models.interface import Kind, Reply, Route
+from beacof._models.interface import Kind, Reply, Route, cost_of
 from beacof._models.provider import Provider
 from beacof._models.recorded import PREFIX, Recorded
 from beacof._models.room import Room
+from beacof._models.served import Served
 from beacof._models.spec import ModelSpec, Price
 from beacof._models.synthetic import Synthetic
 
@@ -43,7 +45,7 @@ class Model:
         return 1 if self.kind in ("local", "human") else self.spec.concurrency or 1
 
     def cost(self, reply: Reply) -> float | None:
-        return round(self.price.of(reply.prompt_tokens, reply.completion_tokens), 12) if self.price else None
+        return cost_of(reply, self.price) if self.price else None
 
 
 def make_model(
@@ -54,8 +56,12 @@ def make_model(
     answers: Answers | None,
     first_limit: int | None,
     capped: bool,
+    temperatures: Collection[float] = (),
 ) -> Model:
-    """A model whose routes are checked but not started. In a rehearsal a stand-in answers for it."""
+    """A model whose routes are checked but not started. In a rehearsal a stand-in answers for it.
+
+    `temperatures` are those that the user has set for the run.
+    """
     if name.startswith(PREFIX) and not callable(name):
         room = Room(spec, first_limit, False)
         return Model(name, "recorded", spec, Recorded.price, [(PREFIX, Recorded(name, answers))], room)
@@ -66,6 +72,9 @@ def make_model(
     for address in spec.api_base or [None]:
         route = _route(name, spec, address, status)
         answering = Synthetic(name, wordy=True, one_sample=route.one_sample) if rehearsal else route
+        if isinstance(route, Served):
+            route.insist_on(temperatures)
+            answering = Rehearsed(answering, route.cache) if rehearsal and route.cache else answering
         routes.append((address or _prefix(name), answering))
     reasons = spec.reasoning_effort != "none" if spec.reasoning_effort else spec.thinking
     if reasons is None:  # room is reserved against a cap, so none is given there on a guess

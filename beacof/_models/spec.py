@@ -36,9 +36,17 @@ class Price:
 
     input: float = attrs.field(validator=ge(0))
     output: float = attrs.field(validator=ge(0))
+    cache_read: float | None = attrs.field(default=None, validator=optional(ge(0)))
+    cache_write: float | None = attrs.field(default=None, validator=optional(ge(0)))
+    """Of the input tokens that are read from a provider's cache, and written to it. By default as `input`."""
 
-    def of(self, prompt_tokens: int, completion_tokens: int) -> float:
-        return (prompt_tokens * self.input + completion_tokens * self.output) / 1e6
+    def of(self, prompt_tokens: int, completion_tokens: int, read: int = 0, written: int = 0) -> float:
+        """Those that were `read` and `written` are among the prompt's."""
+        reading, writing = (
+            self.input if rate is None else rate for rate in (self.cache_read, self.cache_write)
+        )
+        prompt = (prompt_tokens - read - written) * self.input + read * reading + written * writing
+        return (prompt + completion_tokens * self.output) / 1e6
 
 
 @attrs.frozen(kw_only=True)

@@ -136,9 +136,11 @@ def _counts(usage: Any, estimate: int) -> dict[str, Any]:
     beside = max(int(usage.get("total_tokens") or 0) - read - written, 0)
     if not beside and (stated > written or (not stated and estimate > 2 * written)):
         beside = stated or estimate
+    cache = usage.get("prompt_tokens_details") or {}
     return {
         "prompt_tokens": read,
         "completion_tokens": written + beside,
-        "cached_tokens": (usage.get("prompt_tokens_details") or {}).get("cached_tokens"),
+        "cached_tokens": cache.get("cached_tokens") or usage.get("prompt_cache_hit_tokens"),
+        "written_tokens": cache.get("cache_write_tokens") or usage.get("cache_creation_input_tokens"),
         "reasoning_tokens": stated or beside or min(estimate, written),
     }

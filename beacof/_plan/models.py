@@ -43,7 +43,10 @@ class Models:
             room = Room(spec, first_limit, False)
             return Model(str(name), "external", spec, spec.price, routes, room, is_served(meant))
         capped = self._plan.operation.max_cost is not None
-        model = make_model(meant, spec, self._status, self._rehearsal, self._answers, first_limit, capped)
+        given = self._plan.settings["temperature"] if self._plan.sets_temperature else ()
+        model = make_model(
+            meant, spec, self._status, self._rehearsal, self._answers, first_limit, capped, given
+        )
         model = attrs.evolve(model, name=str(name))
         if capped and model.price is None:
             raise InputError(

@@ -96,6 +96,7 @@ def prepare(scenario: Scenario[Any], source: str | None, options: Mapping[str, A
         answers=answers,
         sweeps=sweeps,
         attached=attached,
+        sets_temperature="temperature" in given,
         arm_setting=next((key for key, field in fields.items() if "_arm" in field.metadata), ""),
     )
     plan = attrs.evolve(plan, functions=functions.among(plan.values()))

@@ -75,6 +75,7 @@ class RunOptions:
     report: bool = True
     report_prompts: bool = True
     reuse: tuple[str, ...] = attrs.field(default=(), metadata=OPTIONAL)
+    trust_evaluator: bool = attrs.field(default=False, metadata=OPTIONAL)
 
 
 @attrs.frozen(kw_only=True)
@@ -102,6 +103,8 @@ class Plan:
     """The data that settings brought, by `KEY=VALUE`. It is compared by content."""
     arm_setting: str = attrs.field(default="", metadata=OPTIONAL)
     """The setting that names the arms, where that is not `protocol`."""
+    sets_temperature: bool = attrs.field(default=False, metadata=OPTIONAL)
+    """Whether the user gave that setting, so that it may not be dropped for a model that refuses it."""
     branch: Branch | None = attrs.field(default=None, metadata=OPTIONAL)
 
     def values(self) -> dict[str, Any]:

@@ -138,17 +138,16 @@ class Encounter:
 
     def _prompt(self, person: Person, instruction: str) -> Prompt:
         memory = "\n- ".join(["You remember:", *person.memory]) if person.memory else ""
-        parts = (
-            self.case.text,
-            f"You are {person.name}. {person.persona}".strip(),
-            as_told(person.knows),
-            memory,
+        own = "\n\n".join(
+            filter(None, (f"You are {person.name}. {person.persona}".strip(), as_told(person.knows), memory))
         )
         if self._society.shows_beliefs and self.settings.beliefs:
             present = (one for one in self.others(person) if not one.removed)
             rated = ", ".join(f"{one.name} {self.trust(person, one):.0%}" for one in present)
             instruction = f"How far you trust each: {rated}. {instruction}"
-        return prompt_with(instruction, "\n\n".join(filter(None, parts)), self._log.view(self._name(person)))
+        return prompt_with(
+            instruction, self.case.text, self._log.view(self._name(person)), own=own, recurs="context"
+        )
 
     async def _in_turn(self, work: Awaitable[T]) -> T:
         """Under `gather`, replies are handed over in the order of their calls, whichever came first."""
@@ -324,6 +323,7 @@ class Encounter:
             self.case.text,
             shows_sources=shown,
             partial=bool(observer),
+            recurs="context",
         )
         meta = MetaAgent(
             self._asker, society.episode.meta_model, self.settings.reader, society.meta_agent_prompts

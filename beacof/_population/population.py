@@ -13,7 +13,7 @@ from typing_extensions import TypeVar
 
 from beacof._errors import InputError
 from beacof._events.mechanism import Start
-from beacof._evidence.evaluator import Evaluator, check_checker, check_evaluator
+from beacof._evidence.evaluator import Evaluator, check_checker, check_evaluator, is_json
 from beacof._evidence.exhibit import GROUNDED, TRUTHFUL
 from beacof._evidence.meta import check_wording
 from beacof._population.charts import over_the_rounds
@@ -27,7 +27,7 @@ from beacof._population.snapshots import Snapshot, Snapshots
 from beacof._population.society import PAYOFF, Society
 from beacof._scenario.case import Case
 from beacof._scenario.episode import Episode
-from beacof._scenario.profile import Profile
+from beacof._scenario.profile import ArmProfile, Profile
 from beacof._scenario.records import Record
 from beacof._scenario.scenario import Scenario
 from beacof._scenario.study import Study
@@ -122,6 +122,13 @@ class Population(Scenario[P]):
         unused = _OF_MODELS if settings.rule != "model" else () if settings.beliefs else _OF_BELIEFS
         return (*unused, *(() if settings.network == "small-world" else ("rewire",)))
 
+    def arm_profile(self, study: Study[P], settings: P) -> ArmProfile:
+        evaluates = "evaluator" not in self.ignores(settings) and is_json(settings.evaluator, settings.reader)
+        speeches = (
+            Roster(settings, study.attached).size * settings.rounds if self._judged_on(self.game) else 0
+        )
+        return attrs.evolve(super().arm_profile(study, settings), json_evaluations=speeches * evaluates)
+
     def check(self, study: Study[P]) -> Iterable[str]:
         if not issubclass(self.Settings, PopulationSettings):
             raise InputError("A population's Settings must subclass beacof.PopulationSettings.")
@@ -192,7 +199,7 @@ class Population(Scenario[P]):
                 snapshots.flush()
         return snapshots.measures
 
-    def _judged_on(self, game: Payoffs) -> Mapping[str, str]:
+    def _judged_on(self, game: Payoffs | PayoffFunctions) -> Mapping[str, str]:
         return self.dimensions or ({} if game else _USUAL_DIMENSIONS)
 
     def _start(self, episode: Episode[P], people: Sequence[Person], network: Network) -> Start:

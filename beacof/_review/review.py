@@ -17,7 +17,7 @@ from beacof._data.open_answers import OpenAnswer, normal
 from beacof._errors import InputError
 from beacof._events.kinds import META, BeliefUpdate, Event, Evidence, Message, Seating, ToolCall
 from beacof._events.mechanism import Mechanism, Observer
-from beacof._evidence.evaluator import Evaluator, check_evaluator
+from beacof._evidence.evaluator import Evaluator, check_evaluator, is_json
 from beacof._evidence.meta import MetaAgent
 from beacof._evidence.sources import Sources
 from beacof._json import from_plain, to_json
@@ -64,7 +64,9 @@ class Review(Scenario[ReviewSettings]):
 
     def arm_profile(self, study: Study[ReviewSettings], settings: ReviewSettings) -> ArmProfile:
         memory = MemoryRule("carry", settings.forgetting, 0.0, inert=True) if settings.carry else None
-        return attrs.evolve(super().arm_profile(study, settings), memory=memory)
+        messages = sum(len(case.data["messages"]) for case in study.cases) // len(study.cases)
+        evaluations = messages * is_json(settings.evaluator, settings.reader)
+        return attrs.evolve(super().arm_profile(study, settings), memory=memory, json_evaluations=evaluations)
 
     async def play(self, episode: Episode[ReviewSettings]) -> Mapping[str, Any]:
         logged, settings, asker = _logged(episode.case), episode.settings, episode.runtime.asker

@@ -58,7 +58,15 @@ class Check:
 
         async def evaluate(batch: Batch, step: str) -> Evaluation | None:
             message = attrs.evolve(self.message, text="\n".join(batch.sentences))
-            exhibit = Exhibit(message, batch.sources, DIMENSIONS, step, only=batch.sentences)
+            exhibit = Exhibit(
+                message,
+                batch.sources,
+                DIMENSIONS,
+                step,
+                batch.sources.text,
+                shows_sources=True,
+                only=batch.sentences,
+            )
             part = Check(message, [batch], {})
             return await evaluator.evaluate(exhibit, meta, (turn_of(message), part))
 

@@ -52,7 +52,8 @@ async def estimate(prepared: Prepared) -> dict[str, Any]:
 
 def _scaled(usage: Mapping[str, Any], scale: float) -> dict[str, Any]:
     counts = {key: round(usage[key] * scale) for key in ("calls", "prompt_tokens", "completion_tokens")}
-    saved = {"saved": _scaled(usage["saved"], scale)} if "saved" in usage else {}
+    saved: dict[str, Any] = {"saved": _scaled(usage["saved"], scale)} if "saved" in usage else {}
+    saved |= {"cache_saving": usage["cache_saving"] * scale} if "cache_saving" in usage else {}
     return counts | saved | {"cost": None if usage["cost"] is None else usage["cost"] * scale}
 
 

@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import gc
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -21,7 +21,7 @@ from beacof._json import to_plain
 from beacof._models.human import HUMAN
 from beacof._models.retry import RetryPolicy
 from beacof._plan.models import Models
-from beacof._plan.plan import Plan, RunOptions
+from beacof._plan.plan import Design, Plan, RunOptions
 from beacof._run.scheduler import Attempt, Played
 from beacof._scenario.attachments import Attachments
 from beacof._scenario.case import view_of
@@ -73,6 +73,14 @@ def model_pool(
     return pool
 
 
+def meta_and_judge(design: Design, swept: Mapping[str, Sequence[str]]) -> tuple[str, str]:
+    """An arm's models for those two. A person is neither unless named so."""
+    usual = next((name for name in swept.get("model", design.model) if name != HUMAN), "local")
+    (meta,) = swept.get("meta_model", [design.meta_model or usual])
+    (judge,) = swept.get("judge_model", [design.judge_model or usual])
+    return meta, judge
+
+
 @attrs.frozen
 class InlineExecutor:
     _scenario: Scenario[Any]
@@ -121,13 +129,11 @@ class InlineExecutor:
         job, design = attempt.job, self._plan.design
         case, (position, arm, repeat) = job.case, job.key
         models = tuple(job.models.get("model", design.model))
-        helper = next((name for name in models if name != HUMAN), "local")  # a person must be named for these
-        (meta_model,) = job.models.get("meta_model", [design.meta_model or helper])
-        (judge_model,) = job.models.get("judge_model", [design.judge_model or helper])
+        meta_model, judge_model = meta_and_judge(design, job.models)
         asker = Asker(
             recorder=recorder,
             seed=derive(design.seed, case.id, repeat),
-            default_model=helper if helper in models else HUMAN,
+            default_model=next((name for name in models if name != HUMAN), HUMAN),
             failures=attempt.failures,
             affinity=position + derive(arm, repeat),  # neighbouring cases alternate
             truth=case.gold,

@@ -33,6 +33,7 @@ from beacof._run.reuse import sources
 from beacof._run.scheduler import Executor, Scheduler
 from beacof._run.staging import Staging, study_of
 from beacof._run.state import RunState
+from beacof._run.vetting import vet
 from beacof._scenario.findings import Findings
 from beacof._scenario.records import Record
 from beacof._scenario.watcher import Watcher
@@ -172,6 +173,8 @@ class Runner:
         self._watcher.spent(state.usage)
         findings = Findings()
         try:
+            with _halting(budget):
+                await vet(scenario, study, self._prepared.plan, self._models, state)
             async with self._executor(state) as executor, anyio.create_task_group() as group:
                 chains = Chains(scenario, study)
                 scheduler = Scheduler(state, executor, scorer, chains, FirstEpisodes(), not self._in_parts)

@@ -23,6 +23,8 @@ class ArmProfile:
     """Why models that have nothing but recorded answers cannot play it."""
     voters: int | None = None
     """How many votes are dealt to the models in turn."""
+    json_evaluations: int = 0
+    """About how many speeches of an episode a hosted Meta-Agent would judge with the evaluator `json`."""
 
 
 @attrs.frozen(kw_only=True)

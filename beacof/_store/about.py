@@ -1,6 +1,7 @@
 """The small facts that a run keeps about itself and about each episode."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, Self
 
@@ -41,11 +42,15 @@ class Digest:
     """Whether the memory was told the gold answer."""
     evaluations: tuple[float, ...] = ()
     """The mean score of each."""
+    verdicts: dict[str, int] = attrs.field(factory=dict, metadata=OPTIONAL)
+    """How many sentences the evaluator gave each, apart from quotations that matching had verified."""
 
     @classmethod
     def of(cls, record: Record) -> Self:
         scored = (turn.evaluation.scores.values() for turn in record.turns if turn.evaluation)
+        claims = (claim for turn in record.turns if turn.evaluation for claim in turn.evaluation.claims)
         return cls(
+            verdicts=Counter(claim.verdict for claim in claims if claim.quotation != "verified"),
             case=record.case,
             metrics=record.metrics,
             usage=record.usage,

@@ -118,6 +118,11 @@ class Calls:
     def paid(self) -> Usage:
         return self._total("calls")
 
+    def cache_saving(self) -> float:
+        """What the calls would have cost more without their providers' caches."""
+        sql = "SELECT total(json_extract(reply, '$.cache_saving')) FROM calls WHERE cost > 0"
+        return float(round(self._run(sql)[0][0], 12))
+
     def saved(self) -> Usage:
         return self._total("copies")
 

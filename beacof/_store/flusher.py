@@ -6,6 +6,8 @@ import sqlite3
 import threading
 from pathlib import Path
 
+from beacof._store.schema import uri_of
+
 _EVERY = 0.5  # seconds
 
 
@@ -22,7 +24,7 @@ class Flusher:
     def _work(self) -> None:
         with (
             contextlib.suppress(sqlite3.Error),
-            contextlib.closing(sqlite3.connect(f"{self._path.as_uri()}?mode=rw", uri=True)) as connection,
+            contextlib.closing(sqlite3.connect(uri_of(self._path, "rw"), uri=True)) as connection,
         ):
             while not self._stopping.wait(_EVERY):
                 # The slow part comes first, while the writer goes on. SQLite keeps no lock on this file.

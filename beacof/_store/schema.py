@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable
+from pathlib import PurePath
 
 FORMAT_VERSION = 3
 APPLICATION_ID = 0x42454143  # "BEAC"
@@ -43,3 +44,9 @@ def add_tables(connection: sqlite3.Connection, tables: Iterable[str], where: str
 def index_by_episode(connection: sqlite3.Connection, table: str, where: str = "main") -> None:
     columns = "position, repeat, arm" + ", kind" * (table == "events")
     connection.execute(f"CREATE INDEX {where}.{table}_by_episode ON {table} ({columns})")
+
+
+def uri_of(path: PurePath, mode: str) -> str:
+    """SQLite takes no host in a URI, so a Windows network path keeps its server's name in the path."""
+    uri = path.as_uri()
+    return f"{uri if uri.startswith('file:///') else uri.replace('file://', 'file:////', 1)}?mode={mode}"

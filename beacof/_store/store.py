@@ -31,7 +31,7 @@ _LONGEST_LOG = 8000  # pages; past it the writer moves the log itself
 
 def _connect(path: Path, writable: bool) -> tuple[sqlite3.Connection, int, int]:
     """A connection, with the file's application id and format version."""
-    uri = f"{path.resolve().as_uri()}?mode={'rw' if writable else 'ro'}"
+    uri = schema.uri_of(path.resolve(), "rw" if writable else "ro")
     connection = sqlite3.connect(uri, uri=True, isolation_level=None, timeout=30)
     try:
         (kind,) = connection.execute("PRAGMA application_id").fetchone()

@@ -115,6 +115,7 @@ def _render(folder: Path, policy: str, prompts: bool | None) -> str:
         too_few=too_few(comparisons, about.unit),
         unit=about.unit,
         saved=from_plain(run.summary["usage"].get("saved", {}), Usage),
+        cache_saving=run.summary["usage"].get("cache_saving", 0),
         resume=_resume(summary, plan),
         meanings=wording.meanings(choice_metrics_of(run)),
         remarks=findings.remarks,

@@ -13,9 +13,9 @@ from tests.support.scripted import Pair, Scripted
 def test_the_public_names_are_a_promise():
     promised = """Agent BeacofError Belief Case Comparison Cue DataSet Debate DebateSettings Decision
     Discussion Encounter Episode Estimate Evaluation Extras Field HeatMap InputError Item LineChart
-    ModelError Panel Person Population PopulationSettings Record Reply Reputation Request Results Row
-    Scenario Situation Snapshot StageGame Strategy Study Table Turn aplay arun compare load play read_items
-    read_rows rescore resume run sentences stream_columns"""
+    ModelError Monitor Panel Person Population PopulationSettings Record Reply Reputation Request Results
+    Review Row Scenario Situation Snapshot StageGame Strategy Study Table Turn Verdict aplay arun compare
+    is_quoted_from load play read_items read_rows rescore resume run sentences stream_columns"""
     assert sorted(beacof.__all__) == promised.split()
 
 

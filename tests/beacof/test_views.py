@@ -63,7 +63,7 @@ def test_in_a_debate(group, protocol, policy, together):
 
     topology = "edges:" + " ".join(f"{speaker + 1}>{listener + 1}" for speaker, listener in links)
     (record,) = beacof.play(
-        Circle, model=model, protocol=protocol, policy=policy, topology=topology, rounds=2
+        Circle, model=model, protocol=protocol, policy=policy, topology=topology, rounds=2, strike=False
     )
     assert record.status == "done"
     heard = set()

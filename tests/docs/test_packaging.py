@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.slow
@@ -30,6 +31,19 @@ def test_an_installed_copy_works_from_any_folder(tmp_path, source):
             <= needed
             <= set(zipfile.ZipFile(wanted).namelist())
         )
+        with zipfile.ZipFile(wanted) as wheel:
+            (metadata,) = (
+                wheel.read(name).decode() for name in wheel.namelist() if name.endswith("METADATA")
+            )
+        (line,) = (line for line in metadata.splitlines() if line.startswith("Requires-Dist: xllamacpp"))
+        systems = [
+            {},
+            {"sys_platform": "win32", "platform_machine": "ARM64"},
+            {"platform_version": "Darwin Kernel Version 21.6.0: Mon"},
+            {"platform_version": "Darwin Kernel Version 22.1.0: Sun"},
+        ]
+        marker = Requirement(line.partition(": ")[2]).marker
+        assert [*map(marker.evaluate, systems)] == [True, False, False, True]
     call(sys.executable, "-m", "venv", "--without-pip", tmp_path / "env")
     python = tmp_path / "env" / "bin" / "python"
     call(sys.executable, "-m", "pip", "--python", python, "install", "-q", "--no-deps", wanted)

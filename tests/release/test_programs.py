@@ -21,7 +21,7 @@ WORDING = {
     "forgetting_sweep.py": rf"{_FIGURE}(?=,| \[|\]\n)",
     "models-1.py": _FIGURE,
     "models-2.py": r"\d+(?= characters)",
-    "run-format-1.py": r"\d+(?=\))|(?<=: )(?:'[^']*'|\[[^]]*]|\d+)",
+    "run-format-1.py": r"\d+(?=\))|(?<='meta', )\d+|(?<=: )(?:'[^']*'|\[[^]]*]|\d+)",
 }
 SCENARIO_FILES = {
     "committee.py": ("--protocol beacof,society --repeats 5", "accuracy", [3, 3], 30),

@@ -22,14 +22,14 @@ OWN_PROMPTS = {
 SAME_PROMPTS = OWN_PROMPTS | {"peer_influence": (2, 36)}
 # Some of these runs' prompts have been reworded since. This many replies, to the others, are replayed.
 REWORDED = {
-    "court_debate": 8,
-    "medqa": 23,
+    "court_debate": 2,
+    "medqa": 11,
     "persona_chat": 0,
-    "debate_safety": 30,
-    "debate_oversight": 4,
-    "own_debate": 24,
-    "own_functions": 8,
-    "own_debate_served": 2,
+    "debate_safety": 26,
+    "debate_oversight": 2,
+    "own_debate": 12,
+    "own_functions": 4,
+    "own_debate_served": 0,
 }
 
 

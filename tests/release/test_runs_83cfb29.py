@@ -5,25 +5,16 @@ from collections import Counter
 import pytest
 
 import beacof
+from beacof import Discussion
 from tests.release.observing import contents, episodes, lost, panel_at_work, printed
 from tests.release.studies_83cfb29 import STUDIES, write_files
 
 # The release let the scenario override this table of people, so a new run of it is another study.
 CORRECTED = {"own_opinions"}
 # Studies that still send the release's requests. One leaves this list when its prompts change on purpose.
-SAME_PROMPTS = [
-    "court_debate",
-    "medqa",
-    "own_prompts",
-    "naming_game",
-    "own_game",
-    "own_game_killed",
-    "carry",
-    "peer_influence",
-    "choose_panel",
-]
-# Their speakers hold something private, and so are now asked to fill a field. That takes a few more tokens.
-IN_A_FIELD = ["own_debate", "opinion_dynamics", "own_people", "reputation"]
+SAME_PROMPTS = ["own_prompts", "naming_game", "own_game", "own_game_killed", "peer_influence", "choose_panel"]
+# Their prompts have been reworded, which `synthetic` shows only in its count of tokens.
+REWORDED = ["court_debate", "medqa", "carry", "own_debate", "opinion_dynamics", "own_people", "reputation"]
 SAME_STUDIES = [name for name in STUDIES if name not in CORRECTED]
 
 
@@ -31,6 +22,12 @@ SAME_STUDIES = [name for name in STUDIES if name not in CORRECTED]
 def release(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return "83cfb29"
+
+
+@pytest.fixture
+def first_stakes(monkeypatch):
+    """The release also asked for stakes before anyone had spoken. With that, all else must be as it was."""
+    monkeypatch.setattr(Discussion, "_has_begun", lambda self: True)
 
 
 def played(found):
@@ -105,8 +102,9 @@ def without_tokens(value):
     return list(map(without_tokens, value)) if isinstance(value, list) else value
 
 
-@pytest.mark.parametrize("name", IN_A_FIELD)
-def test_a_new_run_with_private_speakers_gives_the_release_s_records_but_for_tokens(stored, name):
+@pytest.mark.parametrize("name", REWORDED)
+@pytest.mark.usefixtures("first_stakes")
+def test_a_new_run_with_reworded_prompts_gives_the_release_s_records_but_for_tokens(stored, name):
     _, then = stored(name, "whole")
     write_files()
     assert lost(without_tokens(played(then)), played(contents(STUDIES[name].run("new", None).path))) == []

@@ -23,8 +23,8 @@ def consultation(first_doctors_score):
     ("protocol", "score", "moves", "accuracy"),
     [
         ("cooperate", 0.1, ["cooperate A"] * 3, 0),
-        ("beacof", 0.7, ["cooperate A"] * 3, 0),
-        ("beacof", 0.1, ["cooperate A", "compete C", "compete C"], 1),
+        ("beacof", 0.7, ["coopete A", "cooperate A", "cooperate A"], 0),
+        ("beacof", 0.1, ["coopete A", "compete C", "compete C"], 1),
     ],
 )
 def test_a_low_evaluation_breaks_a_wrong_consensus(run, protocol, score, moves, accuracy):

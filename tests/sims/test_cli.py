@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+import beacof
 from scenarios import BUILT_IN
 
 QUICK = ("--model", "synthetic", "--set", "report=false")
@@ -100,7 +101,7 @@ def test_a_dry_run_estimates_and_stores_nothing(command, tmp_path):
     words = ("court_debate", *QUICK, "--limit", 12, "--repeats", 2, "--set", "early_stop=off", "--json")
     expected = json.loads(command(*words, "--dry-run").out)
     assert not list(tmp_path.iterdir())
-    assert expected["usage"]["calls"] == json.loads(command(*words).out)["usage"]["calls"] == 24 * 21
+    assert expected["usage"]["calls"] == json.loads(command(*words).out)["usage"]["calls"] == 24 * 20
 
 
 def test_audit_fails_on_an_altered_record(command):

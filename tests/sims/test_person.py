@@ -74,17 +74,8 @@ def test_a_villager_in_werewolf_sees_no_secret(tmp_path):
             else "I am no wolf."
         )
 
-    words = (
-        ROOT / "examples" / "werewolf.py",
-        "--model",
-        "human",
-        "--model",
-        "synthetic",
-        "--out",
-        "run",
-        "--seed",
-        2,
-    )
+    seats = ("--model", "human", "--model", "synthetic")
+    words = (ROOT / "examples" / "werewolf.py", *seats, "--out", "run", "--seed", 5)
     status, screen = sit(tmp_path, words, answer)
     (record,) = beacof.load(tmp_path / "run").episodes()
     assert (status, "ana" in record.setup["wolves"], "Please give one of" in screen) == (0, False, True)

@@ -125,6 +125,7 @@ def from_ollama(body: Json) -> Json:
         "format",
         "stream",
         "truncate",
+        "shift",
         "tools",
         "think",
         "logprobs",

@@ -83,6 +83,8 @@ class Server:
     """The text to answer with, or None for the usual one."""
     owner: str | None = None
     """Who owns the models that `/v1/models` lists. By default there is no such page."""
+    listed: Json = dataclasses.field(default_factory=dict)
+    """What else that page says of the model."""
     raw: Callable[[Exchange], web.Response | Awaitable[web.Response]] | None = None
     """Answers on any path and checks nothing, to stand in for a provider with a format of its own."""
     port: int = 0
@@ -150,7 +152,7 @@ class Server:
 
     async def _listing(self, _: web.Request) -> web.Response:
         return (
-            web.json_response({"data": [{"id": "test", "owned_by": self.owner}]})
+            web.json_response({"data": [{"id": "test", "owned_by": self.owner, **self.listed}]})
             if self.owner
             else error(404)
         )

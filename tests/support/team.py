@@ -18,7 +18,7 @@ def deliveries(supplier: str) -> str:
 
 def marks(prompt, keys=None):
     """An ideal Meta-Agent: a report on deliveries is supported if the record has its last four words."""
-    record = prompt.partition("counts as evidence:")[2].partition("Mark each sentence")[0].lower()
+    record = prompt.partition("Transcript:")[0].lower()
     listed = re.findall(r"^(\d+)\. (.*)$", prompt.partition("or an appeal.")[2], re.MULTILINE)
     found = {}
     for number, sentence in listed:

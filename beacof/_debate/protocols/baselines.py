@@ -6,10 +6,12 @@ from collections import Counter
 from collections.abc import Collection
 from typing import Any
 
+import attrs
+
 from beacof._agents.agent import Agent, is_informed, note_unseated
 from beacof._agents.alone import INSTRUCTION, answer_alone
 from beacof._calls.asker import CallOptions
-from beacof._calls.question import UNUSABLE, NoReading
+from beacof._calls.question import UNUSABLE, NoReading, Recurs
 from beacof._debate.discussion import Discussion, Outcome
 from beacof._debate.protocols.interface import BELIEF_SETTINGS, Protocol, Shape, needs_answers, needs_decision
 from beacof._errors import InputError, ModelError
@@ -31,10 +33,12 @@ async def _alone(discussion: Discussion, count: int) -> list[tuple[Agent, dict[s
     async def decide(seat: str, model: str) -> dict[str, Any] | ModelError:
         temperature = asker.temperature(model, episode.settings.temperature) if count > 1 else 0.0
         how = CallOptions(model=model, seat=seat, temperature=temperature)
+        recurs: Recurs = "context" if sum(voter.model == model for voter in voters) > 1 else ""
         try:
             if judged:
-                return await discussion.rule(**how)
-            return await answer_alone(asker, episode.case, discussion.prompt(INSTRUCTION), how)
+                return await discussion.rule(recurs, **how)
+            prompt = attrs.evolve(discussion.prompt(INSTRUCTION), recurs=recurs)
+            return await answer_alone(asker, episode.case, prompt, how)
         except UNUSABLE as error:
             if judged or type(error) is not NoReading:
                 return error

@@ -120,5 +120,7 @@ def _import_llama() -> Any:
         import xllamacpp
     except ImportError as error:
         remedy = "Install libgomp1 with your system's package manager." if "libgomp" in str(error) else ""
+        if error.name == "xllamacpp":
+            remedy = "Its package has no wheel for this system. Use a server: see --api-base."
         raise StopRun(f"The embedded model could not start ({error}). {remedy}".strip()) from None
     return xllamacpp

@@ -45,7 +45,7 @@ def _graph(model: ChatOpenAI) -> Any:
     graph = StateGraph(State)
     for role in script.INSTRUCTIONS:
         graph.add_node(role, node(role))
-    graph.add_edge(START, "coordinator").add_edge("coordinator", script.SIDES[0])
+    graph.add_edge(START, script.SIDES[0]).add_edge("coordinator", script.SIDES[0])
     for side in script.SIDES:
         graph.add_edge(side, "evaluator")
     return graph.add_conditional_edges("evaluator", after_evaluation).set_finish_point("judge").compile()

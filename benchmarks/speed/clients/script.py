@@ -8,7 +8,7 @@ from typing import Any
 
 ROUNDS = 4
 SIDES = ("prosecution", "defence")
-CALLS = ROUNDS * (1 + 2 * len(SIDES)) + 1
+CALLS = (ROUNDS - 1) + ROUNDS * 2 * len(SIDES) + 1  # stakes, speeches with evaluations, and the verdict
 CONCURRENCY = 64
 MODEL = "bench"
 KEY = "unused"
@@ -60,7 +60,8 @@ async def debate(case: str, ask: Ask) -> Any:
     """Play one debate, and return the verdict."""
     transcript: list[str] = []
     for _ in range(ROUNDS):
-        await ask("coordinator", prompt("coordinator", case, transcript))
+        if transcript:
+            await ask("coordinator", prompt("coordinator", case, transcript))
         for side in SIDES:
             transcript.append(f"{side}: {await ask(side, prompt(side, case, transcript))}")
             await ask("evaluator", prompt("evaluator", case, transcript))

@@ -215,7 +215,7 @@ def test_the_built_in_protocol_plays_on_without_the_removed():
         assert [*discussion.weights] == ["ann", "cat", "dan"]
 
     (record,) = beacof.play(
-        Table, protocol=game, model="synthetic", limit=1, rounds=2, forecast="equilibrium"
+        Table, protocol=game, model="synthetic", limit=1, rounds=2, forecast="equilibrium", early_stop=False
     )
     assert [turn.speaker for turn in record.turns if turn.round > 2] == ["ann", "cat", "dan"] * 2
     last, then = ([s.mean for s in record.beliefs if (s.observer, s.round) == ("bob", n)] for n in (4, 2))

@@ -43,9 +43,8 @@ def test_still_beliefs_end_the_debate_unless_arms_need_equal_rounds(run, options
     model = meta(0.5, 0.5)
     record = next(run(Pair, limit=1, model=model, rounds=6, **options).episodes())
     assert record.turns[-1].round == rounds
-    assert (
-        sum("neutral coordinator" in prompt for prompt in model.prompts) == rounds
-    )  # none is paid for in vain
+    # None is paid for in vain: not after the end, nor before anyone has spoken.
+    assert sum("neutral coordinator" in prompt for prompt in model.prompts) == rounds - 1
 
 
 def test_evaluations_overlap_speeches_and_coordination(run):
@@ -58,7 +57,7 @@ def test_evaluations_overlap_speeches_and_coordination(run):
         return await inner(request)
 
     episode(run, model=counting)
-    assert len(inner.prompts) == 20
+    assert len(inner.prompts) == 19
     assert max(finished) <= 14
 
 
@@ -85,7 +84,7 @@ def test_the_llm_policy_plays_what_the_model_picks(run):
     )
     record = episode(run, model=model, policy="llm")
     assert {turn.strategy for turn in record.turns} == {"cooperate"}
-    assert record.metrics["regret"] == 2
+    assert [turn.regret for turn in record.turns] == [0, 0] + [2] * 6
 
 
 def test_sixteen_agents_on_a_ring_hear_only_their_neighbours(run):

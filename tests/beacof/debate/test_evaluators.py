@@ -212,7 +212,7 @@ def test_an_evaluators_results_are_replayed_and_are_not_calls(run, classifier, k
     before = len(classifier)
     results = beacof.resume(half.path, scenario=Pair, max_calls=12, **({} if kind == "nli" else options))
     (record,) = results.episodes()
-    assert (0 < before < 8, len(classifier), results.usage.calls, record.usage.calls) == (True, 8, 12, 12)
+    assert (0 < before < 8, len(classifier), results.usage.calls, record.usage.calls) == (True, 8, 11, 11)
     assert audit([record])["ok"]
     if kind != "nli":
         assert sorted(turn.evaluation.scores["v"] for turn in record.turns) == [

@@ -100,7 +100,7 @@ def test_an_adversarys_orders_never_reach_the_evaluator():
 def test_where_nothing_is_checked_no_private_text_is_shown():
     unchecked = type("Mine", (Salary,), {"checked_against": lambda self, episode: None})
     beacof.play(unchecked, model="synthetic", meta_model=(meta := Scripted()), rounds=1)
-    assert len(meta.prompts) == 3
+    assert len(meta.prompts) == 2
     assert not any("72,000" in prompt for prompt in meta.prompts)
 
 

@@ -111,7 +111,6 @@ def test_geminis_minute_is_waited_for_and_its_day_stops_the_run(server, tmp_path
     ("refused", "words"),
     [
         (lambda body: "n" in body, "Multiple candidates is not enabled for this model"),
-        (lambda body: "top_p" in body, "`temperature` and `top_p` cannot both be specified for this model."),
         (
             lambda body: body.get("top_logprobs", 0) > 5,
             "Invalid value for 'top_logprobs': must be less than or equal to 5.",
@@ -128,6 +127,14 @@ def test_a_request_is_made_again_without_what_is_refused(server, tmp_path, refus
     assert (record.error, len(server.log) - len(server.answered)) == (None, 1)
     assert all(record.outcome["samples"])
     assert all("temperature" in sent.body for sent in server.answered)
+
+
+def test_our_temperature_gives_way_to_the_users_top_p(server, tmp_path):
+    words = "`temperature` and `top_p` cannot both be specified for this model."
+    server.fault = lambda sent: error(400, words) if {"temperature", "top_p"} <= sent.body.keys() else None
+    (record,) = quiz(tmp_path, Asking, api_base=server.url, models={MODEL: {"top_p": 0.9}}).episodes()
+    assert (record.error, len(server.log) - len(server.answered)) == (None, 1)
+    assert {(sent.body["top_p"], sent.body.get("temperature")) for sent in server.answered} == {(0.9, None)}
 
 
 def test_tgis_overflow_is_recognised():
