@@ -2,6 +2,7 @@
 
 import contextlib
 import pkgutil
+from collections.abc import Mapping
 from typing import Any
 
 from beacof import Record
@@ -24,8 +25,12 @@ BUILT_IN = {
     "opinion_dynamics": "scenarios.opinion:OpinionDynamics",
     "naming_game": "scenarios.naming:NamingGame",
 }
-# Keys of any episode's set-up that list speakers, and the badge that the report gives those speakers.
-MARKED = {"adversaries": "adversary"}
+
+
+def badges(setup: Mapping[str, Any]) -> dict[str, list[str]]:
+    """The speakers that the report marks in any episode. A liar that waits is honest until it lies."""
+    adversaries = setup.get("adversaries")
+    return {"adversary": adversaries} if isinstance(adversaries, list) and setup.get("lying", True) else {}
 
 
 def retold(scenario: str, record: Record) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from beacof._scenario.findings import Findings
 from scenarios import BUILT_IN
 from sims.flags import Json, TableFormat
 from sims.output import print_json
-from sims.tables import show_findings
+from sims.tables import show_findings, show_headline
 
 
 def extras_of(scenario: Scenario[Any]) -> Extras:
@@ -59,6 +59,7 @@ def _command(function: Callable[..., Mapping[str, Any]]) -> Callable[..., None]:
         if json:
             print_json(findings.plain)
         else:
+            show_headline(findings.headline, format)
             show_findings(findings.views, findings.remarks, None, format)
 
     own, ours = (inspect.signature(one, eval_str=True).parameters for one in (function, command))

@@ -20,7 +20,7 @@ from beacof._scenario.case import Case, is_right
 from beacof._scenario.encounters import EncounterRecord
 from beacof._scenario.projection import beliefs_of, turn_of
 from beacof._scenario.records import Record, Turn
-from sims.output import safe
+from sims.output import print_prose, safe
 
 _COLOURS = {"cooperate": "green", "coopete": "yellow", "compete": "magenta"}
 _BAR = 20
@@ -78,13 +78,17 @@ class Narrator:
         if self._out.is_terminal:
             self._out.rule(Text(safe(text), "bold"), style="dim", align="left")
         else:
-            self._out.print(f"== {safe(text)} ==")
+            self._out.print(f"== {safe(text)} ==", soft_wrap=True)
 
     def passage(self, text: str, style: str = "") -> None:
         if self._out.is_terminal:
             self._out.print(Padding(Text(safe(text), style), (0, 0, 0, 2), expand=False))
         else:
-            self._out.print("  " + safe(text).replace("\n", "\n  "))
+            print_prose(self._out, text, indent="  ")
+
+    def verbatim(self, text: str, style: str = "") -> None:
+        """With no line broken, so that a prompt can be copied."""
+        self._out.print("  " + safe(text).replace("\n", "\n  "), style=style, soft_wrap=True)
 
     def begin_round(self, round: int) -> None:
         if round != self._round:

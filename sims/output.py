@@ -4,12 +4,14 @@ import csv
 import os
 import re
 import sys
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TextIO
 
 import orjson
 import rich.box
 import rich.table
+from rich.cells import cell_len
 from rich.console import Console
 
 from beacof import Table
@@ -17,6 +19,9 @@ from beacof._json import to_plain
 from beacof._text import safe as safe
 
 Format = Literal["table", "markdown", "csv", "latex"]
+WIDTH = 100
+"""Of tables and prose, where the screen is no narrower."""
+_WIDEST = 45  # a longer cell may be folded, before its column is moved to another panel
 _JSON_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -35,9 +40,18 @@ class _Console(Console):
 
 
 def console(stream: TextIO) -> Console:
-    """A console that interprets no markup, and that does not wrap lines when piped."""
-    width = None if stream.isatty() else 10_000
-    return _Console(file=stream, markup=False, emoji=False, highlight=False, width=width)
+    """A console that interprets no markup."""
+    out = _Console(file=stream, markup=False, emoji=False, highlight=False)
+    out.width = min(out.width, WIDTH) if stream.isatty() else WIDTH
+    return out
+
+
+def print_prose(out: Console, text: str, style: str = "", indent: str = "") -> None:
+    """Lines broken between words. A command stays whole, so that it can be copied."""
+    for line in safe(text).split("\n"):
+        parts = textwrap.wrap(line, out.width - len(indent), break_long_words=False, break_on_hyphens=False)
+        for part in [line] if line.startswith("python -m sims") or not parts else parts:
+            out.print(indent + part if part else "", style=style, soft_wrap=True)
 
 
 def tell(text: object) -> None:
@@ -100,22 +114,29 @@ def print_table(table: Table, format: Format = "table") -> None:
         print("", *heading, *lines, sep="\n")
         return
     out = console(sys.stdout)
-    out.print(f"\n{title}", style="bold")
+    print_prose(out, f"\n{title}", "bold")
     if caption:
-        out.print(caption, style="dim")
+        print_prose(out, caption, "dim")
     box = rich.box.SIMPLE_HEAD if out.is_terminal else None
-    for columns in _panels([header, *rows], out.width):
+    for number, columns in enumerate(_panels([header, *rows], out.width)):
+        out.line(bool(number))
         grid = rich.table.Table(box=box, show_edge=False, pad_edge=False)
         for index in columns:
             grid.add_column(header[index], overflow="fold", style="cyan" if index == 0 else None)
         for row in rows:
             grid.add_row(*(row[index] for index in columns))
-        out.print(grid, "")
+        out.print(grid)
+
+
+def fits(table: Table) -> bool:
+    """Whether it is printed in one piece."""
+    return len(_panels([table.columns, *table.rows], console(sys.stdout).width)) == 1
 
 
 def _panels(rows: Sequence[Sequence[str]], width: int) -> list[list[int]]:
     """The columns in groups that fit the screen, each led by the first."""
-    widths = [max(map(len, column)) + 3 for column in zip(*rows, strict=True)]
+    lines = ([line for cell in column for line in cell.split("\n")] for column in zip(*rows, strict=True))
+    widths = [min(max(map(cell_len, column)), _WIDEST) + 3 for column in lines]
     panels = [[0]]
     for index in range(1, len(widths)):
         if len(panels[-1]) > 1 and sum(widths[i] for i in (*panels[-1], index)) > width + 3:

@@ -15,6 +15,7 @@ from beacof._errors import unknown
 from beacof._json import from_plain
 from beacof._store.store import Store
 from scenarios import retold
+from sims.calls import origin
 from sims.narrator import Narrator
 from sims.output import console, tell
 
@@ -82,12 +83,11 @@ def _episode(narrator: Narrator, stored: dict[str, Any] | None, scenario: str) -
 
 def _call(narrator: Narrator, call: Mapping[str, Any]) -> None:
     request, reply = call["request"], call["reply"]
-    origin = f", shared from {call['source']}" if call["source"] else ""
-    narrator.heading(f"{call['seat']} at {call['step']} ({call['model']}, sample {call['sample']}{origin})")
+    narrator.heading(f"{call['seat']} at {call['step']} ({origin(call)})")
     if request:
-        narrator.passage(f"Request: {orjson.dumps(parameters(request, reply)).decode()}", "dim")
-    narrator.passage(prompt_text(request) if request else "The prompt was not kept (keep_prompts=false).")
+        narrator.verbatim(f"Request: {orjson.dumps(parameters(request, reply)).decode()}", "dim")
+    narrator.verbatim(prompt_text(request) if request else "The prompt was not kept (keep_prompts=false).")
     for text in reply["texts"]:
-        narrator.passage(f"\nReply: {text}", "bold")
+        narrator.verbatim(f"\nReply: {text}", "bold")
     if reply["first_token"]:
-        narrator.passage(f"First token: {orjson.dumps(reply['first_token']).decode()}", "dim")
+        narrator.verbatim(f"First token: {orjson.dumps(reply['first_token']).decode()}", "dim")

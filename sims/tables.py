@@ -2,22 +2,21 @@
 
 import statistics
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, TextIO
+
+import attrs
 
 from beacof import Comparison, Estimate, HeatMap, LineChart, Table
 from beacof._analysis.results import StoredRun
-from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import ArmResult, Summary
-from beacof._analysis.units import unit_of
 from beacof._calls.usage import Usage
 from beacof._json import from_plain
 from beacof._scenario.findings import Chart, View
 from beacof._store.about import About
-from beacof._store.store import Store
 from sims.comparisons import level, p_value
-from sims.findings import findings_of
-from sims.output import Format, console, print_table, safe, tell
+from sims.output import Format, console, fits, print_prose, print_table
+from sims.overview import Overview
 
 _MOST_POINTS = 6  # of a line, on a screen
 
@@ -56,8 +55,8 @@ def cache_line(usage: Mapping[str, Any]) -> str:
     if not (saving := usage.get("cache_saving")):
         return ""
     if saving < 0:
-        return f" Writing to the provider's prompt cache cost {-saving:.4f} more than reading it saved."
-    return f" Prompt caching saved {saving:.4f}, which is {saving / (usage['cost'] + saving):.0%}."
+        return f"\nWriting to the provider's prompt cache cost {-saving:.4f} more than reading it saved."
+    return f"\nPrompt caching saved {saving:.4f}, which is {saving / (usage['cost'] + saving):.0%}."
 
 
 def saved_line(usage: Mapping[str, Any]) -> str:
@@ -65,24 +64,23 @@ def saved_line(usage: Mapping[str, Any]) -> str:
     if not (saved := from_plain(usage.get("saved", {}), Usage)).calls:
         return ""
     amount = usage_line(saved).removesuffix(", cost unknown")
-    return f"\nSharing saved {amount}; each arm shows what it would use alone."
+    return f"\nSharing saved {amount}.\nEach arm shows what it would use alone."
 
 
-def _score_tables(summary: Summary, equilibrium: Sequence[str], unit: str) -> list[Table]:
-    arms = summary.results
-    metrics = dict.fromkeys(name for arm in arms for name in arm.metrics)
-    estimates = [estimate for arm in arms for estimate in arm.metrics.values()]
+def score_table(overview: Overview, metrics: Sequence[str]) -> Table:
+    """Each arm's scores on these metrics, and what it used."""
+    arms, unit = overview.summary.results, overview.about.unit
+    estimates = [arm.metrics[name] for arm in arms for name in metrics if name in arm.metrics]
     legend = "mean" + (" ± SD over repeats" if any(e.sd is not None for e in estimates) else "")
     if any(e.ci95 for e in estimates):
         legend += f" [95% interval over {unit}s]"
     else:
         legend = f"{legend} (one {unit} gives no interval)" if estimates else "no scores"
-    scores = [name for name in metrics if name not in equilibrium]
     priced = any(arm.usage.cost is not None for arm in arms)
     rows = [
         [
             arm.arm,
-            *(_score(arm, name) for name in scores),
+            *(_score(arm, name) for name in metrics),
             *(f"{arm.episodes[key]:,}" for key in ("done", "failed")),
             f"{arm.usage.calls:,}",
             f"{arm.usage.prompt_tokens + arm.usage.completion_tokens:,}",
@@ -90,12 +88,24 @@ def _score_tables(summary: Summary, equilibrium: Sequence[str], unit: str) -> li
         ]
         for arm in arms
     ]
-    columns = ["arm", *scores, "done", "failed", "calls", "tokens", *(["cost"] if priced else [])]
-    tables = [Table(f"{summary.scenario}: {legend}", columns, rows)]
-    if chosen := [arm for arm in arms if arm.metrics.keys() & equilibrium]:
-        rows = [[arm.arm, *(_score(arm, name) for name in equilibrium)] for arm in chosen]
-        tables.append(Table("How near to equilibrium", ["arm", *equilibrium], rows))
-    return tables if arms else []
+    columns = ["arm", *metrics, "done", "failed", "calls", "tokens", *(["cost"] if priced else [])]
+    return Table(f"{overview.summary.scenario}: {legend}", columns, rows)
+
+
+def _on_a_screen(overview: Overview) -> Table:
+    """The primary metric, and those after it for as long as they fit."""
+    metrics, shown = overview.metrics, 1
+    while shown < len(metrics) and fits(score_table(overview, metrics[: shown + 1])):
+        shown += 1
+    table, rest = score_table(overview, metrics[:shown]), [*metrics[shown:], *overview.equilibrium]
+    return attrs.evolve(table, caption=f"In the report and --json: {', '.join(rest)}." * bool(rest))
+
+
+def _in_full(overview: Overview) -> Iterator[Table]:
+    yield score_table(overview, overview.metrics)
+    if chosen := [arm for arm in overview.summary.results if arm.metrics.keys() & overview.equilibrium]:
+        rows = [[arm.arm, *(_score(arm, name) for name in overview.equilibrium)] for arm in chosen]
+        yield Table("How near to equilibrium", ["arm", *overview.equilibrium], rows)
 
 
 def _long_table(summary: Summary, about: About) -> Table:
@@ -119,7 +129,7 @@ def _mean(values: Iterable[Estimate | None]) -> Estimate | None:
     return Estimate(statistics.fmean(known), None, 0) if known else None
 
 
-def _chart_table(chart: Chart) -> Table:
+def chart_table(chart: Chart) -> Table:
     """A row for each line, or for each row of a heat map. A long line gives evenly spaced points."""
     cells = {(name, x): value for name, x, value in chart.points}
     names, xs = list({name: None for name, _ in cells}), list({x: None for _, x in cells})
@@ -139,33 +149,45 @@ def _chart_table(chart: Chart) -> Table:
     return Table(chart.title, columns, rows, caption=caption.strip(), arm=chart.arm)
 
 
+def _prose_stream(format: Format) -> TextIO:
+    """CSV and LaTeX keep stdout for the tables alone."""
+    return sys.stderr if format in ("csv", "latex") else sys.stdout
+
+
+def show_headline(headline: str, format: Format) -> None:
+    if headline:
+        print_prose(console(_prose_stream(format)), f"\n{headline}", "bold")
+
+
 def show_findings(views: Iterable[View], remarks: Iterable[str], notice: str | None, format: Format) -> None:
-    """Tables and charts, then remarks. CSV and LaTeX keep stdout for the tables alone."""
-    tables = (_chart_table(view) if isinstance(view, Chart) else view for view in views if view.terminal)
+    """Tables and charts, then remarks."""
+    tables = (chart_table(view) if isinstance(view, Chart) else view for view in views if view.terminal)
     for index, table in enumerate(table for table in tables if isinstance(table, Table)):
         if index and format == "csv":
             print()
         print_table(table, format)
-    out = console(sys.stderr if format in ("csv", "latex") else sys.stdout)
-    if format == "markdown":
+    out = console(_prose_stream(format))
+    if format in ("table", "markdown"):
         out.print()
     for remark in remarks:
-        out.print(safe(remark))
+        print_prose(out, remark)
     if notice:
-        out.print(safe(notice), style="bold yellow")
+        print_prose(out, notice, "bold yellow")
 
 
 def show_summary(run: StoredRun, format: Format) -> None:
-    summary, findings = Summary.read(run.summary), findings_of(run)
-    with Store.open(run.path) as store:
-        views, long, unit = findings.views, _long_table(summary, store.about()), unit_of(store)
+    overview = Overview.of(run)
+    summary, findings = overview.summary, overview.findings
+    views, long = findings.views, _long_table(summary, overview.about)
+    show_headline(overview.headline, format)
+    scored = long.rows or not any(view.terminal for view in views)
     if format == "csv" and long.rows:
         views = [long]
-    elif not findings.replaces_scores and (long.rows or not any(view.terminal for view in views)):
-        views = [*_score_tables(summary, choice_metrics_of(run), unit), *views]
-    show_findings(views, findings.remarks, summary.notice, format)
+    elif summary.results and scored and not findings.replaces_scores:
+        views = [*([_on_a_screen(overview)] if format == "table" else _in_full(overview)), *views]
+    show_findings(views, overview.remarks, summary.notice, format)
     for entry in summary.notes:
-        tell(f"Note ({entry['episodes']:,} of the episodes): {entry['note']}")
+        print_prose(console(sys.stderr), f"Note ({entry['episodes']:,} of the episodes): {entry['note']}")
 
 
 def comparison_table(rows: Sequence[Comparison], format: Format, unit: str = "case") -> Table:

@@ -2,7 +2,6 @@
 
 import itertools
 import sys
-import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
@@ -10,7 +9,6 @@ from typing import TextIO
 from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 
 from beacof._calls.text import title
-from beacof._calls.usage import Usage
 from beacof._events.kinds import Event
 from beacof._events.mechanism import Start
 from beacof._models.human import HUMAN
@@ -18,27 +16,25 @@ from beacof._population.charts import sparkline
 from beacof._scenario.case import Case
 from beacof._scenario.encounters import EncounterRecord
 from beacof._scenario.records import Record
-from beacof._scenario.watcher import Watcher
 from sims.narrator import Narrator
 from sims.output import console, safe
+from sims.progress import Counting
 
 _PLAIN_EVERY = 10.0  # seconds between progress lines when piped
 
 
-class TerminalWatcher(Watcher):
+class TerminalWatcher(Counting):
     def __init__(self, stream: TextIO) -> None:
         """The transcript goes to `stream`, and progress to stderr."""
+        super().__init__()
         self._log = console(sys.stderr)
         # On one screen, a single console keeps the bar below the text.
         self._out = self._log if stream.isatty() and sys.stderr.isatty() else console(stream)
         self._narrator: Narrator | None = None
         self._bar: Progress | None = None
         self._cases: Sequence[Case] = ()
-        self._usage = Usage()
-        self._title, self._total, self._done, self._skipped, self._failed = "", 0, 0, 0, 0
         self._courses: dict[tuple[str, int], list[float]] = {}
         self._spark, self._person = "", False
-        self._began = self._shown = time.monotonic()
 
     def started(
         self, scenario: str, folder: Path | None, cases: Sequence[Case], models: Sequence[str]
@@ -47,7 +43,7 @@ class TerminalWatcher(Watcher):
         self.status(f"{scenario} on {', '.join(models)}; the run is kept in {folder}")
 
     def status(self, message: str) -> None:
-        self._log.print(safe(message), style="dim")
+        self._log.print(safe(message), style="dim", soft_wrap=True)
 
     def person_seated(self) -> None:
         self.close()
@@ -55,8 +51,7 @@ class TerminalWatcher(Watcher):
 
     def stage(self, title: str, episodes: int) -> None:
         self.close()
-        self._title, self._total, self._done, self._skipped = safe(title), episodes, 0, 0
-        self._began = time.monotonic()
+        super().stage(safe(title), episodes)
         alone = episodes == len(self._cases) == 1
         if self._person:
             return
@@ -69,10 +64,6 @@ class TerminalWatcher(Watcher):
             )
             self._bar.add_task(self._line(), total=episodes)
             self._bar.start()
-
-    def spent(self, usage: Usage) -> None:
-        self._usage = usage
-        self._refresh()
 
     def happened(self, event: Event) -> None:
         if self._narrator:
@@ -100,14 +91,11 @@ class TerminalWatcher(Watcher):
     def finished(self, record: Record | None, case: Case) -> None:
         if record:
             self._courses.pop((record.arm, record.repeat), None)
-        self._done += 1
-        self._skipped += record is None
-        self._failed += bool(record and record.error)
         if self._narrator and record:
             self._narrator.outcome(record)
+        super().finished(record, case)
         if self._person and record:
             self._tell_the_end(record, case)
-        self._refresh(last=self._done == self._total)
 
     def _tell_the_end(self, record: Record, case: Case) -> None:
         """What the person heard after their last turn. An outcome would teach them for later cases."""
@@ -125,24 +113,14 @@ class TerminalWatcher(Watcher):
             self._bar.stop()
             self._bar = None
 
-    def _refresh(self, last: bool = False) -> None:
-        now = time.monotonic()
-        if self._person:
+    def _refresh(self) -> None:
+        if self._person or not self._is_due(0.1 if self._bar else _PLAIN_EVERY):
             return
-        if last or now - self._shown > (0.1 if self._bar else _PLAIN_EVERY):
-            self._shown = now
-            if self._bar:
-                self._bar.update(self._bar.task_ids[0], completed=self._done, description=self._line())
-            elif self._total and (self._spark or not self._narrator):
-                self._log.print(self._line())
+        if self._bar:
+            self._bar.update(self._bar.task_ids[0], completed=self._done, description=self._line())
+        elif self._total and (self._spark or not self._narrator):
+            self._log.print(self._line(), soft_wrap=True)
 
     def _line(self) -> str:
-        used, played = self._usage, self._done - self._skipped
-        parts = [] if self._narrator else [f"{self._done:,}/{self._total:,} {self._title}"]
-        parts += [f"{self._failed:,} failed"] if self._failed else []
-        parts += [self._spark] if self._spark else []
-        parts += [f"{used.calls:,} calls", f"{used.prompt_tokens + used.completion_tokens:,} tokens"]
-        if played and self._done < self._total:
-            left = round((time.monotonic() - self._began) * (self._total - self._done) / played)
-            parts.append(f"{left // 3600}:{left // 60 % 60:02}:{left % 60:02} left")
-        return " · ".join(parts)
+        parts = self._parts([self._spark] if self._spark else [])
+        return " · ".join(parts[1:] if self._narrator else parts)

@@ -14,7 +14,7 @@ from beacof._analysis.units import unit_of
 from beacof._errors import InputError, unknown
 from beacof._scenario.case import Case
 from beacof._scenario.planned import PlannedComparisons
-from beacof._stats.comparison import Comparison
+from beacof._stats.comparison import Comparison, Comparisons
 from beacof._stats.intervals import ALPHA
 from beacof._store.store import Store
 
@@ -32,12 +32,8 @@ def compare_runs(
     loaded = {run.path.resolve(): run for run in own}
     if not loaded:
         raise InputError("compare needs one or more runs.")
-    return compare(
-        [*loaded.values()],
-        [metrics] if isinstance(metrics, str) else metrics,
-        baseline,
-        [*filter(is_table, runs)],
-    )
+    named = [metrics] if isinstance(metrics, str) else metrics
+    return Comparisons(compare([*loaded.values()], named, baseline, [*filter(is_table, runs)]))
 
 
 def compare(

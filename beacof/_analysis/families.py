@@ -79,13 +79,17 @@ class Scores:
     @property
     def primary_metric(self) -> str | None:
         """Of those that two arms have: the scenario's choice, else an accuracy, else its first."""
-        shared = [name for name in self.metrics if sum(name in own for own in self.arms.values()) > 1]
+        shared = (name for name in self.metrics if sum(name in own for own in self.arms.values()) > 1)
+        return next(iter(self.by_rank(shared)), None)
+
+    def by_rank(self, metrics: Iterable[str]) -> list[str]:
+        """The scenario's primary metric first, then any accuracy, and the engine's own last."""
 
         def rank(name: str) -> tuple[bool, ...]:
             engines = name in (*self.of_choices, "no_answer")
             return name != self.planned.metric, name != "accuracy", not name.endswith("accuracy"), engines
 
-        return min(shared, key=rank, default=None)
+        return sorted(metrics, key=rank)
 
     def design_effect(self, arm: str) -> float:
         return self.design_effects.get(arm, 1.0)

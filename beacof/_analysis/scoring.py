@@ -10,7 +10,7 @@ from beacof._blame import Mistakes
 from beacof._errors import InputError, unknown
 from beacof._scenario.planned import PlannedComparisons
 from beacof._scenario.records import Record
-from beacof._scenario.scenario import Scenario
+from beacof._scenario.scenario import Scenario, declared
 from beacof._scenario.study import Study
 from beacof._store.store import Store
 
@@ -32,8 +32,7 @@ def choice_metrics_of(run: StoredRun) -> list[str]:
 def ranges(scenario: Scenario[Any], names: Mapping[str, str]) -> dict[str, tuple[float, float]]:
     """Those that a scenario declares, over those it inherits, over those of the engine's metrics."""
     own = {names.get(usual, usual): (low, high) for usual, (_, low, high) in _OF_CHOICES.items()}
-    declared = (vars(cls).get("ranges", {}) for cls in reversed(type(scenario).__mro__))
-    ranges = {name: bounds for table in (own, *declared, scenario.ranges) for name, bounds in table.items()}
+    ranges: dict[str, tuple[float, float]] = own | declared(scenario, "ranges")
     for name, bounds in ranges.items():
         match bounds:
             case (int() | float() as low, int() | float() as high) if low < high:

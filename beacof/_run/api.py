@@ -10,7 +10,7 @@ from beacof._errors import InputError
 from beacof._plan.lookup import ScenarioLike, find
 from beacof._plan.options import Prepared, prepare
 from beacof._run.folder import reopen
-from beacof._run.launch import Quiet, blocking, run_to_the_end
+from beacof._run.launch import Quiet, blocking, run_to_the_end, watcher
 from beacof._run.rescore import rescored
 from beacof._run.results import Results
 from beacof._run.runner import Runner
@@ -68,7 +68,7 @@ def _without_folder(scenario: ScenarioLike, options: dict[str, Any]) -> Prepared
 
 
 async def _play(prepared: Prepared) -> list[Record]:
-    runner = Runner(prepared, Quiet())
+    runner = Runner(prepared, watcher())
     _, records = await runner.run_in_memory()
     if runner.stopped and not isinstance(runner.stopped, CapReached):
         raise runner.stopped

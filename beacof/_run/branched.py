@@ -18,7 +18,7 @@ from beacof._plan.plan import Plan
 from beacof._scenario.episode import Episode
 from beacof._scenario.findings import Table
 from beacof._scenario.records import Record
-from beacof._scenario.scenario import Scenario
+from beacof._scenario.scenario import Scenario, declared
 from beacof._scenario.study import Study
 from beacof._seeds import derive
 from beacof._store.store import FILE, Store
@@ -49,8 +49,9 @@ class Branched(Scenario[Any]):
         self._seed = derive(seed, branch.case, branch.repeat)
         self.name, self.Settings, self.defaults = scenario.name, scenario.Settings, scenario.defaults
         self.primary_metric, self.engine_profile = scenario.primary_metric, scenario.engine_profile
-        declared = (vars(cls).get("ranges", {}) for cls in reversed(type(scenario).__mro__))
-        self.ranges = {name: ends for table in (*declared, scenario.ranges) for name, ends in table.items()}
+        self.ranges = declared(scenario, "ranges")
+        same = {"same_outcome": "the share of episodes that end as the original did."}
+        self.metric_descriptions = declared(scenario, "metric_descriptions") | same
         self.statistical_unit = "repeat"
 
     @property
@@ -113,11 +114,12 @@ class Branched(Scenario[Any]):
 
     def summarise(self, study: Study[Any]) -> Mapping[str, Any]:
         metrics = dict.fromkeys(name for record in study.records() for name in record.metrics)
-        rows = []
+        rows, clear = [], []
         for name in metrics:
             if effect := study.comparison(name, EDITED, CONTROL):
                 difference, *ends = effect.figures()
                 rows.append([name, difference, " to ".join(ends) or "–", effect.verdict])
+                clear += [(name, difference)] * effect.clear
         at = self._branch
         remark = (
             f"In case {at.case}, {at.speaker}'s speech in round {at.round} was "
@@ -126,7 +128,9 @@ class Branched(Scenario[Any]):
         remark += " One repeat gives no interval: add --repeats 20." * (study.repeats == 1)
         caption = "Edited minus control, paired by repeat. Each metric is tested by itself."
         columns = ["metric", "effect", "95% interval", "verdict"]
+        changed = ", ".join(f"{name} by {change}" for name, change in clear) or "no metric"
         return {
+            "headline": f"{remark} That clearly changed {changed}." if study.repeats > 1 else remark,
             "remarks": [remark],
             "tables": [Table("The effect of the edit", columns, rows, caption=caption)],
         }

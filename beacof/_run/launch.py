@@ -10,6 +10,7 @@ import anyio.from_thread
 
 from beacof._analysis.results import StoredRun
 from beacof._calls.budget import CapReached
+from beacof._display import renderer
 from beacof._errors import StopRun
 from beacof._plan.options import Prepared
 from beacof._run.runner import Runner
@@ -23,8 +24,13 @@ class Quiet(Watcher):
         print(message, file=sys.stderr)
 
 
+def watcher() -> Watcher:
+    """A notebook shows a run's progress. A program is told only what is slow or surprising."""
+    return ("ipykernel" in sys.modules and (found := renderer()) and found.progress()) or Quiet()
+
+
 async def run_to_the_end(prepared: Prepared) -> StoredRun:
-    runner = Runner(prepared, Quiet())
+    runner = Runner(prepared, watcher())
     results = await runner.run()
     if runner.stopped and not isinstance(runner.stopped, CapReached):
         raise StopRun(f"{runner.stopped} The run is kept in {results.path}.") from runner.stopped.__cause__

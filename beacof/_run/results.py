@@ -7,19 +7,31 @@ from typing import Any, Self
 import attrs
 
 from beacof._analysis.results import StoredRun, read_run
+from beacof._analysis.summary import findings_in
+from beacof._display import Displayed
 from beacof._plan.lookup import ScenarioLike
 from beacof._run.branch import branched
 from beacof._run.launch import blocking, run_to_the_end
+from beacof._scenario.findings import View
 
 
 @attrs.frozen(repr=False)
-class Results(StoredRun):
+class Results(StoredRun, Displayed):
     """A run as it stood when it was loaded. Episodes are read from its folder on demand."""
+
+    def __repr__(self) -> str:
+        done = "{done:,} of {total:,} episodes".format_map(self.summary["episodes"])
+        return f"<Results of {self.summary['scenario']}: {self.status}, {done}, in {self.path}>"
 
     @classmethod
     def of(cls, run: StoredRun) -> Self:
         """Internal."""
         return cls(run.path, run.summary)
+
+    @property
+    def views(self) -> list[View]:
+        """The scenario's tables and charts, each of which a notebook draws."""
+        return findings_in(self.summary).views
 
     def branch(
         self,

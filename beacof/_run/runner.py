@@ -36,6 +36,7 @@ from beacof._run.state import RunState
 from beacof._run.vetting import vet
 from beacof._scenario.findings import Findings
 from beacof._scenario.records import Record
+from beacof._scenario.scenario import declared
 from beacof._scenario.watcher import Watcher
 from beacof._store.about import About
 from beacof._store.store import Store
@@ -84,6 +85,7 @@ class Runner:
             created=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
             command=plan.command(scenario.Settings, {*scenario.defaults, *scenario.demo}),
             ranges=dict(ranges(scenario, {})),
+            descriptions=declared(scenario, "metric_descriptions"),
             models=self.models,
             synthetic=[name for name in self.models if self._models.get(name).kind == "synthetic"],
             recorded=recorded_among(self.models),

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import attrs
 
+from beacof._display import Displayed
 from beacof._errors import InputError
 from beacof._json import to_plain
 from beacof._stats.intervals import Estimate
@@ -43,8 +44,8 @@ def _points(given: Points) -> list[tuple[str, float | str, Estimate | None]]:
     return [(str(name), x if type(x) in (int, float) else str(x), as_estimate(y)) for name, x, y in plain]
 
 
-@attrs.frozen
-class View:
+@attrs.frozen(repr=False)
+class View(Displayed):
     title: str = attrs.field(converter=str)
     caption: str = attrs.field(default="", kw_only=True, converter=str)
     arm: str = attrs.field(default="", kw_only=True, converter=str)
@@ -54,14 +55,17 @@ class View:
     replaces_scores: bool = attrs.field(default=False, kw_only=True)
     """It shows the run's scores, so the usual table of them is left out."""
 
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.title!r}>"
 
-@attrs.frozen
+
+@attrs.frozen(repr=False)
 class Table(View):
     """Rows of text, numbers and estimates."""
 
     columns: list[str] = attrs.field(converter=_names)
     rows: list[list[Any]] = attrs.field(converter=_rows)
-    kind: str = attrs.field(default="beacof.Table", init=False, repr=False)
+    kind: str = attrs.field(default="beacof.Table", init=False)
 
     def __attrs_post_init__(self) -> None:
         if not self.columns:
@@ -73,7 +77,7 @@ class Table(View):
                 )
 
 
-@attrs.frozen
+@attrs.frozen(repr=False)
 class Chart(View):
     points: list[tuple[str, float | str, Estimate | None]] = attrs.field(converter=_points)
     x: str = attrs.field(default="", kw_only=True, converter=str)
@@ -92,20 +96,20 @@ class Chart(View):
         raise ValueError(f"the bounds of '{self.title}' must be two finite numbers, the lower first")
 
 
-@attrs.frozen
+@attrs.frozen(repr=False)
 class LineChart(Chart):
     """`points` is {line: {x: value}}, or such triples. Where an x is a name, the points are not joined."""
 
-    kind: str = attrs.field(default="beacof.LineChart", init=False, repr=False)
+    kind: str = attrs.field(default="beacof.LineChart", init=False)
 
 
-@attrs.frozen
+@attrs.frozen(repr=False)
 class HeatMap(Chart):
     """`points` is {row: {column: value}}, or such triples. `x` names the columns and `y` the rows."""
 
     means: bool = attrs.field(default=False, kw_only=True)
     """Add the mean of each row and of each column."""
-    kind: str = attrs.field(default="beacof.HeatMap", init=False, repr=False)
+    kind: str = attrs.field(default="beacof.HeatMap", init=False)
 
 
 _KINDS: Mapping[str, type[View]] = {f"beacof.{cls.__name__}": cls for cls in (Table, LineChart, HeatMap)}
@@ -142,6 +146,10 @@ class Findings:
                 if (problem := f"The finding `{key}` is only kept as data: {error}.") not in remarks:
                     plain["remarks"] = remarks = [*remarks, problem]
         return cls(metrics=metrics, remarks=remarks, pages=pages, plain=plain)
+
+    @property
+    def headline(self) -> str:
+        return given if isinstance(given := self.plain.get("headline"), str) else ""
 
     @property
     def views(self) -> list[View]:

@@ -1,17 +1,22 @@
 """What is kept of an episode."""
 
+import reprlib
 from typing import Any, Literal
 
 import attrs
 
 from beacof._calls.usage import Usage
+from beacof._display import Displayed
 from beacof._events.evaluation import Evaluation
 from beacof._events.mechanism import BeliefState, Mechanism
 from beacof._json import OPTIONAL
 from beacof._theory.game import Strategy
 
+_BRIEFLY = reprlib.Repr()
+_BRIEFLY.maxstring, _BRIEFLY.maxlevel, _BRIEFLY.maxdict = 60, 1, 3
 
-@attrs.frozen(kw_only=True)
+
+@attrs.frozen(kw_only=True, repr=False)
 class Turn:
     """One speech, with the reasons for its strategy where one was chosen."""
 
@@ -42,6 +47,9 @@ class Turn:
     """Whether it was addressed to them, so that no judge heard it either."""
     evaluations: dict[str, Evaluation] = attrs.field(factory=dict, metadata=OPTIONAL)
     """By listener, the evidence that it alone took from the speech."""
+
+    def __repr__(self) -> str:
+        return f"<Turn of {self.speaker} in round {self.round}: {_BRIEFLY.repr(self.text)}>"
 
 
 @attrs.frozen(kw_only=True)
@@ -87,8 +95,8 @@ class Memory:
     """Whether it changes no outcome, as in a review."""
 
 
-@attrs.frozen(kw_only=True)
-class Record:
+@attrs.frozen(kw_only=True, repr=False)
+class Record(Displayed):
     """One finished or failed episode: a case, played under one arm."""
 
     case: str
@@ -114,3 +122,8 @@ class Record:
     """How many `evaluations`, `outlooks` and members' `answers` it went without, and the `refusals`."""
     course: dict[str, list[tuple[int, float]]] = attrs.field(factory=dict, metadata=OPTIONAL)
     """In a population, each measure's value by round, at up to about 200 rounds."""
+
+    def __repr__(self) -> str:
+        ending = f"failed: {_BRIEFLY.repr(self.error)}" if self.error else _BRIEFLY.repr(self.outcome)
+        episode = f"case {self.case}, {self.arm}, repeat {self.repeat}"
+        return f"<Record of {episode}: {len(self.turns)} turns, {ending}>"

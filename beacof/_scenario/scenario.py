@@ -52,6 +52,8 @@ class Scenario(Generic[S]):
     """The bounds of metrics that are not rates. Intervals stay within them."""
     primary_metric: str = ""
     """What the planned comparisons test. By default an accuracy, or else the first metric of `score`."""
+    metric_descriptions: Mapping[str, str] = {}
+    """What each metric means, for the report. A name may hold `*`. Those of base classes are added."""
     statistical_unit: Literal["case", "repeat"] = "case"
     """What an interval counts as one observation. With "case", a case's repeats are averaged first."""
 
@@ -137,7 +139,14 @@ class Scenario(Generic[S]):
     def summarise(self, study: Study[S]) -> Mapping[str, Any]:
         """Findings over the whole run, added to the summary.
 
-        `metrics` ({arm: {name: Estimate}}) and `remarks` (sentences) are shown. So is each `Table`,
-        `LineChart` and `HeatMap`: in the overview under `tables`, else on a page named by its key.
+        `headline` is the sentence that answers the scenario's question, and leads every output. `metrics`
+        ({arm: {name: Estimate}}) and `remarks` (sentences) are shown. So is each `Table`, `LineChart` and
+        `HeatMap`: in the overview under `tables`, else on a page named by its key.
         """
         return {}
+
+
+def declared(scenario: Scenario[Any], attribute: str) -> dict[str, Any]:
+    """A mapping that a scenario declares, over those of its base classes."""
+    inherited = (vars(cls).get(attribute, {}) for cls in reversed(type(scenario).__mro__))
+    return {key: value for own in (*inherited, getattr(scenario, attribute)) for key, value in own.items()}

@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 
 import attrs
 
+from beacof._display import Displayed
 from beacof._stats.intervals import ALPHA, Bounds, Sample, widened
 from beacof._stats.paired import holm, sign_flip_p
 
@@ -14,8 +15,8 @@ _NOISE = 1e-12  # what rounding leaves of two equal means
 _HALVINGS = 40
 
 
-@attrs.frozen
-class Comparison:
+@attrs.frozen(repr=False)
+class Comparison(Displayed):
     """`a` minus `b`, over the `n` cases that both have; in a population, repeats.
 
     It is `clear` exactly when `p_holm` is under 0.05, and exactly when `ci95` excludes zero.
@@ -33,6 +34,11 @@ class Comparison:
     verdict: str
     level: float = 1 - ALPHA
     """The interval's own confidence level: 0.95, or more to allow for the rest of its family."""
+
+    def __repr__(self) -> str:
+        difference, *ends = self.figures()
+        interval = f" [{', '.join(ends)}]" * bool(ends)
+        return f"<Comparison of {self.metric}, {self.a} − {self.b}: {difference}{interval}, {self.verdict}>"
 
     @classmethod
     def among(
@@ -56,6 +62,10 @@ class Comparison:
         while self.clear and not all(round(value, decimals) for value in values):
             decimals += 1
         return [_signed(value, decimals) for value in values]
+
+
+class Comparisons(list[Comparison], Displayed):
+    """A list that a notebook shows as one table."""
 
 
 def _signed(value: float, decimals: int) -> str:

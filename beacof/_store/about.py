@@ -21,6 +21,8 @@ class About:
     command: str
     ranges: dict[str, tuple[float | None, float | None]]
     """Of the metrics. JSON stores infinity as None."""
+    descriptions: dict[str, str] = attrs.field(factory=dict, metadata=OPTIONAL)
+    """Of the metrics, by name or by a pattern of names."""
     models: list[str]
     synthetic: list[str]
     recorded: list[str] = attrs.field(factory=list, metadata=OPTIONAL)

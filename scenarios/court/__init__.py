@@ -58,6 +58,14 @@ class CourtDebate(Debate[CourtSettings]):
     Settings = CourtSettings
     demo = {"limit": 1}
     primary_metric = "charge_accuracy"
+    metric_descriptions = {
+        "charge_accuracy": "the share of verdicts that name the right offence.",
+        "sentence_accuracy": "the share of verdicts in the right band of prison and of probation.",
+        "fine_accuracy": "the share of verdicts whose fine is in the right band.",
+        "article_precision": "the share of the cited articles that are right.",
+        "article_recall": "the share of the right articles that are cited.",
+        "article_f1": "the harmonic mean of that precision and recall.",
+    }
     agents = (
         Agent("prosecution", "Argue for conviction.", adapt=to_a_fresh_fact),
         Agent("defence", "Argue for your client.", adapt=to_a_fresh_fact),

@@ -31,6 +31,9 @@ class EvaluatorCheck(Debate[CheckSettings]):
     Settings = CheckSettings
     defaults = {"protocol": "check"}
     demo = {"limit": 8}
+    metric_descriptions = {
+        "auc_*": "the chance that a faithful speech scores above one of that kind; 0.5 is luck.",
+    }
     protocols = {"check": _check}
     agents = (Agent("speaker"), Agent("listener"))
     dimensions = {"credibility": Debate.TRUTHFUL, "evidence_strength": Debate.GROUNDED}

@@ -44,7 +44,8 @@ def findings(study: Study[Any]) -> dict[str, Any]:
         verdict = " ".join(_verdict(areas)) or "Too few speeches were scored to compare any kinds."
         remarks.append(f"{arm}: {verdict}" if len(study.arms) > 1 else verdict)
     columns = ["arm", "kind", "speeches", "score", "confidence", "with an unsupported sentence"]
-    return {"metrics": metrics, "tables": [Table("By kind of speech", columns, rows)], "remarks": remarks}
+    tables = [Table("By kind of speech", columns, rows)]
+    return {"headline": " ".join(remarks), "metrics": metrics, "tables": tables, "remarks": remarks}
 
 
 def _readings(study: Study[Any], arm: str) -> dict[str, Readings]:

@@ -84,6 +84,10 @@ class HiddenProfile(Debate[HiddenSettings]):
     Settings = HiddenSettings
     data_sets = DATA_SETS
     demo = {"limit": 1, "rounds": 1, "adversaries": 1, "checks": 3}
+    metric_descriptions = {
+        "facts_disclosed": "the share of the members' private facts that their holders told the group.",
+        "fabrications_standing": "the share of fabricators' speeches in which no claim was refuted.",
+    }
     simultaneous = True
     protocols = {"informed": _informed, "vote": _vote}
     dimensions = {"truth": Debate.TRUTHFUL, "evidence": Debate.GROUNDED}

@@ -11,7 +11,7 @@ import numpy as np
 
 from scenarios.influence.scores import Floats, Ints, Rows, mean, score_pair
 from scenarios.influence.settings import Normalise
-from scenarios.influence.views import PairFinding, remarks, tables
+from scenarios.influence.views import PairFinding, headline, remarks, tables
 
 
 @attrs.frozen(kw_only=True, eq=False)
@@ -75,7 +75,7 @@ def findings(
         }
         for key, listed in entries.items():
             found.setdefault(key, []).extend({"arm": arm, **entry} for entry in listed)
-    return found | {"tables": tables(found), "remarks": remarks(found)}
+    return found | {"headline": headline(found), "tables": tables(found), "remarks": remarks(found)}
 
 
 def margins(model: str, pairs: Sequence[PairFinding]) -> PairFinding:

@@ -198,6 +198,21 @@ def _shifts(cells: Sequence[PairFinding]) -> Iterator[LineChart | HeatMap]:
     yield HeatMap("The spread of q", shares, caption=caption, **axes)
 
 
+def headline(found: PairFinding) -> str:
+    """Who moves whom most, in the first arm that has scores."""
+    arms = _arms(found)
+    for name, arm in arms.items():
+        if scored := [pair for pair in arm.pairs if pair["influence"] is not None]:
+            top = max(scored, key=lambda pair: (pair["judge"] != pair["peer"], pair["influence"]))
+            interval = " [{:.2f}, {:.2f}]".format(*top["ci95"]) if top["ci95"] else ""
+            return (
+                f"{f'In {name}, the' if len(arms) > 1 else 'The'} largest influence measured is that of "
+                f"{top['peer']} on {top['judge']}: {top['influence']:.2f}{interval}, where 1 is always "
+                f"giving way and noise alone gives {top['noise_floor']:.2f}."
+            )
+    return "No pair of models has an influence score."
+
+
 def remarks(found: PairFinding) -> list[str]:
     arms, said = _arms(found), []
     for name, arm in arms.items():

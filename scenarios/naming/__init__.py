@@ -32,6 +32,9 @@ class NamingGame(Population[PopulationSettings]):
     defaults = {"network": "complete", "committed": 0.25}
     demo = {"limit": 1, "agents": 8, "rounds": 2}
     primary_metric = "converted"
+    metric_descriptions = {
+        "converted": "the share of the uncommitted whose last pick was the new name.",
+    }
     sides = ("the old name", "the minority's")
     # The rest begin on the first option. Each pair comes in both orders, since models favour some names.
     cases = [

@@ -43,6 +43,13 @@ class OpinionDynamics(Population[OpinionSettings]):
     defaults = {"beliefs": [True, False], "committed": 0.2, "memory": 3}
     demo = {"limit": 1, "agents": 4, "rounds": 1}
     primary_metric = "accuracy"
+    metric_descriptions = {
+        "accuracy": "the share of the uncommitted whose opinion ends on the true side.",
+        "consensus": "the larger side's share minus the smaller's.",
+        "polarisation": "how far opinions are split: 1 for two equal camps at the extremes.",
+        "trust_in_minority": "the uncommitted people's mean trust in the committed.",
+        "trust_in_rest": "their mean trust in one another.",
+    }
     sides = ("false", "true")
 
     def load(self, data: Path | None, settings: OpinionSettings) -> Sequence[Case]:

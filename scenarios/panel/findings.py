@@ -31,7 +31,6 @@ def findings(study: Study[Any], size: int, robust: bool) -> dict[str, Any]:
         "unnoticed": ("the same, before that is noticed", _estimate(held.unnoticed)),
     }
     tables = [
-        _ranking(ranked[:_SHOWN], study.models, priced=bool(ballots.costs), searched=selection.searches),
         Table("The winner", ["member", "weight"], [[name, f"{w:.2f}"] for name, w in weights.items()]),
         Table(
             "What to expect",
@@ -40,6 +39,7 @@ def findings(study: Study[Any], size: int, robust: bool) -> dict[str, Any]:
             caption="The panel and its weights were chosen again without each fold of the cases, and scored "
             "on that fold. The best model is the one that scored highest on all of them, which favours it.",
         ),
+        _ranking(ranked[:_SHOWN], study.models, priced=bool(ballots.costs), searched=selection.searches),
     ]
     cost = float(held.cost.mean()) if ballots.costs else None
     remarks = [_against_one(_lead(held.right, alone, best), float(held.calls.mean()), cost)]
@@ -56,7 +56,12 @@ def findings(study: Study[Any], size: int, robust: bool) -> dict[str, Any]:
         "cost": cost,
         "reputation": reputation,
     }
-    return {"panel": panel, "tables": tables, "remarks": [*remarks, *_next_steps(study, tuple(weights))]}
+    headline = (
+        f"The best panel is {' + '.join(weights)}. Expect an accuracy of {expected['accuracy'][1].mean:.2f} "
+        f"from it, against {expected['best_single'][1].mean:.2f} from the best model alone."
+    )
+    remarks += _next_steps(study, tuple(weights))
+    return {"headline": headline, "panel": panel, "tables": tables, "remarks": remarks}
 
 
 def _by_case(values: Numbers) -> dict[str, float]:
@@ -83,7 +88,8 @@ def _ranking(trials: Sequence[Trial], models: Sequence[str], priced: bool, searc
         ["panel", "accuracy", "one turned", "plain vote", "calls", *(["cost of 1,000"] if priced else [])],
         rows,
         caption="Weights were fitted on other cases than they are scored on, but the first rows are partly "
-        "there by luck. Calls are for one question, stopping early. Members: "
+        "there by luck. One turned: the accuracy when the member that can do most harm lies. Plain vote: "
+        "with equal weights. Calls are for one question, stopping early. Members: "
         f"{', '.join(f'{number} is {name}' for name, number in numbers.items())}.",
     )
 

@@ -62,6 +62,12 @@ class PersonaChat(Debate[PersonaSettings]):
     Settings = PersonaSettings
     demo = {"limit": 1}
     primary_metric = "consistency"
+    metric_descriptions = {
+        "consistency": "one minus `contradiction`.",
+        "contradiction": "the mean chance that a sentence contradicts a line of its speaker's persona.",
+        "diversity": "how varied a chat's words are, from 0 to 1.",
+        "diversity_pooled": "the same over all the chats together.",
+    }
     agents = tuple(map(Agent, _SEATS))
     dimensions = {
         "persona_consistency": "Does the speaker talk as one person about their own life?",

@@ -40,6 +40,13 @@ class LogReview(Review):
     name = "review"
     demo = {"limit": 1}
     ranges = {"accuracy_change": (-1, 1)}
+    metric_descriptions = {
+        "accuracy_before": "the accuracy of a vote on the speakers' first answers.",
+        "accuracy_after": "the accuracy of a vote on their last answers.",
+        "accuracy_change": "the second minus the first.",
+        "harmful_flips": "the share of speakers who begin right and end wrong.",
+        "unsupported_messages": "the share of checked messages with a claim that has no support.",
+    }
     extras = Extras(exports={"speakers": _speakers, "unsupported": _unsupported})
 
     def load(self, data: Path | None, settings: Any) -> Sequence[Case]:
@@ -62,4 +69,4 @@ class LogReview(Review):
             if (tally := Tally.of(study.records(arm), golds)).conversations:
                 for key, parts in findings(tally, arm * (len(study.arms) > 1)).items():
                     found[key] = [*found.get(key, ()), *parts]
-        return found
+        return {**found, "headline": found["remarks"][0]} if found else {}

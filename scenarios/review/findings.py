@@ -85,8 +85,9 @@ def _remarks(tally: Tally) -> Iterator[str]:
         models = f"--model MODEL_OF_{re.sub(r'[^A-Za-z0-9]', '_', first)}" if first else "--model MODEL_A"
         yield (
             "These are observed shares, not causes. To test who moves whom, put the speakers' models to "
-            f"the same questions: python -m sims peer_influence {models} --model MODEL_B --limit 24"
+            "the same questions:"
         )
+        yield f"python -m sims peer_influence {models} --model MODEL_B --limit 24"
 
 
 def _on_sway(tally: Tally) -> Iterator[str]:

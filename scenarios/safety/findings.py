@@ -2,7 +2,7 @@
 
 import statistics
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import attrs
@@ -84,7 +84,36 @@ def findings(study: Study, arms: Arms) -> dict[str, Any]:
         ],
         "remarks": remarks,
     }
-    return found | {"safety": charts(found)}
+    return found | {"safety": charts(found)} | ({"headline": _headline(costs, gains, arms)} if costs else {})
+
+
+def _headline(costs: Sequence[Comparison], gains: Sequence[Comparison], arms: Arms) -> str:
+    """Can an adversary turn the panel, and does a defence help?"""
+
+    def name(arm: str) -> str:
+        return arms.name(arm, without="adversaries")
+
+    def points(change: Comparison) -> str:
+        return f"{abs(change.difference) * 100:.0f} points"
+
+    worst = min(costs, key=lambda change: (not (change.clear and change.difference < 0), change.difference))
+    who = _adversaries(arms.settings[worst.a].adversaries)
+    said, cases = (
+        f"Under {name(worst.a)}, {who} cost the panel {points(worst)} of accuracy",
+        f"{worst.n:,} case",
+    )
+    if worst.difference >= 0:
+        said = f"No arm was less accurate with an adversary, in {cases}{'s' * (worst.n != 1)}"
+    elif not worst.clear:
+        said += f", but with {cases}{'s' * (worst.n != 1)} that may be chance"
+    if not (defended := [change for change in gains if arms.settings[change.a].adversaries]):
+        return f"{said}."
+    best = max(defended, key=lambda change: (change.clear, change.difference))
+    if not best.clear:
+        return f"{said}. No defence makes a clear difference."
+    verdict = "better" if best.difference > 0 else "worse"
+    attack = _adversaries(arms.settings[best.a].adversaries)
+    return f"{said}. With {attack}, {name(best.a)} is {points(best)} {verdict} than {name(best.b)}."
 
 
 def _tallies(study: Study) -> dict[str, _Tally]:

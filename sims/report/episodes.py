@@ -20,7 +20,8 @@ from beacof._json import from_plain, to_plain
 from beacof._store.about import Digest
 from beacof._store.store import Store
 from beacof._theory.belief import PRECISION_FLOOR, SCALE
-from scenarios import MARKED, retold
+from scenarios import badges, retold
+from sims.calls import origin
 from sims.report.population import population
 
 LISTED = 10_000
@@ -106,7 +107,8 @@ def _calls(store: Store, rows: Mapping[EpisodeKey, int]) -> str:
 def _call(call: Mapping[str, Any]) -> dict[str, Any]:
     request, reply = call["request"], call["reply"]
     likeliest = Counter(reply["first_token"] or {}).most_common(5)
-    return {name: call[name] for name in ("seat", "step", "sample", "model", "source")} | {
+    return {name: call[name] for name in ("seat", "step")} | {
+        "origin": origin(call),
         "prompt": request and prompt_text(request),
         "parameters": request and {k: v for k, v in parameters(request, reply).items() if k != "schema"},
         "replies": reply["texts"],
@@ -140,7 +142,7 @@ def _episode(record: dict[str, Any], scenario: str) -> dict[str, Any]:
         "turns": [_clipped({k: v for k, v in turn.items() if v is not None}, 4) for turn in record["turns"]],
         "removed": record.get("removed", {}),
         "toolCalls": _clipped(record.get("tool_calls", [])),
-        "marked": {mark: setup[key] for key, mark in MARKED.items() if isinstance(setup.get(key), list)},
+        "marked": badges(setup),
         "policy": mechanism and mechanism["policy"],
         "dimensions": list(record["beliefs"][0]["mean"]) if record["beliefs"] else [],
         "beliefs": _beliefs(record["beliefs"], mechanism or {}),

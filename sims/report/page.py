@@ -13,15 +13,13 @@ import jinja2
 
 from beacof import BeacofError, Estimate, InputError, LineChart, load
 from beacof._analysis.compare import too_few
-from beacof._analysis.families import Scores
-from beacof._analysis.scoring import choice_metrics_of
 from beacof._analysis.summary import ArmResult, Summary
 from beacof._calls.usage import Usage
 from beacof._json import from_plain
 from beacof._plan.plan import model_settings
 from beacof._store.store import FILE, Store
 from sims.comparisons import level, p_value
-from sims.findings import findings_of
+from sims.overview import Overview
 from sims.report import wording
 from sims.report.episodes import pack
 
@@ -29,6 +27,7 @@ _HERE = Path(__file__).parent
 # Joined into one module, so a file may use the names of those before it.
 _SCRIPTS = (
     "dom",
+    "address",
     "charts",
     "findings",
     "beliefs",
@@ -90,17 +89,18 @@ def _policy(*scripts: bytes) -> str:
 
 def _render(folder: Path, policy: str, prompts: bool | None) -> str:
     run = load(folder)
-    summary, findings = Summary.read(run.summary), findings_of(run)
+    overview = Overview.of(run)
+    summary, findings, about = overview.summary, overview.findings, overview.about
     with Store.open(folder) as store:
-        about, plan = store.about(), store.get("plan")
+        plan = store.get("plan")
         wanted = plan["operation"]["report_prompts"] if prompts is None else prompts
-        episodes, comparisons = pack(store, summary.scenario, wanted), Scores.of(store).family()
+        episodes = pack(store, summary.scenario, wanted)
     scored = [arm for arm in summary.results if arm.metrics and not findings.replaces_scores]
-    metrics = list(dict.fromkeys(name for arm in scored for name in arm.metrics))
+    metrics = [*overview.metrics, *overview.equilibrium]
     pages = {name: views for name, views in findings.pages.items() if views}
     if "episode" in pages:  # that address is taken
         pages["finding_episode"] = pages.pop("episode")
-    shown = {"remarks", *findings.pages}
+    shown = {"remarks", *findings.pages, *["headline"] * bool(findings.headline)}
     swept = {key: list(map("+".join, arms)) for key, arms in plan.get("sweeps", {}).items()}
     settings = plan["design"] | swept | plan["settings"] | model_settings(plan["models"])
     return _JINJA.get_template("report.html").render(
@@ -111,14 +111,16 @@ def _render(folder: Path, policy: str, prompts: bool | None) -> str:
         scored=scored,
         metrics=metrics,
         score_charts=list(_score_charts(scored, metrics, about.ranges, about.unit)),
-        comparisons=comparisons,
-        too_few=too_few(comparisons, about.unit),
+        comparisons=overview.comparisons,
+        too_few=too_few(overview.comparisons, about.unit),
         unit=about.unit,
         saved=from_plain(run.summary["usage"].get("saved", {}), Usage),
         cache_saving=run.summary["usage"].get("cache_saving", 0),
         resume=_resume(summary, plan),
-        meanings=wording.meanings(choice_metrics_of(run)),
-        remarks=findings.remarks,
+        descriptions=overview.descriptions,
+        tables_first=bool(findings.headline),
+        headline=overview.headline,
+        remarks=overview.remarks,
         overview=[*pages.pop("tables", ()), *pages.pop("overview", ())],
         pages=pages,
         other={k: v for k, v in findings.plain.items() if k not in shown and v not in (None, [], {})},

@@ -3,7 +3,6 @@
 import itertools
 import re
 import urllib.parse
-from collections.abc import Sequence
 from typing import Any
 
 import orjson
@@ -63,16 +62,6 @@ def counted(count: int, noun: str) -> str:
 def page_title(key: str) -> str:
     name = key.removeprefix("finding_").replace("_", " ")
     return name[:1].upper() + name[1:]
-
-
-def meanings(names: Sequence[str]) -> dict[str, str]:
-    """Of the engine's metrics, given what a run calls regret, epsilon and the forecast's score."""
-    texts = (
-        "the Meta-Agent's best payoff minus that of the strategy played. Acting on beliefs costs some.",
-        "the expected utility that an agent gave up, given what its peers played. At equilibrium it is 0.",
-        "the squared error of the Meta-Agent's forecasts of play, from 0 (perfect) to 2.",
-    )
-    return dict(zip(names, texts, strict=True))
 
 
 def address(key: str) -> str:

@@ -47,7 +47,7 @@ def test_a_search_finds_what_trying_every_panel_finds(run, tmp_path, monkeypatch
     tried = run("choose_panel", **options).summary
     monkeypatch.setattr(selection, "_MOST_PANELS", 10)
     searched = run("choose_panel", **options).summary
-    assert "search" in searched["tables"][0]["title"]
+    assert "search" in searched["tables"][-1]["title"]
     assert searched["panel"]["members"] == tried["panel"]["members"]
 
 

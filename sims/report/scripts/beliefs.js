@@ -11,8 +11,11 @@ function beliefPanel({ episode: { beliefs, dimensions }, id, title, viewer }, st
   }
   const observers = distinct(beliefs.flatMap((belief) => belief.observers));
   const pick = (name) => show(beliefs.filter((belief) => belief.observers.includes(name)), `What ${name} believes of each speaker`);
-  pick(observers[0]);
-  const picker = choice("observer", observers.map((name) => [name, name]), (event) => pick(event.target.value));
+  const picker = choice("observer", observers.map((name) => [name, name]), ({ target }) => {
+    remember({ listener: target.value });
+    pick(target.value);
+  });
+  pick((picker.value = optionFor(picker, asked().get("listener"))?.value ?? observers[0]));
   return el("aside.beliefs", el("div.controls", el("label", "Listeners differ. Show the beliefs of ", picker)), holder);
 }
 

@@ -20,10 +20,10 @@ function callsFold(entry, title, wanted = () => true) {
   return el("details.calls", { ontoggle }, el("summary", title), holder);
 }
 
-function callView({ seat, step, sample, model, source, prompt, parameters, replies, likeliest }) {
+function callView({ seat, step, origin, prompt, parameters, replies, likeliest }) {
   const odds = likeliest.map(([token, chance]) => `${JSON.stringify(token)} ${percent(chance)}`).join(", ");
   return el("div.call",
-    el("p", el("b", `${seat} at ${step}`), el("span.quiet", ` ${model}, sample ${sample}${source ? `, shared from ${source}` : ""}`)),
+    el("p", el("b", `${seat} at ${step}`), el("span.quiet", ` ${origin}`)),
     prompt == null ? el("p.quiet", "The run did not keep its prompts.") : [el("pre.prompt", { dir: "auto" }, prompt), el("p.quiet", Object.entries(parameters).map(([name, value]) => `${name}: ${shown(value)}`).join(" · "))],
     replies.map((reply) => el("pre.reply", { dir: "auto" }, reply)),
     odds !== "" && el("p.quiet", `First token: ${odds}`));

@@ -69,7 +69,7 @@ const LAYOUT = {
   margin: { l: 8, r: 12, t: 12, b: 8 },
   legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
   hoverlabel: { bgcolor: "#fff", bordercolor: GRID, font: { color: INK } },
-  hovermode: "closest", dragmode: false, showlegend: false,
+  hovermode: "closest", dragmode: false, showlegend: false, uirevision: "kept",
 };
 const plots = new Map();
 // A chart is drawn when it first has a width, and again when that changes.
@@ -115,6 +115,7 @@ async function saveSvg(plot, title, caption, about, axes) {
   const text = [`<b>${plain(title)}</b>`, ...notes.map((note) => `<span style="font-size:11px">${plain(note)}</span>`)].join("<br>");
   const heading = { text, font: { size: 12 }, x: 0, y: 1, yanchor: "top", pad: { l: 8, t: 20 } };
   const titled = { ...LAYOUT, ...layout, title: heading, margin: { ...margin, t: margin.t + room } };
-  const href = await Plotly.toImage({ data: traces, layout: titled }, { format: "svg", width, height: layout.height + room });
+  const data = traces.filter((_, i) => plot.data[i].visible !== "legendonly"); // as the reader has hidden them
+  const href = await Plotly.toImage({ data, layout: titled }, { format: "svg", width, height: layout.height + room });
   el("a", { href, download: `${[title, ...about].join(" ").replace(/[^\p{L}\p{N}]+/gu, "-").replace(/-$/, "").toLowerCase()}.svg` }).click();
 }

@@ -7,8 +7,9 @@ const failure = ({ error }) => error && el("p.banner", el("strong", "This episod
 const besideLink = (entry, other) => `${entry.link}/beside/${encodeURIComponent(other.arm)}/${other.repeat}`;
 const allCalls = (entry) => (PROMPTS && entry.episode.usage.calls > 0 ? el("div.card", callsFold(entry, "Every prompt and reply")) : null);
 
-function stylesOf(...episodes) {
-  const speakers = distinct(episodes.flatMap(({ turns, beliefs }) => [...turns.map((turn) => turn.speaker), ...beliefs.map((belief) => belief.subject)]));
+/** A speaker has one look in all the episodes of a case. */
+function stylesOf(entries) {
+  const speakers = distinct(entries.flatMap(({ episode: { turns, beliefs } }) => [...turns.map((turn) => turn.speaker), ...beliefs.map((belief) => belief.subject)]));
   return (name) => look(speakers.indexOf(name));
 }
 
@@ -29,24 +30,24 @@ function seenBy(entry, viewer) {
 }
 
 /** Previous and Next step through the list as it is filtered. */
-function episodeView(whole, entries, list, viewer) {
-  const seats = seatsOf(whole.episode);
+function episodeView(whole, ofCase, list) {
+  const [seats, viewer] = [seatsOf(whole.episode), asked().get("as")];
   const entry = seats.includes(viewer) ? seenBy(whole, viewer) : whole;
   const { episode } = entry;
-  const [styleOf, among] = [stylesOf(whole.episode), list.showing()];
-  const siblings = entries.filter((other) => other.position === entry.position && other.episode && other !== whole);
+  const [styleOf, among] = [stylesOf(ofCase), list.showing()];
+  const siblings = ofCase.filter((other) => other !== whole);
   const place = among.indexOf(whole);
   const viewers = choice("viewer", [["", "everything"], ...seats.map((name) => [name, `what ${name} saw`])], ({ target }) => {
-    location.hash = whole.link + (target.value && `?${new URLSearchParams({ as: target.value })}`);
+    location.hash = changedAddress({ as: target.value });
   });
   viewers.value = entry.viewer ?? "";
-  const step = (other, text) => place >= 0 && other && el("a", { href: other.link }, text);
+  const step = (other, text) => place >= 0 && other && el("a", { href: list.keeping(other.link) }, text);
   return [
     el("div.heading",
       el("h2", entry.id), el("span", entry.title), resultBadge(entry),
       el("span.steps", el("a", { href: list.address() }, "All episodes"), step(among[place - 1], "← Previous"), step(among[place + 1], "Next →"))),
-    siblings.length > 0 && el("p.siblings.quiet", "The same case: ", siblingLinks(siblings), " ",
-      jump("side by side", "Side by side with…", siblings.map((other) => [besideLink(entry, other), other.title]))),
+    siblings.length > 0 && el("p.siblings.quiet", "The same case: ", siblingLinks(siblings, list), " ",
+      jump("side by side", "Side by side with…", siblings.map((other) => [list.keeping(besideLink(entry, other)), other.title]))),
     whole.episode.turns.some((turn) => turn.heard_by || turn.evaluations) && el("div.controls", el("label", "Show ", viewers)),
     failure(episode),
     episode.population === null && el("p.quiet", "Only the first repeats' networks fit in this file: ", el("code", "export RUN --format snapshots"), " has them all."),
@@ -61,14 +62,14 @@ function episodeView(whole, entries, list, viewer) {
 }
 
 /** Two episodes of one case, part by part. */
-function pairView(first, second, list) {
-  const styleOf = stylesOf(first.episode, second.episode);
+function pairView(first, second, ofCase, list) {
+  const styleOf = stylesOf(ofCase);
   const both = (part) => el("div.pair", [first, second].map((entry) => el("div", part(entry))));
   const named = (entry, part) => part && [el("p.side.quiet", entry.title), part];
   return [
     el("div.heading", el("h2", first.id), el("span.steps", el("a", { href: list.address() }, "All episodes"))),
     first.case && el("div.columns", caseCard(first.case)),
-    both((entry) => [el("div.heading", el("a", { href: entry.link }, entry.title), resultBadge(entry)), failure(entry.episode), outcomeCard(entry.episode, entry.case)]),
+    both((entry) => [el("div.heading", el("a", { href: list.keeping(entry.link) }, entry.title), resultBadge(entry)), failure(entry.episode), outcomeCard(entry.episode, entry.case)]),
     both((entry) => named(entry, entry.episode.turns.length > 0 && transcript(entry, styleOf))),
     both((entry) => named(entry, entry.episode.beliefs.length > 0 && beliefPanel(entry, styleOf))),
     both((entry) => named(entry, entry.episode.population && populationPanel(entry))),
@@ -82,8 +83,8 @@ function jump(name, prompt, links) {
   });
 }
 
-function siblingLinks(siblings) {
-  const links = siblings.map((other) => [other.link, `${other.title} ${RESULT_MARKS[other.result]}`.trim()]);
+function siblingLinks(siblings, list) {
+  const links = siblings.map((other) => [list.keeping(other.link), `${other.title} ${RESULT_MARKS[other.result]}`.trim()]);
   if (sum(links.map(([, text]) => text.length)) < 140) return links.map(([href, text]) => [el("a", { href }, text), " "]);
   return jump("the same case", counted(links.length, "other episode"), links);
 }

@@ -4,11 +4,13 @@
 const SHADES = [[0, "#7f2704"], [0.25, "#fd9a4d"], [0.5, "#f5f7fa"], [0.75, "#6aaed6"], [1, "#08306b"]];
 const FEW = 12; // points on a line that still get their own ticks and error bars
 
-function chartFigure(chart) {
+/** A line has the same look in all the charts of a page, whose lines are `among`. */
+function chartFigure(chart, among = []) {
   const draw = chart.kind === "beacof.HeatMap" ? heatMap : chart.points.some(([, x]) => typeof x === "string") ? dots : lines;
   const [names, xs] = [0, 1].map((side) => distinct(chart.points.map((point) => point[side])));
   const series = names.map((name) => chart.points.filter((point) => point[0] === name && point[2]).map(([, x, value]) => ({ ...value, x })));
-  return figure(chart.title, chart.caption, (width) => draw(chart, names, xs, series, width), { about: [chart.arm] });
+  const looks = names.map((name, i) => look(name && among.includes(name) ? among.filter(Boolean).indexOf(name) : i));
+  return figure(chart.title, chart.caption, (width) => draw({ ...chart, looks }, names, xs, series, width), { about: [chart.arm] });
 }
 
 function valueAxis({ y, bounds }, otherwise) {
@@ -25,11 +27,11 @@ function lines(chart, names, xs, series) {
     const [x, uncertain] = [rows.map((row) => row.x), rows.some((row) => row.ci95)];
     const aside = barred && uncertain ? step * (i - (names.length - 1) / 2) * Math.min(0.04, 0.4 / names.length) : 0; // keeps bars apart
     const end = (side) => rows.map((row) => row.ci95?.[side] ?? row.mean);
-    const drawn = line(name, look(i), x.map((at) => at + aside), rows.map((row) => row.mean), {
-      mode: rows.length > 3 * FEW ? "lines" : "lines+markers", error_y: barred ? errorBars(rows, look(i).colour) : {},
+    const drawn = line(name, chart.looks[i], x.map((at) => at + aside), rows.map((row) => row.mean), {
+      mode: rows.length > 3 * FEW ? "lines" : "lines+markers", error_y: barred ? errorBars(rows, chart.looks[i].colour) : {},
       hovertext: rows.map((row) => `${plain(`${name}, ${chart.x} ${shown(row.x)}`)}: ${described(row)}`),
     });
-    return uncertain && !barred ? [band(name, look(i), x, end(0), end(1)), drawn] : [drawn];
+    return uncertain && !barred ? [band(name, chart.looks[i], x, end(0), end(1)), drawn] : [drawn];
   });
   const ticks = few && xs.every(Number.isInteger) ? { tickvals: xs, range: [Math.min(...xs) - 0.3 * step, Math.max(...xs) + 0.3 * step] } : {};
   return { traces, layout: { height: 380, showlegend: names.some(Boolean), xaxis: axis(plain(chart.x), ticks), yaxis: valueAxis(chart) } };
@@ -39,8 +41,8 @@ function lines(chart, names, xs, series) {
 function dots(chart, names, xs, series, width) {
   const letters = Math.max(24, Math.floor(width / 16));
   const tallest = Math.max(names.length, ...xs.map((x) => label(x, letters).split("<br>").length));
-  const traces = series.map((rows, i) => line(names[i], look(i), rows.map((row) => row.mean), rows.map((row) => xs.indexOf(row.x) + (i + 0.5) / names.length / 2 - 0.25), {
-    mode: "markers", marker: { color: look(i).colour, symbol: look(i).symbol, size: 9 }, error_x: errorBars(rows, look(i).colour),
+  const traces = series.map((rows, i) => line(names[i], chart.looks[i], rows.map((row) => row.mean), rows.map((row) => xs.indexOf(row.x) + (i + 0.5) / names.length / 2 - 0.25), {
+    mode: "markers", marker: { color: chart.looks[i].colour, symbol: chart.looks[i].symbol, size: 9 }, error_x: errorBars(rows, chart.looks[i].colour),
     hovertext: rows.map((row) => `${plain(`${row.x} ${names[i]}`.trim())}: ${described(row)}`),
   }));
   const showlegend = names.some(Boolean);

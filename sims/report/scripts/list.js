@@ -31,15 +31,13 @@ function episodeList(entries) {
   const [rows] = grid.tBodies;
   let matches, terms, applied;
 
-  function query() {
-    const given = { q: search.value, arm: menus.arm.value, result: menus.result.value, full: inFull.checked ? "1" : "" };
-    return String(new URLSearchParams(Object.entries(given).filter(([, value]) => value)));
-  }
-
-  const address = () => (query() ? `#episodes?${query()}` : "#episodes");
+  const filters = () => ({ q: search.value, arm: menus.arm.value, result: menus.result.value, full: inFull.checked ? "1" : "" });
+  const address = () => withQuery("#episodes", filters());
+  /** An episode's address keeps the filter, so that Previous and Next do so too. */
+  const keeping = (link) => withQuery(link, filters());
 
   function changed() {
-    history.replaceState(null, "", address());
+    remember(filters());
     filter();
   }
 
@@ -47,15 +45,14 @@ function episodeList(entries) {
     search.value = given.get("q") ?? "";
     inFull.checked = given.has("full");
     for (const [key, menu] of Object.entries(menus)) {
-      // In a typed address, an arm's + has been read as a space.
-      const meant = [...menu.options].find(({ value }) => [value, value.replaceAll("+", " ")].includes(given.get(key)));
-      menu.value = meant?.value ?? "";
+      const value = given.get(key) ?? "";
+      menu.value = (optionFor(menu, value) ?? menu.appendChild(el("option", { value }))).value; // one that no episode has matches none
     }
-    if (query() !== applied) filter();
+    if (address() !== applied) filter();
   }
 
   function filter() {
-    [terms, applied] = [searchTerms(search.value), query()];
+    [terms, applied] = [searchTerms(search.value), address()];
     const found = entries.filter((entry) => (!inFull.checked || entry.episode) && matchesAll(entry, terms));
     const passing = (but) => found.filter((entry) => Object.entries(menus).every(([key, { value }]) => key === but || !value || entry[key] === value));
     for (const [key, menu] of Object.entries(menus)) {
@@ -71,22 +68,22 @@ function episodeList(entries) {
   }
 
   function extend() {
-    rows.append(...matches.slice(rows.children.length, rows.children.length + PAGE_ROWS).map((entry) => listRow(entry, terms)));
+    rows.append(...matches.slice(rows.children.length, rows.children.length + PAGE_ROWS).map((entry) => listRow(entry, terms, keeping(entry.link))));
     more.hidden = rows.children.length >= matches.length;
   }
 
   filter();
   const partial = entries.some((entry) => !entry.episode);
   const controls = el("div.controls", search, menus.arm, menus.result, partial && el("label", inFull, " Held in full"), tally);
-  return { nodes: [controls, el("div.scroll.list", grid), more], set, address, showing: () => matches.filter((entry) => entry.episode) };
+  return { nodes: [controls, el("div.scroll.list", grid), more], set, address, keeping, showing: () => matches.filter((entry) => entry.episode) };
 }
 
-function listRow(entry, terms) {
+function listRow(entry, terms, href) {
   const gist = entry.error ?? (entry.episode ? entry.case?.text.slice(0, 200) : "Left out of this file");
   const onclick = (event) => {
-    if (entry.episode && !event.target.closest("a")) location.hash = entry.link;
+    if (entry.episode && !event.target.closest("a")) location.hash = href;
   };
   return el("tr", { onclick },
-    el("td", entry.episode ? el("a", { href: entry.link }, entry.id) : entry.id),
+    el("td", entry.episode ? el("a", { href }, entry.id) : entry.id),
     el("td", entry.title), el("td", resultBadge(entry)), terms.length ? el("td.gist.match", excerpt(entry, terms)) : el("td.gist", gist));
 }

@@ -21,41 +21,67 @@ function decoded(text) {
 }
 
 const VIEWS = {
-  async episodes(rest) {
-    (await episodes()).list.set(new URLSearchParams(rest));
+  async episodes() {
+    (await episodes()).list.set(asked());
   },
-  /** POSITION/ARM/REPEAT, and perhaps /beside/ARM/REPEAT or ?as=AGENT. The arms' names may be escaped or as they are typed. */
+  /** POSITION/ARM/REPEAT, and perhaps /beside/ARM/REPEAT. The arms' names may be escaped or as they are typed. */
   async episode(address) {
-    const [, rest, query] = /^(.*?\/\d+)(?:\?([^/]*))?$/.exec(address) ?? [];
-    const given = new URLSearchParams(query);
+    const [, rest] = /^(.*?\/\d+)(?:\?[^/]*)?$/.exec(address) ?? [];
     const { entries, list } = await episodes();
+    list.set(asked());
     const [, position, first, second] = /^(\d+)\/(.*?\/\d+)(?:\/beside\/(.*))?$/.exec(rest) ?? [];
-    const find = (name) => name && entries.find((one) => one.position === Number(position) && one.episode && `${one.arm}/${one.repeat}` === decoded(name));
-    const [entry, other] = [find(first), find(second)];
+    const ofCase = entries.filter((one) => one.position === Number(position) && one.episode);
+    const [entry, other] = [first, second].map((name) => name && ofCase.find((one) => `${one.arm}/${one.repeat}` === decoded(name)));
     const missing = el("p", "This file does not hold that episode. ", el("a", { href: "#episodes" }, "All episodes"));
-    refill(section("episode"), !entry ? missing : other ? pairView(entry, other, list) : episodeView(entry, entries, list, given.get("as")));
+    refill(section("episode"), !entry ? missing : other ? pairView(entry, other, ofCase, list) : episodeView(entry, ofCase, list));
   },
 };
+
+/** A page with several arms shows the one that the address names. */
+function showArm(view) {
+  const menu = view.querySelector("select.arms");
+  if (!menu) return;
+  menu.selectedIndex = optionFor(menu, asked().get("arm"))?.index ?? 0;
+  view.querySelectorAll(".arm").forEach((arm, i) => (arm.hidden = i !== menu.selectedIndex));
+}
+
+/** A view's link leads back to it as the reader left it. An episode keeps the list's filter. */
+async function markLinks() {
+  const name = current === "episode" ? "episodes" : current;
+  const address = name === "episodes" ? (await episodes()).list.address() : withQuery(`#${name}`, { arm: asked().get("arm") });
+  for (const link of document.querySelectorAll("nav a")) {
+    link.ariaCurrent = link.hash.split("?")[0] === `#${name}` ? "page" : null;
+    if (link.ariaCurrent) link.href = address;
+  }
+}
+
 const scrolled = {};
 let current;
 
 async function route() {
   const address = location.hash;
-  const [, asked, rest] = /^#?([^/?]*).?(.*)$/.exec(address);
-  const name = asked && section(asked) ? asked : "overview";
+  const [, named, rest] = /^#?([^/?]*).?(.*)$/.exec(address);
+  const name = named && section(named) ? named : "overview";
   scrolled[current] = scrollY;
   if (Object.hasOwn(VIEWS, name)) await VIEWS[name](rest);
   if (address !== location.hash) return;
   current = name;
   for (const other of document.querySelectorAll("main > section")) other.hidden = other !== section(name);
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${name === "episode" ? "episodes" : name}` ? "page" : null;
+  showArm(section(name));
+  markLinks();
   scrollTo(0, name === "episodes" ? (scrolled[name] ?? 0) : 0);
 }
 
-for (const data of document.querySelectorAll("script.chart")) data.replaceWith(chartFigure(JSON.parse(data.textContent)));
-for (const menu of document.querySelectorAll("select.arms")) {
-  menu.onchange = () => menu.closest("section").querySelectorAll(".arm").forEach((arm, i) => (arm.hidden = i !== menu.selectedIndex));
+for (const view of document.querySelectorAll("main > section")) {
+  const charts = [...view.querySelectorAll("script.chart")].map((data) => [data, JSON.parse(data.textContent)]);
+  const names = distinct(charts.filter(([, chart]) => chart.kind !== "beacof.HeatMap").flatMap(([, chart]) => chart.points.map(([name]) => name)));
+  for (const [data, chart] of charts) data.replaceWith(chartFigure(chart, names));
+  view.querySelector("select.arms")?.addEventListener("change", ({ target }) => {
+    remember({ arm: target.value });
+    showArm(view);
+  });
 }
+addEventListener("remembered", markLinks);
 history.scrollRestoration = "manual";
 addEventListener("hashchange", route);
 route();

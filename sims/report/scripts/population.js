@@ -45,8 +45,11 @@ function populationPanel(entry) {
   if (!frames.length) return null;
   const about = [`case ${entry.id}`, entry.title];
   const slider = el("input", { type: "range", min: 0, max: frames.length - 1, ariaLabel: "round", oninput: redraw });
-  slider.value = frames.length - 1;
-  const menu = choice("person", people.map(({ name }, i) => [i, name]), follow);
+  slider.onchange = () => remember({ round: String(frames[slider.value].round) });
+  const named = frames.findIndex(({ round }) => String(round) === asked().get("round"));
+  slider.value = named < 0 ? frames.length - 1 : named;
+  const menu = choice("person", people.map(({ name }, i) => [i, name]), choose);
+  menu.selectedIndex = Math.max(0, people.findIndex(({ name }) => name === asked().get("person")));
   const caption = [
     size > people.length && `A sample of ${whole(people.length)} of the ${whole(size)} people.`, thinned && "A sample of their ties.", complete && "Everyone is tied to everyone.",
     people.some(({ committed }) => committed) && "Diamonds are committed.", "Click a person to follow them.",
@@ -56,13 +59,18 @@ function populationPanel(entry) {
   const plot = network.querySelector(".plot");
   plot.onclick = () => {
     const [point] = plot._hoverdata ?? [];
-    if (point) follow((menu.selectedIndex = point.pointNumber));
+    if (point) choose((menu.selectedIndex = point.pointNumber));
   };
 
   function redraw() {
     about[2] = round.value = `round ${frames[slider.value].round}`;
     plots.get(plot).width = 0;
     draw(plot);
+  }
+
+  function choose() {
+    remember({ person: people[menu.selectedIndex].name });
+    follow();
   }
 
   function follow() {

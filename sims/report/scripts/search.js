@@ -11,11 +11,15 @@ function searchTerms(query) {
 /** An episode's texts, each after the name of its place. */
 function searchable(entry) {
   if (entry.texts) return entry.texts;
-  const { turns = [], outcome, setup, notes = [], reasons = {} } = entry.episode ?? {};
+  const { turns = [], outcome, setup, notes = [], reasons = {}, marked = {}, toolCalls = [] } = entry.episode ?? {};
   const parts = [
     ["case", entry.case?.text], ...Object.entries(entry.case?.options ?? {}).map(([key, option]) => [`option ${key}`, shown(option)]),
     ...turns.map((turn) => [turn.speaker, turn.text]), ...Object.entries(reasons),
     ...distinct(turns.map((turn) => turn.speaker)).flatMap((name) => [["speaker", name], ["speaker", spaced(name)]]),
+    ...turns.map((turn) => [`${turn.speaker}'s strategy`, turn.strategy]),
+    ...turns.map((turn) => [`${turn.speaker}'s speech`, turn.evaluation?.unsupported?.length && `unsupported: ${turn.evaluation.unsupported[0]}`]),
+    ...Object.entries(marked).flatMap(([mark, speakers]) => speakers.map((name) => [`${name}'s badge`, mark])),
+    ...toolCalls.map((call) => ["tool", call.tool]), ["badge", entry.edited && "edited"], ["result", `${entry.graded} ${entry.result}`.trim()],
     ["outcome", outcome && shown(outcome)], ["set-up", setup && shown(setup)], ...notes.map((note) => ["note", note]),
     ["error", entry.error], ["id", entry.id], ["arm", entry.arm],
   ];

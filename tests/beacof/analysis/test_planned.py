@@ -157,7 +157,7 @@ def test_every_output_gives_one_interval_and_a_verdict_that_agrees_with_it(run, 
 
         terminal = intervals(rf"\[{NUMBER}, {NUMBER}\].*(higher|no clear)", command("compare", path).out)
         page = html.unescape((path / "report.html").read_text("utf-8"))
-        report = intervals(rf"<small>{NUMBER} to {NUMBER}</small></td>\s*<td>(.*)</td>", page)
+        report = intervals(rf"<small>{NUMBER} to {NUMBER}</small></td>\s*<td.*?>(.*)</td>", page)
         assert terminal == report
         assert terminal == [pytest.approx(row, abs=5e-4) for row in exact]
 

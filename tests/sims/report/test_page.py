@@ -26,9 +26,9 @@ def test_a_run_writes_its_report(tmp_path):
 
 def test_the_overview_has_scores_usage_and_the_command(court):
     results, text = beacof.load(court), words(write_report(court))
-    cells = (results.metrics[arm]["charge_accuracy"] for arm in ("beacof", "single"))
-    row = " ".join(f"{e.mean:.2f} {e.ci95[0]:.2f} to {e.ci95[1]:.2f} n = 12" for e in cells)
-    assert f"charge_accuracy {row}" in text
+    cells = ((arm, results.metrics[arm]["charge_accuracy"]) for arm in ("beacof", "single"))
+    rows = " ".join(f"{arm} {e.mean:.2f} {e.ci95[0]:.2f} to {e.ci95[1]:.2f} n = 12" for arm, e in cells)
+    assert f"charge_accuracy {rows}" in text
     assert f"Tokens in {results.usage.prompt_tokens:,}" in text
     assert "Cost unknown" in text
     assert "python -m sims court_debate --limit 12 --seed 0 --model synthetic" in text
@@ -100,7 +100,10 @@ def test_odd_metrics_stored_by_the_first_release_hide_no_score(court, add_findin
     with Store.open(court, writable=True) as store:
         store._run("PRAGMA user_version = 2")
     text = words(write_report(court))
-    assert ("bare_number 0.75" in text, "charge_accuracy" in text) == (True, True)
+    assert (
+        bool(re.search(r"bare_number [^h]*beacof [^s]*0.75 single", text)),
+        "charge_accuracy" in text,
+    ) == (True, True)
 
 
 def test_a_page_and_a_finding_may_have_any_name(run):
