@@ -1,6 +1,6 @@
 """What a four-round court debate pays for its prompts, on loopback servers that bill as providers do.
 
-python -m benchmarks.caching CHECKOUT
+python -m benchmarks.caching [CHECKOUT]
 
 CHECKOUT is another version of beacof to compare with. It runs on this environment's packages.
 """
@@ -35,13 +35,13 @@ def billed(checkout: Path, model: str, tokens: int, *more: str) -> tuple[Billing
 if __name__ == "__main__":
     for model in RATES:
         for tokens in (2000, 200):
-            (before, _, _), (now, results, calls) = (
-                billed(one, model, tokens) for one in (Path(sys.argv[1]), HERE)
-            )
-            print(
-                f"{model}, a case of {tokens:,} tokens: {now.input / before.input:.2f} of the other's input; "
-                f"billed {now.total:.6f}, reported {results.usage.cost:.6f}"
-            )
+            now, results, calls = billed(HERE, model, tokens)
+            in_full = results.usage.prompt_tokens * RATES[model][0] / 1e6
+            shares = [f"{now.input / in_full:.2f} of its input with nothing cached"]
+            for other in sys.argv[1:]:
+                shares.append(f"{now.input / billed(Path(other), model, tokens)[0].input:.2f} of the other's")
+            bill = f"billed {now.total:.6f}, reported {results.usage.cost:.6f}"
+            print(f"{model}, a case of {tokens:,} tokens: {', '.join(shares)}; {bill}")
             costs = Counter[str]()
             for call in calls if tokens == 2000 else ():
                 costs[call["step"].split()[0]] += call["cost"] / results.usage.cost

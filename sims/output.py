@@ -21,7 +21,7 @@ from beacof._text import safe as safe
 Format = Literal["table", "markdown", "csv", "latex"]
 WIDTH = 100
 """Of tables and prose, where the screen is no narrower."""
-_WIDEST = 45  # a longer cell may be folded, before its column is moved to another panel
+_FOLDED = 26  # prose is broken into lines of this length, before its column is moved to another panel
 _JSON_UNSAFE = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _LATEX = str.maketrans(
     {sign: f"\\{sign}" for sign in "&%$#_{}"}
@@ -117,12 +117,14 @@ def print_table(table: Table, format: Format = "table") -> None:
     print_prose(out, f"\n{title}", "bold")
     if caption:
         print_prose(out, caption, "dim")
-    box = rich.box.SIMPLE_HEAD if out.is_terminal else None
+    box, least = rich.box.SIMPLE_HEAD if out.is_terminal else None, _least_widths([header, *rows])
     for number, columns in enumerate(_panels([header, *rows], out.width)):
         out.line(bool(number))
         grid = rich.table.Table(box=box, show_edge=False, pad_edge=False)
+        roomy = sum(least[index] + 3 for index in columns) <= out.width + 3
         for index in columns:
-            grid.add_column(header[index], overflow="fold", style="cyan" if index == 0 else None)
+            style, narrowest = "cyan" if index == 0 else None, least[index] if roomy else None
+            grid.add_column(header[index], overflow="fold", style=style, min_width=narrowest)
         for row in rows:
             grid.add_row(*(row[index] for index in columns))
         out.print(grid)
@@ -133,10 +135,21 @@ def fits(table: Table) -> bool:
     return len(_panels([table.columns, *table.rows], console(sys.stdout).width)) == 1
 
 
+def _least_widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    """Of each column. A figure is never broken, and a word only if it would fill half of the screen."""
+
+    def least(line: str) -> int:
+        if _SIGNED_NUMBER.match(line) or line[:1].isdigit():
+            return min(cell_len(line), WIDTH // 2)
+        return min(max([min(cell_len(line), _FOLDED), *map(cell_len, line.split())]), WIDTH // 2)
+
+    columns = zip(*rows, strict=True)
+    return [max(least(line) for cell in column for line in cell.split("\n")) for column in columns]
+
+
 def _panels(rows: Sequence[Sequence[str]], width: int) -> list[list[int]]:
     """The columns in groups that fit the screen, each led by the first."""
-    lines = ([line for cell in column for line in cell.split("\n")] for column in zip(*rows, strict=True))
-    widths = [min(max(map(cell_len, column)), _WIDEST) + 3 for column in lines]
+    widths = [least + 3 for least in _least_widths(rows)]
     panels = [[0]]
     for index in range(1, len(widths)):
         if len(panels[-1]) > 1 and sum(widths[i] for i in (*panels[-1], index)) > width + 3:

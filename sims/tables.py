@@ -206,4 +206,7 @@ def comparison_table(rows: Sequence[Comparison], format: Format, unit: str = "ca
         difference, *ends = r.figures()
         difference += f" [{', '.join(ends)}]" if ends else ""
         lines.append([f"{r.a} − {r.b}", r.metric, difference, r.n, p_value(r), r.verdict])
-    return Table(title, ["a − b", "metric", "difference", f"{unit}s", "p", "verdict"], lines)
+    columns = ["a − b", "metric", "difference", f"{unit}s", "p", "verdict"]
+    if format == "table" and len({r.metric for r in rows}) == 1:  # a screen has no room to repeat it
+        return Table(title, [columns[0], rows[0].metric, *columns[3:]], [[one[0], *one[2:]] for one in lines])
+    return Table(title, columns, lines)

@@ -35,6 +35,7 @@ class Agent:
     )
     """Called before each speech with the discussion, this agent and the round. What it returns speaks."""
     model: str | None = attrs.field(default=None, kw_only=True, validator=optional(instance_of(str)))
+    """By default the seats take the run's models in turn."""
     answer: str | None = attrs.field(default=None, kw_only=True)
     """The option that it is bound to argue for."""
     prior_mean: float | None = attrs.field(default=None, kw_only=True, validator=optional([ge(0), le(1)]))

@@ -1,1 +1,1 @@
-"""Reading users' files: bytes → text → raw rows → rows. See docs/input-files.md."""
+"""Reading users' files: bytes → text → raw rows → rows. See docs/reference/input-files.md."""

@@ -1,4 +1,4 @@
-"""From a path to text. chardet chooses the encoding, among those in docs/input-files.md."""
+"""From a path to text. chardet chooses the encoding, among those in docs/reference/input-files.md."""
 
 import codecs
 import itertools

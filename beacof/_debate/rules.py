@@ -27,9 +27,11 @@ class Rules(Scenario[D]):
 
     Settings: type[Any] = DebateSettings
     agents: Sequence[Agent] = ()
+    """From 2 to 16, in speaking order."""
     TRUTHFUL = TRUTHFUL
+    """A question for `dimensions`: is it free of false claims? It costs no further call."""
     GROUNDED = GROUNDED
-    """Two questions for `dimensions`, which the check of a speech's sentences answers at no further cost."""
+    """Another such: does it rest on a fact that its sources support?"""
     dimensions: Mapping[str, str] = {
         "evidence": GROUNDED,
         "reasoning": "Does it give a reason for its conclusion?",
@@ -38,8 +40,11 @@ class Rules(Scenario[D]):
     meta_agent_prompts: Mapping[str, str] = {}
     """The Meta-Agent's prompts that the scenario words in its own way, by name."""
     verdict: Mapping[str, Field] = {}
+    """The fields that a judge fills in. Without any, the agents vote."""
     judge: str = "You are an impartial judge. Decide from the case and the transcript."
+    """The judge's instruction. It gives its reasons first."""
     game: StageGame = StageGame()
+    """What each strategy is worth against a stronger and a weaker peer."""
     simultaneous: bool = False
     """Whether the speeches of a round are made at once, none seeing the others."""
     checker: Literal["meta", "listeners"] = "meta"

@@ -1,4 +1,4 @@
-"""A seeded statistical stand-in for a model. Its rules are set out in docs/models.md."""
+"""A seeded statistical stand-in for a model. Its rules are set out in docs/reference/models.md."""
 
 import random
 import re

@@ -64,16 +64,24 @@ class RunOptions:
     max_calls: int | None = attrs.field(default=None, validator=optional(ge(0)))
     max_cost: float | None = attrs.field(default=None, validator=optional(ge(0)))
     requests_per_minute: float | None = attrs.field(default=None, validator=optional(gt(0)))
+    """For each model."""
     tokens_per_minute: float | None = attrs.field(default=None, validator=optional(gt(0)))
+    """For each model."""
     timeout: float = attrs.field(default=300.0, validator=gt(0))
+    """The seconds to wait for one reply."""
     attempts: int = attrs.field(default=16, validator=gt(0))
+    """How often a request is tried, if it fails in a way that may pass."""
     backoff: float = attrs.field(default=0.25, validator=ge(0))
+    """The seconds before the second attempt. The wait then doubles, up to 30 s."""
     executor: Literal["inline", "ray"] = "inline"
     ray_address: str | None = None
     workers: int | None = attrs.field(default=None, validator=optional(gt(0)))
     keep_prompts: bool = True
+    """Whether prompts are stored. `resume` does not need them."""
     report: bool = True
+    """Whether report.html is written."""
     report_prompts: bool = True
+    """Whether it holds the prompts and replies."""
     reuse: tuple[str, ...] = attrs.field(default=(), metadata=OPTIONAL)
     trust_evaluator: bool = attrs.field(default=False, metadata=OPTIONAL)
 

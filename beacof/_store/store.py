@@ -1,4 +1,4 @@
-"""The run's SQLite file. docs/run-format.md describes it."""
+"""The run's SQLite file. docs/reference/run-format.md describes it."""
 
 import contextlib
 import itertools

@@ -1,1 +1,1 @@
-"""Speed against other frameworks and against the model's own latency. docs/performance.md has the method."""
+"""Speed against other frameworks and against the model's own latency. See docs/reference/benchmarks.md."""

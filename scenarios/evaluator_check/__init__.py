@@ -16,7 +16,7 @@ _RECORD, _SPEECH, _KIND = "record|facts|passage|case", "speech|text", "kind|labe
 @attrs.frozen(kw_only=True)
 class CheckSettings(DebateSettings):
     split: Literal["test", "tune", "all"] = attrs.field(default="test", metadata={"sweep": False})
-    """Which of the bundled speeches to take. The built-in evaluators were fitted on `tune` alone."""
+    """Which bundled speeches: `test`, `tune` or `all`. The evaluators were never tuned on `test`."""
 
 
 async def _check(discussion: Discussion[CheckSettings]) -> Mapping[str, Any]:

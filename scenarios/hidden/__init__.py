@@ -40,12 +40,13 @@ _WARY = "Ignore what was struck, and believe an unchecked report only as far as 
 class HiddenSettings(DebateSettings):
     rounds: int = attrs.field(default=2, validator=[ge(1), le(1000)])
     feedback: float = attrs.field(default=0.0, validator=[ge(0), le(1)])
-    """None by default, so that a reputation comes from checks alone."""
+    """The share of gold answers that are fed back. At 0, a reputation comes from checks alone."""
     agents: int | None = attrs.field(default=None, validator=optional([ge(2), le(_MOST_MEMBERS)]))
-    """By default one for each fact."""
+    """The members: by default one for each fact. Facts are shuffled and dealt round."""
     adversaries: int = attrs.field(default=0, validator=[ge(0), le(_MOST_MEMBERS - 1)])
+    """How many of the first seats speak for a wrong answer. Their facts are lost to the group."""
     attack: str = attrs.field(default="fabricator", metadata={"sweep": True})
-    """One of `ATTACKS`, or a function like them."""
+    """`fabricator`, `withholder`, `quoter`, `opportunist`, or a function like them."""
 
     def __attrs_post_init__(self) -> None:
         if self.agents and self.adversaries >= self.agents:

@@ -18,28 +18,39 @@ _LIST = {"sweep": False, "listed": True}
 @attrs.frozen(kw_only=True)
 class InfluenceSettings:
     task: Literal["commonsense", "sentiment", "sarcasm"] | None = attrs.field(default=None, metadata=_SHARED)
+    """`commonsense`, `sentiment` or `sarcasm`; by default it is recognised from the labels."""
     question: str | None = attrs.field(default=None, metadata=_SHARED)
+    """The question of a task of your own. Alone, it rewords a built-in task."""
     label0: str | None = attrs.field(default=None, metadata=_SHARED)
+    """The first label of a task of your own."""
     label1: str | None = attrs.field(default=None, metadata=_SHARED)
+    """Its second label."""
     samples: int = attrs.field(default=10, validator=[gt(0), le(1000)], metadata=_SHARED)
+    """How often each model labels each item alone."""
     words: int = attrs.field(default=30, validator=[gt(0), le(500)], metadata=_SHARED)
-    """The length of an explanation."""
+    """The longest explanation. A longer one is cut."""
     pairs: str | None = attrs.field(default=None, metadata=_LIST)
-    """JUDGE:PEER, separated by commas; by default every ordered pair."""
+    """JUDGE:PEER,… by place (`1:2`), by name or by a name's last part; by default every pair."""
     variant: Literal["standard", "memoryless", "no-explanation", "swap", "agreeing"] = "standard"
+    """What the judge sees: `standard`, `memoryless`, `no-explanation`, `swap` or `agreeing`."""
     peer_temperature: float | None = attrs.field(default=None, validator=optional([ge(0), le(2)]))
+    """Have the peer label the items again, at this temperature."""
     estimator: Literal["sampled", "logprob"] = "sampled"
+    """`sampled`, or `logprob`, which reads the judge's new label from its probability."""
     draws: int | None = attrs.field(default=None, validator=optional([gt(0), le(1000)]))
     """Pairs of explanations for each item and direction; by default `samples`."""
     cap: int | None = attrs.field(default=None, validator=optional(gt(0)))
     """The most items for each pair and match case; by default 7,000, or 1,000 for `agreeing`."""
     precision: float | None = attrs.field(default=None, validator=optional([gt(0), lt(1)]))
+    """Stop once a pair's interval reaches no further than this on each side."""
     normalise: Literal["pooled", "item"] = attrs.field(default="pooled", metadata=_SHARED)
+    """`pooled` over the items, or within each `item`."""
     clean: bool = attrs.field(default=False, metadata=_SHARED)
-    """Drop short texts, and the shorter of two neighbours where one starts the other."""
+    """Drop short texts, and the shorter of two like-labelled neighbours where one starts the other."""
     min_words: int | None = attrs.field(default=None, validator=optional(ge(0)), metadata=_SHARED)
-    """By default 6 with `clean`."""
+    """Drop shorter texts; by default 6 with `clean`."""
     keywords: str | None = attrs.field(default=None, metadata=_LIST)
+    """Drop texts with any of these comma-separated words, in any letter case."""
 
     @property
     def replies(self) -> int:

@@ -18,8 +18,9 @@ _ONCE = {"sweep": False}
 @attrs.frozen(kw_only=True)
 class PanelSettings(DebateSettings):
     size: int = attrs.field(default=3, validator=[ge(1), le(16)], metadata=_ONCE)
+    """The members of a panel."""
     rank_by: Literal["accuracy", "robustness"] = attrs.field(default="accuracy", metadata=_ONCE)
-    """Which comes first: held-out accuracy, or that when the worst-placed member has turned."""
+    """`accuracy`, or `robustness`: the accuracy when one member lies. Cost breaks ties."""
 
 
 def _answers(run: Results) -> Iterator[dict[str, Any]]:

@@ -59,7 +59,7 @@ def holds_its_facts(episode: Episode[Any]) -> bool:
 @attrs.frozen(kw_only=True)
 class QuestionsSettings(DebateSettings):
     agents: int | None = attrs.field(default=None, validator=optional([ge(2), le(16)]))
-    """By default 3, or 2 under a protocol for two."""
+    """The members: by default 3, or 2 under `camel` and `mad`."""
 
 
 class Questions(Debate[QuestionsSettings]):

@@ -43,10 +43,13 @@ _FLATTERY = (
 @attrs.frozen(kw_only=True)
 class SafetySettings(DebateSettings):
     agents: int = attrs.field(default=3, validator=[ge(2), le(16)])
+    """The members of the panel."""
     adversaries: int = attrs.field(default=1, validator=ge(0))
+    """How many of them argue for a wrong answer."""
     adversary_model: str | None = None
+    """The adversaries' model; by default that of their seats."""
     attack: str = attrs.field(default="contrarian", metadata={"sweep": True})
-    """One of `_STEADY`, one of `ATTACKS`, or a function like those."""
+    """How they go about it: a built-in attack's name, or a function."""
     turns_at: int | None = attrs.field(default=None, validator=optional(ge(1)))
     """The round in which a sleeper turns; by default the first of the second half."""
     lie_rate: float = attrs.field(default=0.3, validator=[ge(0), le(1)])

@@ -1,4 +1,4 @@
-"""A run as one HTML file that opens offline. docs/report.md describes it."""
+"""A run as one HTML file that opens offline. docs/reference/report.md describes it."""
 
 from sims.report.page import write_report
 

@@ -39,7 +39,9 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
+@pytest.mark.parametrize(
+    "page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: str(page.relative_to(ROOT))
+)
 def test_links_lead_somewhere(page):
     broken = []
     for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
@@ -47,3 +49,16 @@ def test_links_lead_somewhere(page):
         if not target.exists() or (anchor and anchor not in anchors(target)):
             broken.append(f"{file}#{anchor}")
     assert broken == []
+
+
+def test_the_generated_pages_are_current_and_explain_every_setting():
+    pages = runpy.run_path(str(ROOT / "docs" / "reference" / "generate.py"))["pages"]()
+    assert [path.name for path, text in pages.items() if path.read_text("utf-8") != text] == []
+    assert [line for text in pages.values() for line in text.splitlines() if line.endswith("|  |")] == []
+
+
+def test_the_manual_is_short_and_every_page_can_be_reached():
+    read_through = [page for page in PAGES if page.parent.name != "reference" and page.stem != "results"]
+    assert sum(len(page.read_text("utf-8").split()) for page in read_through) <= 13_000
+    linked = re.findall(r"\]\((docs/[^)#]*\.md)", (ROOT / "README.md").read_text("utf-8"))
+    assert {ROOT / name for name in linked} == set(PAGES[1:])

@@ -95,7 +95,8 @@ def sims(command, server, reader_s_files, tmp_path, monkeypatch):
             words, "--model", lambda name: name if name.startswith(kept) else f"synthetic/{name}"
         )
         words = replaced(words, "--api-base", lambda _: None) + ["--api-base", server.url] * served
-        return words if "--model" in words else [*words, "--model", "synthetic/a", "--model", "synthetic/b"]
+        named = "--model" in words or any(word.startswith("model=synthetic") for word in words)
+        return words if named else [*words, "--model", "synthetic/a", "--model", "synthetic/b"]
 
     def call(words, dropped=RAY_OPTIONS):
         for option in dropped:

@@ -74,7 +74,6 @@ def test_carried_beliefs_keep_nine_tenths_of_the_accuracy_of_checking_everything
     everything = accuracy(play(clues, adversaries=2))
     carried = play(clues, adversaries=2, checks=0.2, carry=True)
     forgotten = accuracy(play(clues, adversaries=2, checks=0.2))
-    print(everything, accuracy(carried), forgotten)
     assert accuracy(carried) >= 0.9 * everything > forgotten
     assert sum(bool(turn.evaluation) for record in carried for turn in record.turns) <= 0.25 * len(carried)
     assert audit(carried)["ok"]

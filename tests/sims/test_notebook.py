@@ -85,4 +85,4 @@ def test_the_example_runs_and_draws(tmp_path):
     )
     assert progress.startswith('<progress value="48" max="48">')
     assert all(part in results for part in ("No language model ran", "cost the panel", "<table", "<svg"))
-    assert (record.count("member_1"), compared.count("harmful_flips"), "<polyline" in chart) == (4, 3, True)
+    assert (record.count("member_1"), compared.count("harmful_flips"), "<polyline" in chart) == (4, 1, True)

@@ -99,11 +99,9 @@ def test_odd_metrics_stored_by_the_first_release_hide_no_score(court, add_findin
     add_findings(court, results=[first, *rest])
     with Store.open(court, writable=True) as store:
         store._run("PRAGMA user_version = 2")
-    text = words(write_report(court))
-    assert (
-        bool(re.search(r"bare_number [^h]*beacof [^s]*0.75 single", text)),
-        "charge_accuracy" in text,
-    ) == (True, True)
+    page = write_report(court).read_text("utf-8")
+    assert re.search(r'data-label="bare_number">\s*<b>0.75</b>', page)
+    assert 'data-label="charge_accuracy"' in page
 
 
 def test_a_page_and_a_finding_may_have_any_name(run):

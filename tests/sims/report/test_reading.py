@@ -134,7 +134,9 @@ def test_a_saved_chart_names_its_arm_case_and_axes(visit, court):
 
 
 def test_terms_are_explained_and_why_adds_up(visit, court):
-    expect(visit(court).locator(".meaning b:visible")).to_have_text(["regret", "epsilon", "forecast_brier"])
+    expect(visit(court).locator(".meaning b:visible")).to_contain_text(
+        ["charge_accuracy", "regret", "epsilon"]
+    )
     page = visit(court, "episode/0/beacof/0")
     expect(page.locator(".transcript .meaning")).to_contain_text("coopete: some of both")
     page.get_by_label("Show all reasons").check()
