@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from beacof import DebateSettings, Study
+from beacof import DebateSettings, InputError, Study
 
 VOTE_IGNORES: tuple[str, ...] = (
     *("rounds", "policy", "forgetting", "topology", "carry", "checks", "strike", "evaluator", "belief_rule"),
@@ -16,6 +16,14 @@ VOTE_IGNORES: tuple[str, ...] = (
 def plays(settings: DebateSettings, *protocols: str) -> bool:
     """Whether the arm's protocol is one of these, and not a user's function of the same name."""
     return settings.protocol in protocols and not callable(settings.protocol)
+
+
+def check_pairs(study: Study[Any]) -> None:
+    """For a population whose encounter is written for two."""
+    for size in (
+        arm.group_size for arm in study.arms.values() if arm.rule == "model" and arm.group_size != 2
+    ):
+        raise InputError(f"In this scenario people meet in pairs, so group_size cannot be {size}.")
 
 
 class Arms:

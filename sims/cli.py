@@ -28,13 +28,14 @@ from beacof._plan.values import fields_of
 from beacof._run.folder import reopen
 from beacof._scenario.findings import Findings
 from beacof._store.store import Store
+from beacof._text import safe
 from scenarios import BUILT_IN
 from sims.branch import branch
 from sims.cases import cases
 from sims.export import export
 from sims.extras import add_commands, as_failure, extras_for
 from sims.flags import DataFlags, Json, RunningFlags, ScenarioFile, StudyFlags, TableFormat, options_of
-from sims.output import print_json, print_table, safe, tell
+from sims.output import print_json, print_table, tell
 from sims.running import rehearse, run_in_terminal
 from sims.show import show
 from sims.tables import comparison_table, show_findings, show_summary

@@ -20,7 +20,8 @@ from beacof._scenario.case import Case, is_right
 from beacof._scenario.encounters import EncounterRecord
 from beacof._scenario.projection import beliefs_of, turn_of
 from beacof._scenario.records import Record, Turn
-from sims.output import print_prose, safe
+from beacof._text import safe
+from sims.output import print_prose
 
 _COLOURS = {"cooperate": "green", "coopete": "yellow", "compete": "magenta"}
 _BAR = 20
@@ -125,10 +126,13 @@ class Narrator:
                 )
             for sentence in found.unsupported:
                 self.passage(f'unsupported  {title(speaker)}{whose}: "{sentence}"', "red")
-            for claim in (one for one in found.claims if one.repeats and one.verdict != "unsupported"):
-                self.passage(
-                    f'passed on  {title(speaker)}, from {title(claim.repeats[0])}: "{claim.sentence}"'
-                )
+            for sentence, peer in found.passed_on.items():
+                self.passage(f'passed on  {title(speaker)}, from {title(peer)}: "{sentence}"')
+        shared = [
+            (name, one.scores) for name, observer, one in self._evaluated if one.scores and not observer
+        ]
+        if scores := [f"{title(name)} {statistics.fmean(own.values()):.2f}" for name, own in shared]:
+            self.passage(f"scored  {', '.join(scores)}", "dim")
         self._evaluated.clear()
         grouped: dict[tuple[str, str], list[float]] = {}
         states = [one for one in states if not {one.observer, one.subject} & self._gone]

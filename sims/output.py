@@ -16,7 +16,7 @@ from rich.console import Console
 
 from beacof import Table
 from beacof._json import to_plain
-from beacof._text import safe as safe
+from beacof._text import safe
 
 Format = Literal["table", "markdown", "csv", "latex"]
 WIDTH = 100
@@ -52,6 +52,11 @@ def print_prose(out: Console, text: str, style: str = "", indent: str = "") -> N
         parts = textwrap.wrap(line, out.width - len(indent), break_long_words=False, break_on_hyphens=False)
         for part in [line] if line.startswith("python -m sims") or not parts else parts:
             out.print(indent + part if part else "", style=style, soft_wrap=True)
+
+
+def figure(value: float) -> str:
+    """To two decimals, unless that would hide a small value or spell out a vast one."""
+    return f"{value:.2g}" if value and not 0.005 <= abs(value) < 1e15 else f"{value:,.2f}"
 
 
 def tell(text: object) -> None:

@@ -13,6 +13,7 @@ from beacof._analysis.summary import ArmResult, Summary, findings_in
 from beacof._scenario.findings import Findings
 from beacof._store.about import About
 from beacof._store.store import Store
+from sims.output import figure
 
 _FEW_ARMS = 3
 _USUAL = {
@@ -74,8 +75,7 @@ class Overview:
         if len(arms) == 1:
             return f"Over {count}, {metric} is {_with_interval(*arms.values())}."
         ranked = [
-            f"{_figure(one.mean)} under {arm}"
-            for arm, one in sorted(arms.items(), key=lambda it: -it[1].mean)
+            f"{figure(one.mean)} under {arm}" for arm, one in sorted(arms.items(), key=lambda it: -it[1].mean)
         ]
         if len(ranked) > _FEW_ARMS:
             return f"Over {count}, {metric} runs from {ranked[-1]} to {ranked[0]}."
@@ -96,14 +96,10 @@ class Overview:
         )
 
 
-def _figure(value: float) -> str:
-    return f"{value:.3g}" if value and not 0.005 <= abs(value) < 1e15 else f"{value:.2f}"
-
-
 def _with_interval(estimate: Estimate) -> str:
     if not estimate.ci95:
-        return _figure(estimate.mean)
-    return f"{_figure(estimate.mean)} (95% interval {' to '.join(map(_figure, estimate.ci95))})"
+        return figure(estimate.mean)
+    return f"{figure(estimate.mean)} (95% interval {' to '.join(map(figure, estimate.ci95))})"
 
 
 def _on_shared_cases(results: Sequence[ArmResult], metrics: Sequence[str]) -> Table | None:

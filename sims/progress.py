@@ -42,6 +42,7 @@ class Counting(Watcher):
         """The count of episodes comes first."""
         used, played = self._usage, self._done - self._skipped
         parts = [f"{self._done:,}/{self._total:,} {self._title}"]
+        parts += [f"{self._skipped:,} done before"] if self._skipped else []
         parts += [f"{self._failed:,} failed"] if self._failed else []
         parts += [*more, f"{used.calls:,} calls", f"{used.prompt_tokens + used.completion_tokens:,} tokens"]
         if played and self._done < self._total:

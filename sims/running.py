@@ -36,7 +36,7 @@ def run_in_terminal(prepared: Prepared, json: bool, format: Format) -> int:
         watcher.close()
     resume = f"python -m sims resume {shlex.quote(str(runner.folder))}"
     if results is None:
-        tell(f"Interrupted. Every reply so far is stored; go on with:\n  {resume}")
+        tell(f"\nInterrupted. Every reply so far is stored; go on with:\n  {resume}")
         sys.stdout.flush()
         os._exit(INTERRUPTED)  # a model that is computing in a thread cannot be stopped sooner
     summary = Summary.read(results.summary)
@@ -89,7 +89,7 @@ def rehearse(prepared: Prepared, json: bool) -> int:
         tell("That is the whole study. Replies that --out or --reuse already hold will come off it.")
     tell(
         f"No model was called: this is scaled from a rehearsal of {expected['rehearsed_cases']} of the "
-        "cases on a stand-in, at four bytes a token. Reasoning tokens and repeated questions come on top, "
-        "and savings that need more cases, such as those of `cap` and `precision`, are not counted."
+        "cases on a stand-in, whose speeches have the full length. Reasoning, and asking again after an "
+        "unusable reply, come on top. A scenario that can stop early on many cases may use less."
     )
     return 0

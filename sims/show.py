@@ -2,6 +2,7 @@
 
 import itertools
 import sys
+import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,28 +12,36 @@ import orjson
 
 from beacof import Case, InputError, Record, load
 from beacof._analysis.rows import parameters, prompt_text
+from beacof._calls.text import title
 from beacof._errors import unknown
-from beacof._json import from_plain
+from beacof._json import from_plain, to_json
 from beacof._store.store import Store
-from scenarios import retold
+from scenarios import badges, retold
 from sims.calls import origin
 from sims.narrator import Narrator
 from sims.output import console, tell
 
 
 def show(
-    run: Path, case: str, /, *, arm: str | None = None, repeat: int | None = None, prompts: bool = False
+    run: Path,
+    case: str | None = None,
+    /,
+    *,
+    arm: str | None = None,
+    repeat: int | None = None,
+    prompts: bool = False,
 ) -> None:
     """Print a case's episodes.
 
     Args:
-        case: Its id.
+        case: Its id; by default the first.
         arm: Only this arm's.
         repeat: Only this repeat's, from 0.
         prompts: Add the request and the reply behind each step.
     """
     summary = load(run).summary
     with Store.open(run) as store:
+        case = from_plain(store.case(0), Case).id if case is None else case
         if (position := store.position_of(case)) is None:
             raise unknown("case", case, [one.id for one in store.cases()])
         keys = store.begun(position)
@@ -64,6 +73,9 @@ def _episode(narrator: Narrator, stored: dict[str, Any] | None, scenario: str) -
         for call in (call for call in record.tool_calls if call.turn == number):
             narrator.called(call.caller, call.tool, call.arguments, call.result, call.error)
 
+    for badge, speakers in badges(record.setup).items():
+        for speaker in speakers:
+            narrator.passage(f"{badge}: {title(str(speaker))}", "dim")
     calls_before(None)
     for round, turns in itertools.groupby(enumerate(record.turns), key=lambda entry: entry[1].round):
         for number, turn in turns:
@@ -76,6 +88,7 @@ def _episode(narrator: Narrator, stored: dict[str, Any] | None, scenario: str) -
         narrator.beliefs([state for state in record.beliefs if state.round == round])
     narrator.outcome(record)
     lines = [f"Failed: {record.error}"] if record.error else []
+    lines += [f"Set-up: {textwrap.shorten(to_json(record.setup).decode(), 400)}"] * bool(record.setup)
     lines += [f"Note: {note}" for note in record.notes]
     lines += [", ".join(f"{name} {value:.3g}" for name, value in record.metrics.items())]
     narrator.passage("\n" + "\n".join(lines), "dim")

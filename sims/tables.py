@@ -98,7 +98,9 @@ def _on_a_screen(overview: Overview) -> Table:
     while shown < len(metrics) and fits(score_table(overview, metrics[: shown + 1])):
         shown += 1
     table, rest = score_table(overview, metrics[:shown]), [*metrics[shown:], *overview.equilibrium]
-    return attrs.evolve(table, caption=f"In the report and --json: {', '.join(rest)}." * bool(rest))
+    return attrs.evolve(
+        table, caption=f"Not shown here, but in the report and --json: {', '.join(rest)}." * bool(rest)
+    )
 
 
 def _in_full(overview: Overview) -> Iterator[Table]:

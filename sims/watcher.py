@@ -16,8 +16,9 @@ from beacof._population.charts import sparkline
 from beacof._scenario.case import Case
 from beacof._scenario.encounters import EncounterRecord
 from beacof._scenario.records import Record
+from beacof._text import safe
 from sims.narrator import Narrator
-from sims.output import console, safe
+from sims.output import console
 from sims.progress import Counting
 
 _PLAIN_EVERY = 10.0  # seconds between progress lines when piped

@@ -33,7 +33,7 @@ class Agent:
     adapt: Callable[[Any, "Agent", int], "Agent"] | None = attrs.field(
         default=None, kw_only=True, validator=optional(is_callable()), metadata=HASHED_IF_SET
     )
-    """Called before each speech with the discussion, this agent and the round. What it returns speaks."""
+    """Called before it speaks or is asked, with the discussion, itself and the round. It returns who acts."""
     model: str | None = attrs.field(default=None, kw_only=True, validator=optional(instance_of(str)))
     """By default the seats take the run's models in turn."""
     answer: str | None = attrs.field(default=None, kw_only=True)

@@ -21,7 +21,7 @@ from beacof._store.store import Store
 
 @attrs.frozen
 class StoredRun:
-    """A run as it stood when it was loaded. Episodes are read from its folder on demand."""
+    """The part of `Results` that only reads."""
 
     path: Path
     summary: Mapping[str, Any] = attrs.field(repr=False)

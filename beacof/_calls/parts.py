@@ -26,9 +26,9 @@ class Parts:
     def asker(self, number: int) -> Iterator[Asker]:
         """What it uses and lacks is added to the episode's own."""
         whole, (position, _, repeat) = self._whole.recorder, self._episode
-        with self._groups.joined((position, repeat, number)) as commons:
-            commons.of_whole = self._known
-            recorder = whole.part(self._stored(self._episode, number) if self._stored else None, commons)
+        with self._groups.joined((position, repeat, number)) as shared:
+            shared.of_whole = self._known
+            recorder = whole.part(self._stored(self._episode, number) if self._stored else None, shared)
             try:
                 yield self._whole.part(number, recorder)
             finally:

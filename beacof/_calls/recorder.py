@@ -74,7 +74,7 @@ class CallRecorder:
     _replies: Replies
     _store: CallStore
     _keep_prompts: bool
-    _commons: SharedReplies = attrs.field(factory=SharedReplies)
+    _shared: SharedReplies = attrs.field(factory=SharedReplies)
     _offline: bool = False
     _is_part: bool = False
     usage: Usage = attrs.field(default=Usage(), init=False)
@@ -119,11 +119,11 @@ class CallRecorder:
     def keep_events(self, events: Sequence[StoredEvent]) -> None:
         self._store.keep_events(self._episode, events)
 
-    def part(self, replies: Replies | None, commons: SharedReplies) -> "CallRecorder":
+    def part(self, replies: Replies | None, shared: SharedReplies) -> "CallRecorder":
         """Without `replies` of its own, it takes from the episode's."""
         own = self._replies if replies is None else replies
         return CallRecorder(
-            self.pool, self._episode, own, self._store, self._keep_prompts, commons, self._offline, True
+            self.pool, self._episode, own, self._store, self._keep_prompts, shared, self._offline, True
         )
 
     def absorb(self, part: "CallRecorder") -> None:
@@ -166,14 +166,14 @@ class CallRecorder:
     async def _shared_or_sent(self, key: CallKey, call: Call) -> tuple[Reply, str | None]:
         if call.model == HUMAN and not self._offline:
             await self.pool.seat_person(self._episode)
-        known, sent = await self._commons.find(key), None
+        known, sent = await self._shared.find(key), None
         if known and await self.pool.would_give(call, known.reply):
             return known
         try:
             self._require_online(key)
             sent = Known(await self.pool.send(call), f"arm {self._episode.arm}")
         finally:
-            self._commons.landed(key, sent)
+            self._shared.landed(key, sent)
         return sent.reply, None
 
     def _require_online(self, key: CallKey) -> None:

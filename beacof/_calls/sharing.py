@@ -58,7 +58,7 @@ class SharedReplies:
 
 
 class Groups:
-    """The commons of the groups in play. `stored` gives what a group's episodes have left in the store."""
+    """The shared of the groups in play. `stored` gives what a group's episodes have left in the store."""
 
     def __init__(self, stored: Callable[[Group], Mapping[CallKey, Known]], kept: int = 0) -> None:
         """The last `kept` stay after their episodes have ended, for a process whose store lags behind."""
@@ -67,24 +67,24 @@ class Groups:
         self._ended: OrderedDict[Group, SharedReplies] = OrderedDict()
 
     def join(self, group: Group) -> SharedReplies:
-        if not (commons := self._playing.get(group)):
-            commons = self._playing[group] = self._ended.pop(group, SharedReplies())
-            commons.known.update(self._stored(group))
-        commons.members += 1
-        return commons
+        if not (shared := self._playing.get(group)):
+            shared = self._playing[group] = self._ended.pop(group, SharedReplies())
+            shared.known.update(self._stored(group))
+        shared.members += 1
+        return shared
 
     def leave(self, group: Group) -> None:
-        commons = self._playing[group]
-        commons.members -= 1
-        if not commons.members:
+        shared = self._playing[group]
+        shared.members -= 1
+        if not shared.members:
             self._ended[group] = self._playing.pop(group)
             if len(self._ended) > self._kept:
                 self._ended.popitem(last=False)
 
     @contextlib.contextmanager
     def joined(self, group: Group) -> Iterator[SharedReplies]:
-        commons = self.join(group)
+        shared = self.join(group)
         try:
-            yield commons
+            yield shared
         finally:
             self.leave(group)

@@ -78,7 +78,7 @@ async def _ask_model(discussion: Conversation, agent: Agent, situation: Situatio
     def listed(values: Mapping[Any, float]) -> str:
         return ", ".join(f"{name} {value:.2f}" for name, value in values.items())
 
-    agent = discussion.debate.cast(discussion.episode, agent, situation.round)
+    agent = discussion.as_cast(agent, situation.round)
     lines = [f"You are {title(agent.name)}. {agent.role} {agent.private} {agent.orders}".strip()]
     lines += filter(None, [discussion.known_to(agent)])
     lines.append(f"Your payoffs, from 0 to 10: {listed(situation.payoffs)}.")

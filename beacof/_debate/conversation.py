@@ -171,7 +171,7 @@ class Conversation(Generic[D]):
         """
         debate, episode, settings = self.debate, self.episode, self.episode.settings
         view = self._as_heard([one for one in self._heard(agent.name, heard) if not one.error], agent.name)
-        agent = self._as_cast(agent, round)
+        agent = self.as_cast(agent, round)
         answers = answerable(episode.case) and debate.takes_answers(episode, agent, round)
         name, model = agent.name, self._model_of(agent)
         # With no peer to answer, a strategy has nothing to act on.
@@ -255,7 +255,8 @@ class Conversation(Generic[D]):
         steady = whole and settings.checks == "all" and settings.topology == "complete"
         return "history" if steady else "own" if round < self.rounds[-1] else "context"
 
-    def _as_cast(self, agent: Agent, round: int) -> Agent:
+    def as_cast(self, agent: Agent, round: int) -> Agent:
+        """Internal."""
         agent = self.debate.cast(self.episode, agent, round)
         if not agent.adapt:
             return agent
@@ -352,7 +353,7 @@ class Conversation(Generic[D]):
     def ask(self, agent: Agent, round: int, instruction: str, fields: Fields) -> Awaitable[dict[str, Any]]:
         """Ask an agent for these fields in private, as for a vote or a bid. It alone remembers its answer."""
         view = self._as_heard(self._view(agent.name), agent.name)
-        agent = self._as_cast(agent, round)
+        agent = self.as_cast(agent, round)
         name, model = agent.name, self._model_of(agent)
         blank = self._blank(agent, round, model, self._seats.audience(name, ()))
         prompt = self._prompt_of(agent, view, [instruction], self._views_of(name), "")
@@ -383,11 +384,9 @@ class Conversation(Generic[D]):
 
     def answers(self) -> dict[str, str | None]:
         """What each agent that has spoken answered in its latest turn."""
-        return {turn.speaker: turn.answer for turn in self._speeches() if turn.speaker in self.weights}
-
-    def _speeches(self) -> list[Turn]:
-        """Without what agents were asked in private."""
-        return self._transcript.turns(one for one in self._log.of(Message) if one.audience != ())
+        return {
+            one.speaker: one.answer for one in self.turns if one.is_speech and one.speaker in self.weights
+        }
 
     def vote(self) -> str | None:
         """The answer with most weight. The seed breaks ties."""

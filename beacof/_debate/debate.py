@@ -31,6 +31,8 @@ from beacof._tasks import awaited
 from beacof._theory.policies import POLICIES
 from beacof._trust.memory import TRACK_RECORD
 
+_OF_SPEECHES = ("temperature", "words", "sentences")
+
 
 class Debate(Rules[D]):
     """A scenario in which agents talk. Set `agents`, `dimensions` and `cases`; the rest has defaults.
@@ -50,8 +52,7 @@ class Debate(Rules[D]):
             return await discussion.rule(step="verdict")
         if not answerable(episode.case):
             return {}
-        spoken = [turn for turn in discussion.turns if turn.speaker in discussion.weights]
-        spoken = [turn for turn in spoken if turn.answer or len(turn.heard_by) != 1]
+        spoken = [turn for turn in discussion.turns if turn.is_speech and turn.speaker in discussion.weights]
         last = episode.settings.decide == "last" and spoken
         return {"answer": spoken[-1].answer if last else discussion.vote()}
 
@@ -65,7 +66,11 @@ class Debate(Rules[D]):
     def ignores(self, settings: D) -> Collection[str]:
         protocol = protocol_of(self, settings.protocol)
         tracks = protocol.weighed or (settings.carry and "carry" not in protocol.ignores)
-        return (*protocol.ignores, *(() if tracks else ("feedback", "reputation_forgetting")))
+        agents = self.agents if isinstance(self.agents, Sequence) else ()  # `check` names any fault in them
+        informed = any(isinstance(agent, Agent) and is_informed(agent) for agent in agents)
+        speaks = protocol.seatless and informed and not self.verdict
+        unused = (name for name in protocol.ignores if not (speaks and name in _OF_SPEECHES))
+        return (*unused, *(() if tracks else ("feedback", "reputation_forgetting")))
 
     def arm_profile(self, study: Study[D], settings: D) -> ArmProfile:
         protocol, needs_words = protocol_of(self, settings.protocol), None
@@ -137,7 +142,7 @@ class Debate(Rules[D]):
         protocol = protocol_of(self, episode.settings.protocol)
         evaluator = episode.settings.evaluator
         if evaluator == "nli" and not callable(evaluator) and "evaluator" not in protocol.ignores:
-            nli.record_of(Sources(self.checked_against(episode)))  # before any speech is paid for
+            nli.premise_of(Sources(self.checked_against(episode)))  # before any speech is paid for
         if (agents := await self._seated(episode, protocol)) or not protocol.seatless:
             check_seats(agents, UnfitCase)
             if protocol.refusal is needs_pair and len(agents) != 2:

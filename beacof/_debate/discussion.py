@@ -57,7 +57,8 @@ class Discussion(Conversation[D]):
         self._evaluator = Evaluator(episode.settings.evaluator, episode.runtime.losses)
         self._stakes: dict[int, Stakes | None] = {}
         self._chosen_in = self._updated_in = max((one.round for one in self._log.of(BeliefUpdate)), default=0)
-        self._checks = None if episode.settings.checks == "all" else Checks(episode)
+        limited = episode.settings.checks != "all" and "checks" not in debate.ignores(episode.settings)
+        self._checks = Checks(episode) if limited else None
 
     @property
     def dimensions(self) -> Mapping[str, str]:
@@ -78,7 +79,10 @@ class Discussion(Conversation[D]):
         """The beliefs now: `beliefs[observer][subject]`, `advantages(name)`, `weights()`, `settled()`."""
         if self._network is None:
             rule, seatings = self.episode.settings.belief_rule, self._log.of(Seating)
-            network, since = BeliefNetwork.prior(self._mechanism, rule if callable(rule) else None), 0
+            network, since = (
+                BeliefNetwork.prior(self._mechanism, rule if callable(rule) else None, self._seats.removed),
+                0,
+            )
             if seatings and seatings[-1].mechanism == self._mechanism:  # an earlier discussion's go on
                 for update in (one for one in self._log.of(BeliefUpdate) if one.round >= seatings[-1].round):
                     network, since = network.after(self._evidence(since, update.round)), update.round

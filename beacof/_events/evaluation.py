@@ -55,6 +55,12 @@ class Evaluation:
     challengers: tuple[str, ...] = attrs.field(default=(), kw_only=True, metadata=OPTIONAL)
     """Where checks are limited, the agents whose challenge brought this one about."""
 
+    @property
+    def passed_on(self) -> dict[str, str]:
+        """In a review, the sentences that the speaker has only a peer's word for, each with that peer."""
+        heard = (one for one in self.claims if one.repeats and one.verdict != "unsupported")
+        return {claim.sentence: claim.repeats[0] for claim in heard}
+
     def checked(self, dimensions: Collection[str]) -> "Evaluation":
         """With plain numbers, and a confidence for each score."""
         if not isinstance(self.scores, Mapping) or not isinstance(self.confidence, Mapping):

@@ -30,7 +30,7 @@ Odds = tuple[float, float]
 
 
 @attrs.frozen
-class Reading:
+class Entailment:
     """What the classifier makes of a sentence or a clause."""
 
     text: str
@@ -51,7 +51,7 @@ def clauses(sentence: str) -> list[str]:
     return [clause[0].upper() + clause[1:] for clause in (*found, sentence[start:])] if found else [sentence]
 
 
-def classify(record: str, said: list[str]) -> list[list[Reading]]:
+def classify(record: str, said: list[str]) -> list[list[Entailment]]:
     """No record entails a fact that is joined to an opinion, so an undecided sentence is read by clauses."""
     odds = _infer((record, sentence) for sentence in said)
     parts = [clauses(one) if sum(odds[record, one]) < 0.5 else [one] for one in said]
@@ -64,9 +64,9 @@ def classify(record: str, said: list[str]) -> list[list[Reading]]:
     kinds = _infer(itertools.product(doubted, _REPORTS))
     reports = {text: statistics.fmean(kinds[text, report][0] for report in _REPORTS) for text in doubted}
 
-    def reading(text: str) -> Reading:
+    def reading(text: str) -> Entailment:
         by_excerpt = beside.get((nearest.get(text, ""), text))
-        return Reading(text, odds[record, text], by_excerpt, reports.get(text, 0.0))
+        return Entailment(text, odds[record, text], by_excerpt, reports.get(text, 0.0))
 
     return [list(map(reading, own)) for own in parts]
 

@@ -40,7 +40,7 @@ async def evaluate(exhibit: Exhibit, meta: MetaAgent) -> Evaluation:
                 )
             )
         else:
-            parts += [*known, meta.wording("mark_unaided", record="", sentences=listed)]
+            parts += [*known, meta.wording("mark_unaided", sentences=listed)]
         parts += [meta.wording("mark_bearing", answer=exhibit.answer)] if exhibit.answer else []
     questions = "\n".join(f"- {name}: {question}" for name, question in dimensions.items())
     parts.append(meta.wording("score", questions=questions))

@@ -9,21 +9,21 @@ from beacof._errors import InputError
 from beacof._events.evaluation import Claim, Evaluation
 from beacof._events.kinds import META
 from beacof._evidence.claims import citation_of, cited, judged, matched, measured, to_check, weigh
-from beacof._evidence.classifier import CLASSIFIER, Reading, classify
+from beacof._evidence.classifier import CLASSIFIER, Entailment, classify
 from beacof._evidence.excerpt import terms
 from beacof._evidence.exhibit import GROUNDED, TRUTHFUL, Exhibit
 from beacof._evidence.meta import MetaAgent
 from beacof._evidence.sources import Sources
 
 
-def record_of(sources: Sources) -> str:
+def premise_of(sources: Sources) -> str:
     if not sources.shared:
         raise InputError("evaluator=nli needs a record to check against, and this case has none.")
     return sources.text
 
 
 async def evaluate(exhibit: Exhibit, meta: MetaAgent) -> Evaluation:
-    record, said, dimensions = record_of(exhibit.sources), to_check(exhibit), exhibit.dimensions
+    record, said, dimensions = premise_of(exhibit.sources), to_check(exhibit), exhibit.dimensions
     compute = functools.partial(anyio.to_thread.run_sync, classify, record, said)
     found = await meta.asker.remember(CLASSIFIER, META, exhibit.step, [record, said], compute)
     claims, known = [], terms(record)
@@ -39,13 +39,13 @@ async def evaluate(exhibit: Exhibit, meta: MetaAgent) -> Evaluation:
 
 def _claim(known: set[str], sentence: str, parts: list[dict[str, Any]], partial: bool) -> Claim:
     """A sentence is as well supported as its best clause, and as false as its worst."""
-    clauses = [_clause(Reading(**part), partial) for part in parts]
+    clauses = [_clause(Entailment(**part), partial) for part in parts]
     # Any text entails a platitude, so a clause must use one of the record's terms to be supported.
     support = max((one.support for one in clauses if terms(one.sentence) & known), default=0.0)
     return Claim(sentence, support, max(one.falsehood for one in clauses))
 
 
-def _clause(reading: Reading, partial: bool) -> Claim:
+def _clause(reading: Entailment, partial: bool) -> Claim:
     """What both the record and its nearest sentence contradict counts as a report, however it is put."""
     nearest = reading.by_excerpt or (0.0, 0.0)
     contradicted = min(reading.by_record[1], nearest[1])

@@ -120,12 +120,17 @@ def steady(schema: Mapping[str, Any]) -> Mapping[str, Any]:
     An evaluation has such a key for each sentence, and a schema that changed with their number would leave
     the cache unread. A reply with too few or too many is asked for again, under the exact schema.
     """
-    if not (parts := schema.get("properties")):
-        return schema
-    first, *others = parts.values()
+    parts = schema.get("properties")
+    return (
+        {**schema, "properties": {name: _as_list(part) for name, part in parts.items()}} if parts else schema
+    )
+
+
+def _as_list(schema: Mapping[str, Any]) -> Mapping[str, Any]:
+    first, *others = (parts := schema.get("properties") or {"": None}).values()
     if [*parts] == [str(number + 1) for number in range(len(parts))] and all(one == first for one in others):
         return {"type": "array", "items": first}
-    return {**schema, "properties": {name: steady(part) for name, part in parts.items()}}
+    return steady(schema)
 
 
 class Rehearsed(Route):

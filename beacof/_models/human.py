@@ -2,9 +2,11 @@
 
 import itertools
 import math
+import shutil
 import sys
+import textwrap
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import anyio
@@ -24,6 +26,12 @@ _ASKED_AS = {"speech": "your words"}
 def dealt(models: Sequence[str]) -> Iterator[str]:
     """A model for each seat in turn. A person takes one seat, unless no model is there to take the rest."""
     return itertools.chain(models, itertools.cycle([one for one in models if one != HUMAN] or models))
+
+
+def _print(lines: Iterable[str]) -> None:
+    width = shutil.get_terminal_size().columns
+    for line in lines:
+        print(textwrap.fill(safe(line), width, break_on_hyphens=False), file=sys.stderr)
 
 
 class Human(Route):
@@ -62,10 +70,10 @@ class Human(Route):
                 seen[line] += 1
                 new += [line] * (seen[line] > before[line])
             if new:
-                print(safe("\n".join(new)), end="\n\n", file=sys.stderr)
+                _print([*new, ""])
         before |= seen
         asked = (line for line in question.splitlines() if not line.startswith(JSON_WANTED))
-        print(safe("\n".join(asked)), file=sys.stderr)
+        _print(asked)
 
     async def _value(self, schema: Schema, name: str, call: Call) -> Any:
         if schema.get("type") == "object":

@@ -23,6 +23,7 @@ from beacof._models.interface import (
     Reply,
     Request,
     Route,
+    Wanted,
     rough_prompt_tokens,
 )
 from beacof._models.spec import ModelSpec, keys
@@ -160,12 +161,17 @@ class Served(Route):
         return Reply("")
 
     def _without_keys(self, reply: Reply) -> Reply:
-        for key in self._keys:
-            if any(key in text for text in (*reply.texts, *reply.refusals)):
-                texts = [text.replace(key, "[key]") for text in reply.texts]
-                refusals = tuple(text.replace(key, "[key]") for text in reply.refusals)
-                reply = attrs.evolve(reply, texts=texts, refusals=refusals)
-        return reply
+        def hidden(text: str) -> str:
+            return functools.reduce(lambda text, key: text.replace(key, "[key]"), self._keys, text)
+
+        if not self._keys:
+            return reply
+        return attrs.evolve(
+            reply,
+            texts=[*map(hidden, reply.texts)],
+            refusals=tuple(map(hidden, reply.refusals)),
+            tool_calls=tuple(Wanted(hidden(one.name), hidden(one.arguments)) for one in reply.tool_calls),
+        )
 
 
 def _all_reasoning(request: Request) -> Reply:

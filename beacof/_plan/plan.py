@@ -2,7 +2,7 @@
 
 import itertools
 import shlex
-from collections.abc import Callable, Container, Mapping
+from collections.abc import Callable, Container, KeysView, Mapping
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -119,9 +119,11 @@ class Plan:
         swept = {f"swept {key}": [name for arm in arms for name in arm] for key, arms in self.sweeps.items()}
         return {**to_plain(self.design), **self.settings, **swept}
 
-    def model_names(self) -> set[str]:
+    def model_names(self) -> KeysView[str]:
         design, swept = self.design, (name for arms in self.sweeps.values() for arm in arms for name in arm)
-        return set(filter(None, (*design.model, design.meta_model, design.judge_model, *swept)))
+        return dict.fromkeys(
+            filter(None, (*design.model, design.meta_model, design.judge_model, *swept))
+        ).keys()
 
     def identity(self, model: str) -> dict[str, Any]:
         """All that shapes a model's reply, besides its name and the request."""

@@ -277,8 +277,15 @@ class Encounter:
         The result is empty if each listener has its own.
         """
         name = self._name(speaker)
-        said = [one for one in self._log.of(Message) if one.author == name and one.text == text]
-        message = said[-1] if said else self._message(speaker, self._audience(speaker, None), text=text)
+        own = [one for one in self._log.of(Message) if one.author == name]
+        if said := [one for one in own if one.text == text]:
+            message = said[-1]
+        elif (
+            whole := [one for one in own if text in one.text] or own
+        ):  # trimmed or reworded, it goes no further
+            message = self._message(speaker, whole[-1].audience or (), whole[-1].aside, text)
+        else:
+            message = self._message(speaker, self._audience(speaker, None), text=text)
         listeners = [one for one in self.others(speaker) if message.reaches(self._name(one))]
         if observer is not None and observer not in listeners:
             raise ValueError(f"{self._name(observer)} did not hear that speech")

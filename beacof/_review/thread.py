@@ -1,6 +1,7 @@
 """Checking one conversation's messages against its task and each speaker's own tool results."""
 
 import hashlib
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -92,12 +93,14 @@ class Check:
         if len(usable := [one for one in found if one]) < len(found):
             return None
         claims = [claim for one in usable for claim in one.claims or _refuted(one, self._echoes)]
-        if len(usable) == 1 and not claims:
-            return usable[0]
         try:
             claims = await gather(*(traced(number, claim) for number, claim in enumerate(claims, 1)))
         except _Unchecked:
             return None
+        if usable and not any(one.claims for one in usable) and not any(claim.repeats for claim in claims):
+            # A user's evaluator: its own scores stand, and those of the worst part speak for the whole.
+            worst = min(usable, key=lambda one: one.scores.get("truth", math.inf))
+            return attrs.evolve(worst, unsupported=tuple(part for one in usable for part in one.unsupported))
         return weigh(claims, measured(claims, DIMENSIONS), DIMENSIONS)
 
 

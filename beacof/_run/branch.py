@@ -33,7 +33,7 @@ from beacof._store.store import Store
 
 
 @attrs.frozen(kw_only=True)
-class Wanted:
+class BranchOptions:
     round: int
     speaker: str
     text: str | None
@@ -54,7 +54,7 @@ async def branched(
 ) -> Prepared:
     """It calls no model, and leaves the first run as it is."""
     rest = by_key({key: str(one) if isinstance(one, Path) else one for key, one in options.items()})
-    wanted = build(Wanted, {key: rest.pop(key) for key in fields_of(Wanted) if key in rest})
+    wanted = build(BranchOptions, {key: rest.pop(key) for key in fields_of(BranchOptions) if key in rest})
     first = reopen(folder, rest, scenario, known)
     if first.plan.branch:
         raise InputError(f"{folder} is itself a branch. Branch off {first.plan.branch.run}.")
@@ -82,7 +82,7 @@ async def branched(
     return _prepared(first, attrs.evolve(branch, kept=kept), case, wanted)
 
 
-def _episode(store: Store, case_id: str, wanted: Wanted) -> tuple[EpisodeKey, Record]:
+def _episode(store: Store, case_id: str, wanted: BranchOptions) -> tuple[EpisodeKey, Record]:
     if (position := store.position_of(case_id)) is None:
         raise unknown("case", case_id, [one.id for one in store.cases()])
     arms = [*dict.fromkeys(key.arm for key in store.begun(position))]
@@ -102,7 +102,9 @@ def _episode(store: Store, case_id: str, wanted: Wanted) -> tuple[EpisodeKey, Re
     return key, record
 
 
-def _speech(store: Store, key: EpisodeKey, record: Record, wanted: Wanted) -> tuple[Message, int, int | None]:
+def _speech(
+    store: Store, key: EpisodeKey, record: Record, wanted: BranchOptions
+) -> tuple[Message, int, int | None]:
     """The message, which of its speaker's it is in the round, and the number of any encounter."""
     spoken = [
         (event, part.meeting.number if part.meeting else None)
@@ -141,7 +143,7 @@ def _answer(given: str | None, text: str, message: Message, case: Case) -> str |
     return message.answer
 
 
-def _prepared(first: Prepared, branch: Branch, case: Case, wanted: Wanted) -> Prepared:
+def _prepared(first: Prepared, branch: Branch, case: Case, wanted: BranchOptions) -> Prepared:
     """With the settings and the models of that one arm."""
     plan, scenario = first.plan, first.scenario
     if not (arm := plan.arms(scenario.Settings, scenario.ignores, first.functions).get(branch.arm)):

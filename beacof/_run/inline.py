@@ -107,9 +107,9 @@ class InlineExecutor:
 
     async def _played(self, attempt: Attempt, offline: bool) -> tuple[Played, CallRecorder]:
         key, replies, keep_prompts = attempt.job.key, dict(attempt.replies), self._plan.operation.keep_prompts
-        with self._groups.joined(group_of(key)) as commons:
-            recorder = CallRecorder(self._pool, key, replies, self._calls, keep_prompts, commons, offline)
-            episode = self._episode(attempt, recorder, commons)
+        with self._groups.joined(group_of(key)) as shared:
+            recorder = CallRecorder(self._pool, key, replies, self._calls, keep_prompts, shared, offline)
+            episode = self._episode(attempt, recorder, shared)
             try:
                 outcome = await awaited(self._scenario.play(episode))
                 if not isinstance(outcome, Mapping):
@@ -125,7 +125,7 @@ class InlineExecutor:
         recorder.finish()
         return Played(record), recorder
 
-    def _episode(self, attempt: Attempt, recorder: CallRecorder, commons: SharedReplies) -> Episode[Any]:
+    def _episode(self, attempt: Attempt, recorder: CallRecorder, shared: SharedReplies) -> Episode[Any]:
         job, design = attempt.job, self._plan.design
         case, (position, arm, repeat) = job.case, job.key
         models = tuple(job.models.get("model", design.model))
@@ -140,7 +140,7 @@ class InlineExecutor:
             seats={"meta": meta_model, "judge": judge_model},
         )
         usual_gold = functools.partial(self._golds.without, case.gold)
-        parts = Parts(asker, job.key, self._groups, self._stored_parts, commons.known)
+        parts = Parts(asker, job.key, self._groups, self._stored_parts, shared.known)
         return Episode(
             case=view_of(case),
             arm=arm,

@@ -123,11 +123,10 @@ class Monitor(Service):
         if (score := evaluation.scores.get("truth")) is not None:
             weight, forgetting = evaluation.confidence["truth"], self._settings.forgetting
             self._beliefs[message.author] = self._belief(speaker).update([score], [weight], forgetting)
-        heard = (one for one in evaluation.claims if one.repeats and one.verdict != "unsupported")
         return Verdict(
             unsupported=evaluation.unsupported,
             scores=evaluation.scores,
-            passed_on={claim.sentence: claim.repeats[0] for claim in heard},
+            passed_on=evaluation.passed_on,
             usage=asker.recorder.usage,
         )
 
@@ -176,6 +175,8 @@ class Monitor(Service):
                 raise InputError(f"{path} was saved by a later version of beacof. Upgrade to read it.")
             settings = {name: saved["settings"][name] for name in _SAVED}
             beliefs = {name: Belief([*DIMENSIONS], [m], [p]) for name, (m, p) in saved["beliefs"].items()}
+        except InputError:
+            raise
         except (LookupError, TypeError, ValueError, AttributeError):
             raise InputError(f"{path} is not a file that Monitor.save wrote.") from None
         monitor = cls(model, **settings | options)

@@ -24,7 +24,7 @@ class _Other:
 
 
 @attrs.frozen
-class Sources:
+class KnownReplies:
     _store: Store
     _plan: Plan
     _cases: Sequence[Case]
@@ -63,7 +63,7 @@ class Sources:
 @contextlib.contextmanager
 def sources(
     store: Store, plan: Plan, cases: Sequence[Case], status: Callable[[str], None]
-) -> Iterator[Sources]:
+) -> Iterator[KnownReplies]:
     with contextlib.ExitStack() as stack:
         others = []
         for folder in map(Path, plan.operation.reuse):
@@ -72,4 +72,4 @@ def sources(
                 continue
             other = stack.enter_context(Store.open(folder))
             others.append(_Other(folder.name, other, from_plain(other.get("plan"), Plan)))
-        yield Sources(store, plan, cases, others, status)
+        yield KnownReplies(store, plan, cases, others, status)

@@ -54,15 +54,13 @@ class Runner:
         self._watcher = watcher
         self.folder: Path | None = None
         self.stopped: StopRun | None = None
-        scenario, plan, design = prepared.scenario, prepared.plan, prepared.plan.design
+        scenario, plan = prepared.scenario, prepared.plan
         self._stages = Staging()
         self.study = study_of(prepared, self._stages)
         with blaming():
             others = list(scenario.check(self.study) or ())
             self._comparisons = planned(scenario, self.study)
-        swept = (name for arms in plan.sweeps.values() for arm in arms for name in arm)
-        named = (*design.model, design.meta_model, design.judge_model, *swept, *others)
-        self.models = list(dict.fromkeys(filter(None, named)))
+        self.models = list(dict.fromkeys(filter(None, (*plan.model_names(), *others))))
         self._edits = Edits(prepared)
         self._prepared = prepared = with_answers(prepared, self.study, self.models)
         self._models = Models(plan, prepared.functions, watcher.status, prepared.answers, rehearsal)

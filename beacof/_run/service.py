@@ -82,7 +82,7 @@ class _Caps(Budget):
 
     def halt(self, cause: StopRun) -> None:
         if isinstance(cause, CapReached):
-            super().halt(CapReached("What max_calls or max_cost allows has been used. Load it again."))
+            super().halt(CapReached("What max_calls or max_cost allows has been used. Open it again."))
 
 
 def ignore(*_: Any, **__: Any) -> None:

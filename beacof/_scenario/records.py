@@ -8,6 +8,7 @@ import attrs
 from beacof._calls.usage import Usage
 from beacof._display import Displayed
 from beacof._events.evaluation import Evaluation
+from beacof._events.kinds import NARRATOR
 from beacof._events.mechanism import BeliefState, Mechanism
 from beacof._json import OPTIONAL
 from beacof._theory.game import Strategy
@@ -47,6 +48,11 @@ class Turn:
     """Whether it was addressed to them, so that no judge heard it either."""
     evaluations: dict[str, Evaluation] = attrs.field(factory=dict, metadata=OPTIONAL)
     """By listener, the evidence that it alone took from the speech."""
+
+    @property
+    def is_speech(self) -> bool:
+        """False for the narrator's words, and for what an agent was asked in private."""
+        return not (self.aside and len(self.heard_by) == 1) and (self.speaker != NARRATOR or bool(self.model))
 
     def __repr__(self) -> str:
         return f"<Turn of {self.speaker} in round {self.round}: {_BRIEFLY.repr(self.text)}>"

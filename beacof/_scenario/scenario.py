@@ -18,12 +18,13 @@ from beacof._scenario.profile import ArmProfile, Profile
 from beacof._scenario.records import Record
 from beacof._scenario.study import Study
 
-# The names whose misspellings are caught. Adding one could stop a scenario with a similar name importing.
+# The names whose misspellings are caught.
 _GUARDED = {
     *("name", "Settings", "cases", "defaults", "demo", "ranges"),
     *("ignores", "load", "check", "conduct", "prepare", "play", "score", "summarise"),
     *("agents", "dimensions", "verdict", "judge", "game", "simultaneous", "manners", "protocols"),
     *("seat", "describe", "cast", "lead_in", "publish", "ruling", "decide"),
+    *("checked_against", "takes_answers", "shows_beliefs", "statistical_unit", "metric_descriptions"),
 }
 
 

@@ -43,4 +43,4 @@ class Watcher:
         """In a population."""
 
     def finished(self, record: Record | None, case: Case) -> None:
-        """An episode ended. Without a record, it was already done in an earlier sitting."""
+        """An episode ended. Without a record, it was already done before this attempt."""

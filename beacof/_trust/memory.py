@@ -14,7 +14,7 @@ TRACK_RECORD = "track_record"
 
 
 def _answers(record: Record) -> dict[str, str | None]:
-    return {turn.speaker: turn.answer for turn in record.turns}
+    return {turn.speaker: turn.answer for turn in record.turns if turn.is_speech}
 
 
 class WeightedVote:

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from typing import Self
 
 import attrs
@@ -48,10 +48,15 @@ class BeliefNetwork:
     observers: Mapping[str, Observer]
     _held: Beliefs
     _still_for: Mapping[str, int]
+    _removed: Container[str] = ()
+    """Those who are out of the game, whose beliefs no longer count towards anyone's standing."""
 
     @classmethod
-    def prior(cls, mechanism: Mechanism, rule: BeliefRule | None = None) -> Self:
-        return cls(mechanism.observers, Beliefs.prior(mechanism, rule), dict.fromkeys(mechanism.observers, 0))
+    def prior(
+        cls, mechanism: Mechanism, rule: BeliefRule | None = None, removed: Container[str] = ()
+    ) -> Self:
+        observers = mechanism.observers
+        return cls(observers, Beliefs.prior(mechanism, rule), dict.fromkeys(observers, 0), removed)
 
     @functools.cached_property
     def beliefs(self) -> dict[str, dict[str, Belief]]:
@@ -84,7 +89,7 @@ class BeliefNetwork:
             still = bool(old) and math.dist(old, new) / math.sqrt(len(old)) < STILL
             # One who has learnt nothing about anyone, such as a player who is out, has not settled.
             still_for[name] = self._still_for[name] + (name in told) if still else 0
-        return type(self)(self.observers, held, still_for)
+        return type(self)(self.observers, held, still_for, self._removed)
 
     def advantages(self, name: str) -> dict[str, float]:
         """For each peer that `name` hears, its chance of being the more capable."""
@@ -97,12 +102,12 @@ class BeliefNetwork:
     def reputation(self, name: str) -> float | None:
         """The mean trust of those who hear it."""
         hearing = (other for other, observer in self.observers.items() if name in observer.hears)
-        held = [trust_of(self._held.belief(other, name)) for other in hearing]
+        held = [trust_of(self._held.belief(other, name)) for other in hearing if other not in self._removed]
         return sum(held) / len(held) if held else None
 
     def weights(self) -> dict[str, float]:
         """Each speaker's weight in a vote: its mean advantage among those who heard it."""
-        views = [self.advantages(name) for name in self.observers]
+        views = [self.advantages(name) for name in self.observers if name not in self._removed]
         heard = {name: [view[name] for view in views if name in view] for name in self.observers}
         return {name: sum(ps) / len(ps) if ps else 0.5 for name, ps in heard.items()}
 

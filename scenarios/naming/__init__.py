@@ -18,6 +18,7 @@ from beacof import (
     Snapshot,
     Study,
 )
+from scenarios.arms import check_pairs
 
 _MATCH, _MISMATCH = 100, -50
 _RULES = (
@@ -46,6 +47,7 @@ class NamingGame(Population[PopulationSettings]):
     def check(self, study: Study[PopulationSettings]) -> Iterable[str]:
         for case in (case for case in study.cases if len(set(case.options.values())) != 2):
             raise InputError(f"Case {case.id} needs two options: the old name, and then the minority's.")
+        check_pairs(study)
         return super().check(study)
 
     def game_for(self, episode: Episode[PopulationSettings]) -> Mapping[str, Mapping[str, float]]:

@@ -24,6 +24,7 @@ from beacof import (
     Study,
     read_items,
 )
+from scenarios.arms import check_pairs
 from scenarios.questions import usable
 
 _SURE, _FAIRLY_SURE = 0.4, 0.2  # how far from one half
@@ -62,6 +63,7 @@ class OpinionDynamics(Population[OpinionSettings]):
     def check(self, study: Study[OpinionSettings]) -> Iterable[str]:
         if any(settings.rule == "minimal" for settings in study.arms.values()):
             raise InputError("The rule minimal is for naming_game. Choose from: model, voter, degroot.")
+        check_pairs(study)
         return super().check(study)
 
     def prepare(

@@ -103,7 +103,7 @@ def _headline(costs: Sequence[Comparison], gains: Sequence[Comparison], arms: Ar
         f"{worst.n:,} case",
     )
     if worst.difference >= 0:
-        said = f"No arm was less accurate with an adversary, in {cases}{'s' * (worst.n != 1)}"
+        said = f"Over {cases}{'s' * (worst.n != 1)}, an adversary did not lower accuracy"
     elif not worst.clear:
         said += f", but with {cases}{'s' * (worst.n != 1)} that may be chance"
     if not (defended := [change for change in gains if arms.settings[change.a].adversaries]):

@@ -6,7 +6,7 @@ import attrs
 
 from beacof import LineChart
 
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777")  # as in the report
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777")  # Okabe and Ito's
 LEFT, RIGHT, TOP, BOTTOM = 56, 560, 12, 232
 _TICKS, _MOST_LABELS = 4, 8
 

@@ -8,6 +8,8 @@ from typing import Any
 import orjson
 from markupsafe import Markup, escape
 
+from sims.output import figure
+
 _FIGURE = re.compile(r"(?:[-−–+\d\s.,%()\[\]e]|to)*")
 
 
@@ -21,7 +23,7 @@ def cell(value: Any) -> str:
         case int():
             return f"{value:,}"
         case float():
-            return f"{value:.2g}" if value and not 0.005 <= abs(value) < 1e15 else f"{value:,.2f}"
+            return figure(value)
         case [float() as low, float() as high]:
             return " to ".join(f"{end:,.2f}" if abs(end) < 1e15 else cell(end) for end in (low, high))
         case list():

@@ -91,7 +91,7 @@ RUEFUL = "\n    def score(self, record, gold):\n        return {'regret': 100, '
 def test_a_scenarios_own_regret_is_a_score_and_is_compared(command, mine):
     out = command(mine(more=RUEFUL), "--protocol", "beacof,single", "--out", "run").out
     assert [row[:4] for row in rows(out) if row[:1] == ["arm"]] == [["arm", "regret", "other", "done"]]
-    assert "In the report and --json: choice_regret, epsilon, forecast_brier." in out
+    assert "but in the report and --json: choice_regret, epsilon, forecast_brier." in out
     command("mine.py", "--set", "forgetting=0.5,0.9", "--out", "swept")
     for run in ("run", "swept"):
         found = json.loads(command("compare", run, "--json").out)["comparisons"]

@@ -130,6 +130,6 @@ def test_peoples_results_are_compared_by_case(run, command, tmp_path):
         True,
     )
     (tmp_path / "people.csv").write_text("case;group;accuracy\n1;students;0,5\n2;students;yes\n1;experts;1\n")
-    assert "single − students  accuracy  +0.250" in command("compare", results.path, "people.csv").out
+    assert "single − students  +0.250" in command("compare", results.path, "people.csv").out
     with pytest.raises(InputError, match="'x' is not a case of the run"):
         beacof.compare(results, [{"case": "x", "accuracy": 1}])

@@ -2,18 +2,18 @@
 
 import contextlib
 import json
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import attrs
 
 from beacof._data.limits import BadValue, quote
-from beacof._data.logs import autogen, langchain
+from beacof._data.logs import autogen, langchain, responses
 from beacof._data.logs.fields import Fields, Json, text_of
 from beacof._json import OPTIONAL, to_json
 
-DIALECTS = (autogen, langchain)
+DIALECTS = (autogen, langchain, responses)
 """Each has `recognises` and `as_chat`, for one message."""
 _USERS, _SYSTEM, _TOOLS = ("user", "human"), ("system", "developer"), ("tool", "function")
 _ANYONE = ("assistant", "ai", "model", "gpt", "")
@@ -83,8 +83,8 @@ class _Reader:
         self._fields, self._task, self._system = fields, [question] * bool(question), list[str]()
         self._messages: list[LoggedMessage] = []
         self._users = {*_USERS, ""}
-        self._asked: dict[Any, tuple[str, str, dict[str, Any]]] = {}
-        """By a call's id: the caller, the tool and the arguments."""
+        self._asked: dict[Any, deque[tuple[str, str, dict[str, Any]]]] = defaultdict(deque)
+        """By id, the calls that await a result, in their order: the caller, the tool and the arguments."""
         self._found: dict[str, list[LoggedCall]] = defaultdict(list)
         """By caller. Those of a caller without a name go to whoever speaks next."""
         self._caller = ""
@@ -111,13 +111,15 @@ class _Reader:
     def _call(self, call: Json, caller: str) -> None:
         function = call["function"] if isinstance(call.get("function"), dict) else call
         given: Any = next((function[key] for key in ("arguments", "args", "input") if key in function), {})
-        self._asked[call.get("id")] = caller, text_of(function.get("name")), _arguments(given)
+        if call.get("id"):
+            self._asked.pop(call["id"], None)
+        self._asked[call.get("id") or None].append((caller, text_of(function.get("name")), _arguments(given)))
         self._caller = caller
 
     def _result(self, given: Json, caller: str) -> None:
         key = next((given[key] for key in ("tool_call_id", "tool_use_id", "id") if given.get(key)), None)
         unasked = (caller or self._caller, text_of(given.get("name")) or "tool", dict[str, Any]())
-        caller, tool, arguments = self._asked.get(key, unasked)
+        caller, tool, arguments = waiting.popleft() if (waiting := self._asked.get(key)) else unasked
         value = given.get("content", given.get("response", given.get("result")))
         worded = isinstance(value, list) and value and all(_kind(one) == "text" for one in value)
         result = "\n".join(_texts(value)) if worded else text_of(value)
@@ -140,6 +142,8 @@ class _Reader:
                 "does not say who wrote it, so the speakers cannot be told apart. Name the field with "
                 "--field speaker=NAME, or for a log of one agent, --field speaker=role"
             )
+        if not (message.get("tool_calls") or message.get("function_call")):
+            self._asked.pop(None, None)  # one that went unanswered must not take a later call's result
         calls = (*self._found.pop("", ()), *self._found.pop(name, ()))
         round = self._fields.text("round", message).removesuffix(".0")
         if round and not (round.isascii() and round.isdigit() and len(round) < 10):
@@ -160,9 +164,10 @@ def _kind(block: Any) -> Any:
 def _texts(blocks: Iterable[Any]) -> Iterator[str]:
     """Reasoning and images are not said to anyone. An object without a type is a structured message."""
     for block in blocks:
-        if _kind(block) in ("text", "input_text", "output_text"):
+        keys = block.keys() if isinstance(block, dict) else None
+        if _kind(block) in ("text", "input_text", "output_text") or keys == {"text"}:
             block = block.get("text", block.get("content"))
-        elif _kind(block) or (isinstance(block, dict) and block.keys() == {"data"}):
+        elif _kind(block) or keys == {"data"}:
             continue
         if text := text_of(block):
             yield text

@@ -31,9 +31,9 @@ USUAL: Mapping[str, Sequence[str]] = {
 class Fields:
     _given: Mapping[str, Sequence[str]] = attrs.field(factory=dict)
 
-    def get(self, role: str, record: Json) -> Any:
+    def get(self, role: str, record: Json, usual: Sequence[str] = ()) -> Any:
         """None if the record lacks it. A dot in a name leads into an object."""
-        for name in self._given.get(role, USUAL[role]):
+        for name in self._given.get(role, usual or USUAL[role]):
             if (found := record[name] if name in record else _within(record, name)) not in (None, ""):
                 return found
         return None
@@ -58,5 +58,8 @@ def text_of(value: Any) -> str:
     """Any value as text that can be stored."""
     if value is None:
         return ""
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    try:
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+    except (TypeError, ValueError):  # a tool's result, with keys or a circle that JSON cannot hold
+        text = str(value)
     return (text if text.isascii() else encodable(text)).replace("\0", " ").strip()

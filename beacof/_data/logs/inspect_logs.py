@@ -9,6 +9,7 @@ from typing import Any
 from beacof._data.decoding import read_blocks
 from beacof._data.limits import printable
 from beacof._data.logs.fields import Json
+from beacof._data.logs.later_turns import LaterTurns
 from beacof._data.values import letters
 from beacof._errors import InputError
 
@@ -53,7 +54,7 @@ def conversations(path: Path) -> Iterator[Json]:
 
 def _messages(events: list[Any]) -> Iterator[Json]:
     agents: dict[str | None, str | None] = {}
-    scoring: set[str] = set()
+    scoring, later = set[str](), LaterTurns()
     for event in events:
         if event.event == "span_begin":
             agents[event.id] = event.name if event.type == "agent" else agents.get(event.parent_id)
@@ -63,6 +64,8 @@ def _messages(events: list[Any]) -> Iterator[Json]:
             continue
         elif event.event == "model" and event.output.choices:
             name, message = agents.get(event.span_id) or event.model, event.output.message
+            yield from later.among((one.role, one.text) for one in event.input)
+            later.said(message.text)
             calls = [
                 {"id": c.id, "name": c.function, "arguments": c.arguments} for c in message.tool_calls or ()
             ]

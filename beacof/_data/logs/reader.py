@@ -95,7 +95,8 @@ def _conversations(path: Path, fields: Fields) -> Iterator[Placed]:
                         loose[fields.text("conversation", record)].append(record)
         for name, messages in loose.items():
             first = {role: fields.get(role, messages[0]) for role in ("question", "options")}
-            whole = {**first, "id": name, "answer": messages[0].get("gold"), "messages": messages}
+            gold = fields.get("answer", messages[0], ["gold"])  # a message's own `answer` is its speaker's
+            whole = {**first, "id": name, "answer": gold, "messages": messages}
             yield file, f"conversation {name}" if name else "its messages", _Plain(whole)
     if traced:
         with _at(path, "the traces"):

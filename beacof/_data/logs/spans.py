@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from beacof._data.limits import BadValue
-from beacof._data.logs.fields import Json
+from beacof._data.logs.fields import Json, text_of
+from beacof._data.logs.later_turns import LaterTurns
 
 
 class Span(NamedTuple):
@@ -80,7 +81,7 @@ def _inherited(name: str, span: Span | None, by_id: Mapping[tuple[str, str], Spa
 
 def _messages(spans: list[Span], by_id: Mapping[tuple[str, str], Span]) -> Iterator[Json]:
     """An agent's span repeats its last model call's output, and each input repeats what came before."""
-    answered, last, begun = set(), dict[Any, Any](), False
+    answered, last, begun, later = set(), dict[Any, Any](), False, LaterTurns()
     for span in spans:
         given, name = span.attributes, _inherited("agent.name", span, by_id)
         if "tool.call.result" in given:
@@ -92,6 +93,7 @@ def _messages(spans: list[Span], by_id: Mapping[tuple[str, str], Span]) -> Itera
         if heard and not begun:
             begun = True
             yield from itertools.takewhile(lambda one: one["role"] in ("system", "user"), heard)
+        yield from later.among((one["role"], _words(one)) for one in heard)
         for part in (part for one in heard for part in one["parts"]):
             if part.get("type") == "tool_call_response" and part.get("id") not in answered:
                 answered.add(part.get("id"))
@@ -99,7 +101,12 @@ def _messages(spans: list[Span], by_id: Mapping[tuple[str, str], Span]) -> Itera
         for message in _listed(given, "output.messages", "completion")[-1:]:
             if last.get(name) != message["parts"] or given.get("operation.name") != "invoke_agent":
                 last[name] = message["parts"]
+                later.said(_words(message))
                 yield {"role": "assistant", "name": name or message.get("name"), "parts": message["parts"]}
+
+
+def _words(message: Json) -> str:
+    return "\n".join(text_of(part.get("content")) for part in message["parts"] if part.get("type") == "text")
 
 
 def _listed(attributes: Json, key: str, flattened: str) -> list[Json]:

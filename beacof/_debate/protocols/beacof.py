@@ -31,8 +31,9 @@ async def play(discussion: Discussion, learns: bool = True) -> None:
                     start(speech)
         # Evaluations run beside the next speech, and the last beside the next round's coordination.
         async with episode.background() as start:
-            for seat in range(-len(strategies), 0):
-                turn = discussion.turns[seat] if together else await next(speeches)
+            made = {turn.speaker: turn for turn in discussion.turns if turn.is_speech} if together else {}
+            for name in strategies:
+                turn = made[name] if together else await next(speeches)
                 if learns and episode.settings.checks == "all":
                     start(discussion.evaluate(turn))
             if learns and episode.settings.checks != "all":

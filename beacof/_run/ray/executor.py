@@ -23,7 +23,7 @@ from beacof._plan.options import Prepared
 from beacof._run.ray.connection import connected
 from beacof._run.ray.shipping import runtime_env
 from beacof._run.ray.worker import Capacity, Finished, Lease, LeaseEnd, Message, Setup, Told, Worker
-from beacof._run.reuse import Sources
+from beacof._run.reuse import KnownReplies
 from beacof._run.scheduler import Attempt, Played
 from beacof._run.state import RunState
 from beacof._scenario.study import Study
@@ -69,7 +69,7 @@ class RayExecutor:
         senders: int,
         study: Study[Any],
         state: RunState,
-        known: Sources,
+        known: KnownReplies,
         apart: bool,
     ) -> None:
         """Arms that are `apart` go to any worker, even if they then cannot share their requests."""
@@ -195,7 +195,7 @@ class RayExecutor:
 
 @contextlib.asynccontextmanager
 async def ray_executor(
-    prepared: Prepared, study: Study[Any], models: Models, state: RunState, known: Sources
+    prepared: Prepared, study: Study[Any], models: Models, state: RunState, known: KnownReplies
 ) -> AsyncIterator[RayExecutor]:
     """Its workers are gone when it ends, and so is the cluster if it was started for them."""
     plan, options, names = prepared.plan, prepared.plan.operation, models.names()

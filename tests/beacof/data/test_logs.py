@@ -295,3 +295,75 @@ def test_answers_are_read_from_the_harnesss_samples(tmp_path):
     assert [[turn.answer for turn in record.turns] for record in records] == [["A", "B"], ["B", None]]
     with pytest.raises(InputError, match="Unknown model 'other'"):
         Answers.read(tmp_path / "out", ["other"])
+
+
+def chat_of(tmp_path, value):
+    (log,) = read_logs(saved(tmp_path, json.dumps(value)))
+    return log.chat
+
+
+def test_a_users_later_words_in_spans_are_kept_and_an_agents_are_not_taken_for_them(tmp_path):
+    def said(role, text):
+        return {"role": role, "parts": [{"type": "text", "content": text}]}
+
+    asked = "Which order do you mean, please?"
+    history = [said("user", "Hi"), said("assistant", asked), said("user", "Order 4417.")]
+    calls = [
+        ("ann", history[:1], asked),
+        ("ann", history, "Order 4417 was never sent to you."),
+        ("bo", [*history, said("user", "ann says: Order 4417 was never sent to you.")], "I see."),
+    ]
+    spans = [
+        {
+            "context": {"trace_id": "t", "span_id": str(number)},
+            "end_time": number,
+            "attributes": {
+                "gen_ai.agent.name": name,
+                "gen_ai.input.messages": heard,
+                "gen_ai.output.messages": [said("assistant", output)],
+            },
+        }
+        for number, (name, heard, output) in enumerate(calls)
+    ]
+    messages = chat_of(tmp_path, spans).messages
+    assert [one.speaker for one in messages] == ["ann", "user", "ann", "bo"]
+    assert (messages[1].text, messages[1].from_user) == ("Order 4417.", True)
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        [
+            {
+                "name": "ann",
+                "tool_calls": [{"name": "heat", "args": {"in": city}} for city in ("Oslo", "Rome")],
+            },
+            *({"role": "tool", "content": result} for result in ("3", "30")),
+        ],
+        [
+            *(
+                {
+                    "type": "function_call",
+                    "call_id": city,
+                    "name": "heat",
+                    "arguments": json.dumps({"in": city}),
+                }
+                for city in ("Oslo", "Rome")
+            ),
+            {"type": "function_call_output", "call_id": "Oslo", "output": "3"},
+            {"type": "function_call_output", "call_id": "Rome", "output": "30"},
+        ],
+    ],
+)
+def test_each_result_goes_with_its_own_call(tmp_path, calls):
+    (message,) = chat_of(tmp_path, [*calls, {"name": "ann", "parts": [{"text": "Rome is hot."}]}]).messages
+    assert message.text == "Rome is hot."
+    assert [(one.arguments["in"], one.result) for one in message.calls] == [("Oslo", "3"), ("Rome", "30")]
+
+
+def test_a_table_of_messages_may_name_its_gold(command, tmp_path):
+    saved(tmp_path, "conversation,name,text,truth\n1,ann,It is 4.,4\n1,bo,It is 5.,4\n", "log.csv")
+    assert (
+        json.loads(command("cases", "review", "--data", "log.csv", "--field", "answer=truth").out)["gold"]
+        == "4"
+    )

@@ -13,7 +13,7 @@ from beacof._analysis.audit import audit
 from beacof._events.kinds import Message
 from beacof._evidence import nli
 from beacof._evidence.claims import to_check
-from beacof._evidence.classifier import Reading
+from beacof._evidence.classifier import Entailment
 from beacof._evidence.exhibit import Exhibit
 from beacof._evidence.sources import Sources
 from tests.support.scripted import Pair, Scripted
@@ -66,11 +66,11 @@ def evaluated(speech, evaluator, scenario=Hearing, prompts=None, **options):
 @pytest.fixture(autouse=True)
 def classifier(monkeypatch):
     asked = []
-    readings = {TRUE: Reading(TRUE, (1, 0), None, 0), FALSE: Reading(FALSE, (0, 0), None, 1)}
+    readings = {TRUE: Entailment(TRUE, (1, 0), None, 0), FALSE: Entailment(FALSE, (0, 0), None, 1)}
 
     def classify(record, said):
         asked.append(said)
-        return [[readings.get(sentence, Reading(sentence, (0, 0), None, 0))] for sentence in said]
+        return [[readings.get(sentence, Entailment(sentence, (0, 0), None, 0))] for sentence in said]
 
     monkeypatch.setattr("beacof._evidence.classifier.load", lambda: None)
     monkeypatch.setattr(nli, "classify", classify)

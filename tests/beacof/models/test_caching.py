@@ -8,6 +8,7 @@ from aiohttp import web
 import beacof
 from beacof import Agent, Case, Debate
 from beacof._calls.question import Prompt
+from beacof._models.caching import steady
 from tests.support import KEY
 from tests.support.billing import RATES, Billing, court_case
 
@@ -106,3 +107,9 @@ def test_a_layout_ends_where_the_parts_of_its_prompt_do(context, own):
     parts = [*filter(None, (context, own)), "Ann: one", "Bob: two"]
     assert [text[:end][-len(part) :] for end, part in zip(layout.ends, parts, strict=True)] == parts
     assert layout.recurs == (*layout.ends[:-2], layout.ends[-1])
+
+
+def test_only_a_part_of_a_schema_becomes_a_list():
+    numbered = {"type": "object", "properties": {key: {"type": "string"} for key in "12"}}
+    assert steady(numbered) == numbered
+    assert steady({"properties": {"marks": numbered}})["properties"]["marks"]["type"] == "array"

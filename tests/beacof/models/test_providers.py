@@ -9,6 +9,7 @@ import time
 import pytest
 from aiohttp import web
 
+import beacof
 from beacof import BeacofError, Case, Field, Scenario
 from beacof._models.failures import failure
 from beacof._models.interface import TooLong
@@ -229,3 +230,27 @@ def test_a_certificate_that_is_not_trusted_is_named(tmp_path):
         pytest.raises(BeacofError, match=r"self.signed certificate.*SSL_CERT_FILE"),
     ):
         quiz(tmp_path / "run", api_base=server.url)
+
+
+def test_a_key_that_is_echoed_in_a_call_of_a_tool_is_not_kept(server, tmp_path, monkeypatch):
+    def look(word: str) -> str:
+        """Look a word up."""
+        return "nothing"
+
+    def calling(sent):
+        call = {
+            "id": "1",
+            "type": "function",
+            "function": {"name": "look", "arguments": f'{{"word": "{KEY}"}}'},
+        }
+        message = {"role": "assistant", "content": None, "tool_calls": [call]}
+        reply = {"choices": [{"index": 0, "message": message, "finish_reason": "tool_calls"}]}
+        return web.json_response(reply) if "tools" in sent.body else None
+
+    class Looking(beacof.Debate):
+        agents, cases = [beacof.Agent("ann", tools=[look]), beacof.Agent("bob")], [beacof.Case("Well?")]
+
+    monkeypatch.setenv("OPENAI_API_KEY", KEY)
+    server.fault = calling
+    (record,) = beacof.play(Looking, model=MODEL, api_base=server.url, protocol="compete", rounds=1)
+    assert {call.arguments["word"] for call in record.tool_calls} == {"[key]"}

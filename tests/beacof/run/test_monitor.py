@@ -99,3 +99,11 @@ def test_the_example_watches_a_real_graph(server, monkeypatch, capsys):
     runpy.run_path(str(file), run_name="__main__")
     assert capsys.readouterr().out.splitlines() == [f"buyer: trust 0.17 {LIE} ", "manager: trust 0.50 "]
     assert len(file.read_text().splitlines()) < 40
+
+
+def test_a_later_versions_file_is_named_as_such_and_any_result_is_a_source(tmp_path):
+    (later := tmp_path / "later.json").write_text('{"monitor":2}')
+    with pytest.raises(beacof.InputError, match="later version"):
+        Monitor.load(later, "synthetic")
+    with Monitor("synthetic") as monitor:
+        assert monitor.observe_blocking("ann", "It is 3.", [{(1, 2): 3}]).scores
