@@ -29,6 +29,10 @@ _MOST_PAIRS = 6
 _LONGEST_CALL = 400
 
 
+def _quoted(sentence: str) -> str:
+    return sentence if sentence[:1] == sentence[-1:] == '"' else f'"{sentence}"'
+
+
 class Narrator:
     def __init__(self, out: Console, case: Case, opens: bool = True) -> None:
         self._out, self._case, self._round = out, case, 0
@@ -125,9 +129,9 @@ class Narrator:
                     f"challenge  {title(speaker)}, by {', '.join(map(title, found.challengers))}: {ending}"
                 )
             for sentence in found.unsupported:
-                self.passage(f'unsupported  {title(speaker)}{whose}: "{sentence}"', "red")
+                self.passage(f"unsupported  {title(speaker)}{whose}: {_quoted(sentence)}", "red")
             for sentence, peer in found.passed_on.items():
-                self.passage(f'passed on  {title(speaker)}, from {title(peer)}: "{sentence}"')
+                self.passage(f"passed on  {title(speaker)}, from {title(peer)}: {_quoted(sentence)}")
         shared = [
             (name, one.scores) for name, observer, one in self._evaluated if one.scores and not observer
         ]

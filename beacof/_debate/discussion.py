@@ -202,8 +202,8 @@ class Discussion(Conversation[D]):
         """Evaluate a round's speeches. With limited `checks`, the strategies played decide which claims."""
         turns = [
             turn
-            for turn in self._speeches()
-            if turn.round == round and turn.speaker in self.weights
+            for turn in self.turns
+            if turn.is_speech and turn.round == round and turn.speaker in self.weights
             if not (turn.error or turn.evaluation or turn.evaluations)
         ]
         if not self._checks:
