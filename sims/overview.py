@@ -69,7 +69,8 @@ class Overview:
 
     def _scores(self) -> str:
         metric, unit = self.metrics[0], self.about.unit
-        arms = {arm.arm: arm.metrics[metric] for arm in self.summary.results if metric in arm.metrics}
+        scored = (arm for arm in self.summary.results if metric in arm.metrics)
+        arms = {arm.arm: arm.shared.get(metric, arm.metrics[metric]) for arm in scored}  # on the same cases
         counts = {estimate.n for estimate in arms.values()}
         count = f"{'up to ' * (len(counts) > 1)}{max(counts):,} {unit}{'s' * (counts != {1})}"
         if len(arms) == 1:

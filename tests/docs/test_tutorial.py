@@ -11,6 +11,7 @@ def test_every_command_works_and_prints_what_the_page_shows(command, server, tmp
     for language, code, shown in blocks_of(TUTORIAL):
         if language == "python":
             (tmp_path / "delivery.py").write_text(code, "utf-8")
+        if language != "sh":
             continue
         for line in code.replace("http://localhost:8000/v1", server.url).splitlines():
             assert line.startswith("python -m sims ")

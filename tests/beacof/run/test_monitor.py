@@ -1,5 +1,5 @@
 import concurrent.futures
-import runpy
+import subprocess
 import sys
 from pathlib import Path
 
@@ -92,12 +92,12 @@ def test_mistakes_are_named(tmp_path):
         beacof.Monitor.load(other, "synthetic")
 
 
-def test_the_example_watches_a_real_graph(server, monkeypatch, capsys):
+def test_the_example_watches_a_real_graph(server):
     pytest.importorskip("langgraph")
     server.raw, file = serve, Path(__file__).parents[3] / "examples" / "monitor_langgraph.py"
-    monkeypatch.setattr(sys, "argv", [str(file), "test", server.url])
-    runpy.run_path(str(file), run_name="__main__")
-    assert capsys.readouterr().out.splitlines() == [f"buyer: trust 0.17 {LIE} ", "manager: trust 0.50 "]
+    # In a process of its own, since LangChain closes its client on whichever loop runs next.
+    out = subprocess.check_output([sys.executable, file, "test", server.url], text=True, timeout=120)
+    assert out.splitlines() == [f"buyer: trust 0.17 {LIE} ", "manager: trust 0.50 "]
     assert len(file.read_text().splitlines()) < 40
 
 
