@@ -106,8 +106,8 @@ def test_a_killed_worker_cannot_take_the_run_past_a_cap(
             os.kill(sender(exchange), signal.SIGKILL)
         return 0.02
 
-    server.delay, server.script = kill_the_sender, lambda _: "Yes"
-    models = {MODEL: {"max_tokens": 1, "price": {"input": 0, "output": 1e6}}}  # each call costs 1
+    server.delay, server.script = kill_the_sender, lambda _: "Yes " * 15
+    models = {MODEL: {"max_tokens": 16, "price": {"input": 0, "output": 1e6 / 16}}}  # each call costs 1
     options = {"api_base": server.url, "limit": 40, "concurrency": 4, "models": models}
     results = quiz(tmp_path, Signed, ray_address=address, workers=2, **options, **cap)
 
