@@ -58,7 +58,7 @@ class SharedReplies:
 
 
 class Groups:
-    """The shared of the groups in play. `stored` gives what a group's episodes have left in the store."""
+    """The shared replies of each group in play. `stored` gives what its episodes have left in the store."""
 
     def __init__(self, stored: Callable[[Group], Mapping[CallKey, Known]], kept: int = 0) -> None:
         """The last `kept` stay after their episodes have ended, for a process whose store lags behind."""

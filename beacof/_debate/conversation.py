@@ -344,7 +344,7 @@ class Conversation(Generic[D]):
             raise TypeError(f"announce takes a text, not {text!r:.60}")
         if NARRATOR in self._seats:
             raise ValueError(f"an agent is called {NARRATOR}, as the author of announcements is. Rename it")
-        round = round or max((one.round for one in self._log.of(Message)), default=self.rounds.start)
+        round = round or self._latest_round()
         blank = self._blank(Agent(NARRATOR), round, "", self._seats.audience(NARRATOR, to))
         turn = self._publish(attrs.evolve(blank, text=encodable(text)))
         self._announcements.append(self._transcript.message(turn))
@@ -378,9 +378,11 @@ class Conversation(Generic[D]):
         self._seats.removed.add(name)
         self.agents = [one for one in self.agents if one.name != name]
         self.weights.pop(name, None)
-        round = max((one.round for one in self._log.of(Message)), default=self.rounds.start)
-        self._log.add(removal := Removal(round=round, author=name))
+        self._log.add(removal := Removal(round=self._latest_round(), author=name))
         self.episode.runtime.watcher.happened(removal)
+
+    def _latest_round(self) -> int:
+        return max((one.round for one in self._log.of(Message)), default=self.rounds.start)
 
     def answers(self) -> dict[str, str | None]:
         """What each agent that has spoken answered in its latest turn."""

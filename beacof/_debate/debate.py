@@ -82,9 +82,9 @@ class Debate(Rules[D]):
             needs_words = (
                 f"members discuss under {settings.protocol}. Use --protocol single, vote or reputation"
             )
-        kind = memory_of(self, settings)
-        evaluates = "evaluator" not in self.ignores(settings) and is_json(settings.evaluator, settings.reader)
-        speeches = settings.rounds * max(len(self.agents), 2) if "rounds" not in self.ignores(settings) else 0
+        kind, ignored = memory_of(self, settings), self.ignores(settings)
+        evaluates = "evaluator" not in ignored and is_json(settings.evaluator, settings.reader)
+        speeches = settings.rounds * max(len(self.agents), 2) if "rounds" not in ignored else 0
         return ArmProfile(
             json_evaluations=speeches * evaluates,
             memory=kind and MemoryRule(kind, settings.reputation_forgetting, settings.feedback),

@@ -79,10 +79,8 @@ class Discussion(Conversation[D]):
         """The beliefs now: `beliefs[observer][subject]`, `advantages(name)`, `weights()`, `settled()`."""
         if self._network is None:
             rule, seatings = self.episode.settings.belief_rule, self._log.of(Seating)
-            network, since = (
-                BeliefNetwork.prior(self._mechanism, rule if callable(rule) else None, self._seats.removed),
-                0,
-            )
+            own_rule, since = rule if callable(rule) else None, 0
+            network = BeliefNetwork.prior(self._mechanism, own_rule, self._seats.removed)
             if seatings and seatings[-1].mechanism == self._mechanism:  # an earlier discussion's go on
                 for update in (one for one in self._log.of(BeliefUpdate) if one.round >= seatings[-1].round):
                     network, since = network.after(self._evidence(since, update.round)), update.round

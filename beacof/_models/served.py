@@ -164,7 +164,8 @@ class Served(Route):
         def hidden(text: str) -> str:
             return functools.reduce(lambda text, key: text.replace(key, "[key]"), self._keys, text)
 
-        if not self._keys:
+        called = (part for one in reply.tool_calls for part in (one.name, one.arguments))
+        if not any(key in text for text in (*reply.texts, *reply.refusals, *called) for key in self._keys):
             return reply
         return attrs.evolve(
             reply,
