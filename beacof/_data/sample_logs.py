@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from beacof._data.header import ID_FIELDS
 from beacof._data.limits import listing, located, printable, quote
 from beacof._data.logs import inspect_logs
 from beacof._data.logs.fields import Json, text_of
 from beacof._data.logs.files import files_at, values_in
 from beacof._errors import InputError
-
-_OWN_IDS = ("id", "qid", "case_id")
 
 
 def holds_sample_logs(path: Path) -> bool:
@@ -60,7 +59,8 @@ def _of_harness(file: Path) -> Iterator[tuple[str, str]]:
     """A question has a line for each filter, and the first counts. It numbers them from 0."""
     for place, row in values_in(file):
         try:
-            own = next((row["doc"][key] for key in _OWN_IDS if key in row["doc"]), row["doc_id"] + 1)
+            ids = ID_FIELDS.split("|")
+            own = next((row["doc"][key] for key in ids if key in row["doc"]), row["doc_id"] + 1)
             yield text_of(own), _harness_answer(row)
         except (LookupError, TypeError, ValueError):
             raise located(printable(file), place, "this is not a sample of lm-evaluation-harness") from None

@@ -2,7 +2,6 @@
 
 import itertools
 import statistics
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -32,7 +31,7 @@ def occasions(record: Record) -> Iterator[Occasion]:
         now = {turn.speaker: str(turn.answer) for turn in together}
         for speaker, after in now.items():
             before = held.get(speaker)
-            for peer, theirs in held.items() if before else ():
+            for peer, theirs in held.items():
                 if before and theirs != before:
                     yield Occasion(speaker, peer, before, after, theirs)
         held |= now
@@ -46,5 +45,5 @@ def first_and_last(turns: tuple[Turn, ...]) -> tuple[dict[str, str], dict[str, s
 
 def vote_is_right(answers: Mapping[str, str], gold: Any) -> float:
     """A tie counts as a draw among those that are tied."""
-    leading = statistics.multimode(Counter(answers.values()).elements())
+    leading = statistics.multimode(answers.values())
     return (gold in leading) / len(leading)
